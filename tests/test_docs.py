@@ -13,7 +13,7 @@ from urllib.parse import unquote
 import pytest
 
 from motionwire import simulate
-from motionwire.formats import tables
+from motionwire.formats.tables import writing
 from tests import cli_reference, servers
 
 ROOT = Path(__file__).parent.parent
@@ -37,15 +37,15 @@ def examples(tmp_path_factory, artifacts, imu_recordings):
     folder = tmp_path_factory.mktemp("examples")
     shutil.copytree(artifacts, folder / "artifacts")
     for recording in imu_recordings:
-        tables.write(folder / "recordings" / f"{recording.subject}.csv", recording)
+        writing.write(folder / "recordings" / f"{recording.subject}.csv", recording)
     for name, clips in {
         "clips": simulate.clips(people=3, each=1),
         "sets": simulate.sets(people=2),
     }.items():
         for clip in clips:
-            tables.write(folder / name / clip.label / f"{clip.subject}.csv", clip)
-    tables.write(folder / "session.csv", simulate.perform("imu", simulate.routine(60, 9), 9))
-    tables.write(folder / "clip.csv", simulate.perform("imu", [("squat", 2.4)], 9))
+            writing.write(folder / name / clip.label / f"{clip.subject}.csv", clip)
+    writing.write(folder / "session.csv", simulate.perform("imu", simulate.routine(60, 9), 9))
+    writing.write(folder / "clip.csv", simulate.perform("imu", [("squat", 2.4)], 9))
     return folder
 
 

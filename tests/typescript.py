@@ -9,7 +9,8 @@ from pydantic import TypeAdapter
 from motionwire.signals import skeletons
 from motionwire_client import aio, resume
 from motionwire_client.protocol import limits, messages, rest
-from motionwire_service.console import routes, tasks
+from motionwire_service.console import tasks
+from motionwire_service.web import console as routes
 
 ROOT = Path(__file__).parents[1]
 _HEAD = "// Generated from the Python definitions by `python -m tests.typescript`. Do not edit.\n"

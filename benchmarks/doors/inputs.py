@@ -8,7 +8,7 @@ from scipy.signal import resample
 from scipy.spatial.transform import Rotation
 
 from motionwire import simulate
-from motionwire.formats import tables
+from motionwire.formats.tables import writing
 
 SIZES = ("small", "frames", "channels", "classes", "clips")
 TIMES = 10
@@ -62,7 +62,7 @@ def write(folder, made):
     """Save CSV files for the commands, and the same frames beside them for the peers."""
     paths = [folder / (r.label or "") / f"{number}.csv" for number, r in enumerate(made)]
     for path, recording in zip(paths, made, strict=True):
-        tables.write(path, recording)
+        writing.write(path, recording)
     np.savez(
         folder.with_suffix(".npz"),
         frames=np.vstack([r.frames for r in made]),

@@ -51,7 +51,7 @@ def train(
         return training.train(recordings, settings, progress)
     if repeats:
         raise DataError(f"repetitions are counted by the kind stream, not by {kind}")
-    from motionwire.clips import training as clip_training
+    from motionwire.clips.learning import training as clip_training
 
     return clip_training.train(recordings, kind, rate=rate, seed=seed, progress=progress)
 

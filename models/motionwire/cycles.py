@@ -82,7 +82,7 @@ class Shift:
 
     def to_csv(self) -> str:
         """A row a cycle, with the seconds spent in each step."""
-        from motionwire.formats.tables import csv_text
+        from motionwire.formats.tables.writing import csv_text
 
         labels = [*self.expected, *(s.label for cycle in self.cycles for s in cycle.steps)]
         columns: dict[str, list[Any]] = {"cycle": [cycle.index for cycle in self.cycles]}

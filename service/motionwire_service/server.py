@@ -21,10 +21,10 @@ from motionwire.errors import MotionwireError
 from motionwire_client.protocol import limits
 from motionwire_service import access, logs
 from motionwire_service.logs import log
-from motionwire_service.service import Service, running
 from motionwire_service.settings import Settings
 from motionwire_service.web.app import create_app
 from motionwire_service.web.sockets import Sockets
+from motionwire_service.worker import Service, running
 
 # A client that has vanished loses its place after both of these.
 PING_EVERY_S = 10.0
@@ -167,7 +167,7 @@ def _certificate(settings: Settings) -> Path | None:
             ) from error
     if settings.tls_cert or not settings.https:
         return settings.tls_cert
-    from motionwire_service.console import certificate
+    from motionwire_service import certificate
 
     return certificate.ensure(settings.host)
 

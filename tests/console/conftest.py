@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from motionwire import simulate
-from motionwire.formats import tables
+from motionwire.formats.tables import writing
 from tests.console.driving import PATIENCE_MS, Console
 from tests.service.harness import local, undisturbed
 
@@ -61,7 +61,7 @@ def take():
 @pytest.fixture(scope="session")
 def take_file(take, tmp_path_factory):
     path = tmp_path_factory.mktemp("files") / "take.csv"
-    tables.write(path, replace(take, intervals=()))
+    writing.write(path, replace(take, intervals=()))
     return path
 
 

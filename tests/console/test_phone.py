@@ -12,7 +12,7 @@ import pytest
 import segno
 from playwright.sync_api import expect
 
-from motionwire_service.console import certificate
+from motionwire_service import certificate
 from tests import servers
 from tests.console.driving import PHONE
 from tests.service.harness import KEY, bearer, local

@@ -6,14 +6,15 @@ import pytest
 
 from motionwire.signals import skeletons
 from motionwire_client.errors import LimitError
-from motionwire_service.console import figure, routes, tasks
+from motionwire_service.console import figure, tasks
 from motionwire_service.jobs.inputs import Uploads
+from motionwire_service.web import console
 from tests.service.harness import KEY, bearer, local
 
 
 def test_every_route_with_data_is_under_the_servers_checks(artifacts, tmp_path):
     with local(artifacts / "imu", tmp_path, api_keys=(KEY,), max_upload_mb=1) as server:
-        for route in routes.router.routes:
+        for route in console.router.routes:
             (method,), path = route.methods, route.path.format(name="imu")
             assert server.http.request(method, path).status_code == 401, path
             foreign = bearer(KEY) | {"Origin": "https://other.example"}

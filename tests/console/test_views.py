@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 import motionwire
 from motionwire import simulate
-from motionwire.formats import tables
+from motionwire.formats.tables import writing
 from motionwire_client import blocking
 from tests.console.driving import PHONE
 from tests.service.harness import local
@@ -22,7 +22,7 @@ def clip_files(tmp_path_factory):
     """The text of a clip of each action."""
     folder = tmp_path_factory.mktemp("clips")
     for clip in simulate.clips("imu", people=1, each=1, seed=3):
-        tables.write(folder / f"{clip.label}.csv", replace(clip, label=None))
+        writing.write(folder / f"{clip.label}.csv", replace(clip, label=None))
     return {path.name: path.read_text() for path in sorted(folder.iterdir())}
 
 
@@ -74,7 +74,7 @@ def test_the_snippets_run_as_they_are_shown(visit, site, take, take_segments, ne
 
     console.view.get_by_text("Shell").click()
     expect(console.field("Code")).to_contain_text("curl")
-    tables.write(tmp_path / "recording.csv", take)
+    writing.write(tmp_path / "recording.csv", take)
     needs("curl")
     command = ["sh", "-c", console.field("Code").inner_text()]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)

@@ -13,10 +13,10 @@ from websockets.sync.client import connect
 
 from motionwire_client.protocol import binary
 from motionwire_client.protocol.messages import SERVER_MESSAGE
-from motionwire_service.service import running
 from motionwire_service.settings import Settings
 from motionwire_service.web.app import create_app
 from motionwire_service.web.sockets import Sockets
+from motionwire_service.worker import running
 from tests.servers import wait_for
 
 KEY, OTHER_KEY = "first-key-0123456789", "other-key-0123456789"

@@ -9,9 +9,9 @@ from contextlib import closing
 import pytest
 
 from motionwire import simulate
-from motionwire.formats import tables
+from motionwire.formats.tables import writing
 from motionwire_client.protocol import limits, rest
-from motionwire_service.jobs.lanes import Jobs
+from motionwire_service.jobs.processes import Jobs
 from tests.service.harness import local, spans
 
 
@@ -26,7 +26,7 @@ def as_json(recording, **changes):
 
 
 def as_csv(recording, tmp_path):
-    tables.write(tmp_path / "upload.csv", recording)
+    writing.write(tmp_path / "upload.csv", recording)
     return (tmp_path / "upload.csv").read_bytes()
 
 

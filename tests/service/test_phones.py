@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 from motionwire.signals.channels import Schema
-from motionwire_service.web.phones_merging import Memo, Phone
-from motionwire_service.web.phones_push import parse
+from motionwire_service.phones.phone import Memo, Phone
+from motionwire_service.phones.push import parse
 from tests import servers
 
 EPOCH_NS = 1_715_254_448_786_894_800

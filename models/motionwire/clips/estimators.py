@@ -15,8 +15,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from motionwire.arrays import Array, Floats
-from motionwire.clips import training
-from motionwire.clips.intake import Clip, from_array
+from motionwire.clips.learning import training
+from motionwire.clips.preparing.alignment import Clip, from_array
 from motionwire.clips.results import Explanation
 from motionwire.clips.settings import Settings
 from motionwire.errors import DataError

@@ -9,9 +9,8 @@ from typing import Self
 import numpy as np
 
 from motionwire.arrays import Array, Floats
-from motionwire.artifacts import folder
+from motionwire.artifacts import dataclass_trees, folder
 from motionwire.artifacts.manifest import Manifest
-from motionwire.clips import storage
 from motionwire.clips.bds.attributes import AttributeEvents, Columns, Detectors
 from motionwire.clips.bds.parts import Dynamics, Frequencies, Nearest
 from motionwire.clips.graph.decoding import Patterns
@@ -21,11 +20,11 @@ from motionwire.clips.graph.places import Places
 from motionwire.clips.holistic.convolutions import Convolutions
 from motionwire.clips.holistic.covariance import Covariances
 from motionwire.clips.holistic.trajectories import Trajectories
-from motionwire.clips.intake import Clip, Intake, frame_edges
-from motionwire.clips.machine import Machine, probabilities
-from motionwire.clips.normalising import Normaliser
+from motionwire.clips.kernel_machine import Machine, probabilities
+from motionwire.clips.preparing.alignment import Clip, Intake, frame_edges
+from motionwire.clips.preparing.normalising import Normaliser
+from motionwire.clips.preparing.skeleton import Skeleton
 from motionwire.clips.results import Explanation, Verdict
-from motionwire.clips.skeleton import Skeleton
 from motionwire.errors import DataError
 from motionwire.signals.channels import Schema
 
@@ -66,16 +65,16 @@ class ClipModel:
     @classmethod
     def sealed(cls, manifest: Manifest, parts: Parts) -> Self:
         arrays: dict[str, Array] = {}
-        details = manifest.details | {"parts": storage.pack(parts, arrays)}
+        details = manifest.details | {"parts": dataclass_trees.pack(parts, arrays)}
         return cls(folder.sealed(manifest.model_copy(update={"details": details}), arrays), parts)
 
     @classmethod
     def from_artifact(cls, manifest: Manifest, arrays: Mapping[str, Array]) -> Self:
-        return cls(manifest, storage.unpack(manifest.details["parts"], arrays, _STORED))
+        return cls(manifest, dataclass_trees.unpack(manifest.details["parts"], arrays, _STORED))
 
     def save(self, path: str | Path) -> None:
         arrays: dict[str, Array] = {}
-        storage.pack(self.parts, arrays)
+        dataclass_trees.pack(self.parts, arrays)
         folder.write(path, self.manifest, arrays)
 
     def warm_up(self) -> None:

@@ -16,7 +16,7 @@ def observe(model: "ClipModel", recording: Recording) -> Tables:
 
     A clip that is too short for the model is a miss, since leaving it out would flatter the score.
     """
-    from motionwire.clips.training import clip_spans, clips_of
+    from motionwire.clips.learning.training import clip_spans, clips_of
 
     clips = clips_of([recording])
     verdicts = [None if model.parts.intake.too_short(c) else model.classify(c) for c in clips]

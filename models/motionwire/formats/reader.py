@@ -13,22 +13,15 @@ from pathlib import Path
 from typing import Any
 
 from motionwire.errors import DataError
-from motionwire.formats import (
-    files,
-    labels,
-    landmarks,
-    manifests,
-    sensors,
-    sources,
-    spans,
-    spellings,
-    workbooks,
-)
-from motionwire.formats.catalogue import Catalogue, Entry
-from motionwire.formats.cells import name_in
-from motionwire.formats.manifests import Facts
+from motionwire.formats import sources
+from motionwire.formats.finding import facts, kinds, workbooks
+from motionwire.formats.finding.catalogue import Catalogue, Entry
+from motionwire.formats.finding.facts import Facts
+from motionwire.formats.labels import attaching, parsing, spellings
 from motionwire.formats.options import Options
+from motionwire.formats.parsers import landmarks, sensor_files
 from motionwire.formats.sources import Budget, ForeignError, Source
+from motionwire.formats.tables.cells import name_in
 from motionwire.signals import names, units
 from motionwire.signals.recording import Recording
 
@@ -72,7 +65,7 @@ def _on_disk(path: Path, options: Options, stack: ExitStack, labelled: bool) -> 
     source = sources.on_disk(path, budget)
     if path.is_dir():
         entries = _listed(str(path), _opened(sources.below(path, budget), stack), options, labelled)
-    elif files.kind_of(source, options) == "manifest":
+    elif kinds.kind_of(source, options) == "manifest":
         others = [s for s in sources.below(path.parent, budget) if s.path != path]
         return _listed(str(path.parent), _opened(others, stack), options, labelled, source)
     else:
@@ -82,8 +75,8 @@ def _on_disk(path: Path, options: Options, stack: ExitStack, labelled: bool) -> 
         for beside in (path.parent / (stem + ending) for ending in _LABEL_NAMES if stem):
             if beside != path and os.path.isfile(beside):  # noqa: PTH113 (a name too long is no file)
                 file = sources.on_disk(beside, budget)
-                if files.kind_of(file, options) == "labels":
-                    entries[0].label_with(spans.read(file))
+                if kinds.kind_of(file, options) == "labels":
+                    entries[0].label_with(parsing.read(file))
     return entries
 
 
@@ -94,7 +87,7 @@ def _in_file(source: Source, options: Options, stack: ExitStack, labelled: bool)
         )
     if source.suffix in workbooks.SUFFIXES:
         return _listed(source.name, workbooks.sheets(source, ()), options, labelled)
-    kind = files.kind_of(source, options)
+    kind = kinds.kind_of(source, options)
     if kind in ("labels", "manifest") and not (kind == "labels" and options.columns):
         raise DataError(
             f"{source.name} looks like a {'label file' if kind == 'labels' else kind}, not a "
@@ -126,7 +119,7 @@ def _listed(
 ) -> list[Entry]:
     catalogue = Catalogue(root, found, options)
     if not catalogue.entries:
-        raise DataError(f"{root} holds no recordings ({', '.join(files.PARSERS)}, .xlsx or .zip)")
+        raise DataError(f"{root} holds no recordings ({', '.join(kinds.PARSERS)}, .xlsx or .zip)")
     catalogue.hand_out_facts([manifest] if manifest else None)
     if labelled and options.labels is None:
         catalogue.hand_out_labels()
@@ -139,7 +132,7 @@ def _recordings(entries: Sequence[Entry], options: Options) -> list[Recording]:
             raise DataError(
                 f"{options.labels} can label one recording, but there are {len(entries)}"
             )
-        entries[0].labels = spans.read(sources.on_disk(Path(options.labels), Budget.for_disk()))
+        entries[0].labels = parsing.read(sources.on_disk(Path(options.labels), Budget.for_disk()))
     foreign: list[DataError] = []
     found = list(_pieces(entries, options, foreign, whole=True))
     if foreign:
@@ -160,7 +153,7 @@ def _pieces(
         try:
             pieces = _parsed(entry, options, whole)
             if entry.labels:
-                pieces = iter([labels.attach(_only(entry, pieces), entry.labels, options.tier)])
+                pieces = iter([attaching.attach(_only(entry, pieces), entry.labels, options.tier)])
             for piece in pieces:
                 yield _with_facts(_chosen(piece, options), entry, options)
         except ForeignError as error:
@@ -174,13 +167,13 @@ def _pieces(
 
 def _parsed(entry: Entry, options: Options, whole: bool) -> Iterator[Recording]:
     own = {
-        s: files.parse(source, entry.kind, options, whole) for s, source in entry.sources.items()
+        s: kinds.parse(source, entry.kind, options, whole) for s, source in entry.sources.items()
     }
     if "" in own:
         return landmarks.placed(own[""], options)
     budget = next(iter(entry.sources.values())).budget
-    merged = sensors.merged(entry.name, own, options, budget, whole)
-    return landmarks.placed(sensors.finished(merged, entry.unused, entry.metadata), options)
+    merged = sensor_files.merged(entry.name, own, options, budget, whole)
+    return landmarks.placed(sensor_files.finished(merged, entry.unused, entry.metadata), options)
 
 
 def _only(entry: Entry, pieces: Iterator[Recording]) -> Recording:
@@ -216,7 +209,7 @@ def _with_facts(recording: Recording, entry: Entry, options: Options) -> Recordi
     listed, by_path = entry.facts or Facts(), Facts()
     if options.pattern:
         paths = [entry.name, *(source.name for source in entry.sources.values())]
-        by_path = manifests.from_path(options.pattern, entry.name, paths)
+        by_path = facts.from_path(options.pattern, entry.name, paths)
     # A pattern has already said what the folders mean.
     folder = entry.parts[-2] if len(entry.parts) > 1 and not options.pattern else None
     subject = listed.subject or by_path.subject or recording.subject

@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from motionwire.formats import files, reader, sources, spans
+from motionwire.formats import reader, sources
+from motionwire.formats.finding import kinds
+from motionwire.formats.labels import parsing
 from motionwire.formats.options import Options
-from motionwire.formats.rows import no_clock
+from motionwire.formats.tables.rows import no_clock
 from motionwire.signals import checks, timing
 from motionwire.signals.recording import Recording
 
@@ -21,8 +23,8 @@ _MOST = 100
 def summarise(path: str | Path, **options: Any) -> dict[str, Any]:
     """Totals over the recordings at `path`. The rate is None if nothing gives it."""
     source = sources.on_disk(Path(path), sources.Budget.for_disk())
-    if Path(path).is_file() and files.kind_of(source, Options(**options)) == "labels":
-        return _of_labels(spans.read(source))
+    if Path(path).is_file() and kinds.kind_of(source, Options(**options)) == "labels":
+        return _of_labels(parsing.read(source))
     recordings = reader.read(path, **{"rate": _STAND_IN_RATE} | options)
     unknown = None if "rate" in options else no_clock(_STAND_IN_RATE)
     timed = [recording for recording in recordings if unknown not in recording.notes]
@@ -50,7 +52,7 @@ def summarise(path: str | Path, **options: Any) -> dict[str, Any]:
     }
 
 
-def _of_labels(file: spans.Spans) -> dict[str, Any]:
+def _of_labels(file: parsing.Spans) -> dict[str, Any]:
     return {
         "format": f"{file.format} labels",
         "frames": 0,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import jinja2
 from markupsafe import Markup
 
-from motionwire.scoring import wording
+from motionwire import wording
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

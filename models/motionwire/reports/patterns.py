@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from motionwire.clips.intake import frame_edges
+from motionwire.clips.preparing.alignment import frame_edges
 from motionwire.reports import html
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from motionwire.arrays import Floats
-    from motionwire.clips.intake import Clip
     from motionwire.clips.model import ClipModel
+    from motionwire.clips.preparing.alignment import Clip
     from motionwire.clips.results import Mark
     from motionwire.signals.recording import Recording
 

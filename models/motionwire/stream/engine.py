@@ -13,16 +13,18 @@ import numpy as np
 
 from motionwire.arrays import Array, Floats
 from motionwire.compiled import kernel_step, lean_kernel
-from motionwire.evidence import features
-from motionwire.evidence.features import Memory, Recipe
 from motionwire.stream import clock as clocks
-from motionwire.stream import filter as filters
-from motionwire.stream import judging, live, refine, settle
 from motionwire.stream.clock import CLOCK, Source
-from motionwire.stream.filter import Chain, Particles
-from motionwire.stream.judging import Judge, Pending
-from motionwire.stream.live import Readout
-from motionwire.stream.settle import Settling, Timing
+from motionwire.stream.evidence import features
+from motionwire.stream.evidence import mixing as judging
+from motionwire.stream.evidence.features import Memory, Recipe
+from motionwire.stream.evidence.mixing import Judge, Pending
+from motionwire.stream.inference import filter as filters
+from motionwire.stream.inference import readout as live
+from motionwire.stream.inference import refine, settle
+from motionwire.stream.inference.filter import Chain, Particles
+from motionwire.stream.inference.readout import Readout
+from motionwire.stream.inference.settle import Settling, Timing
 
 F32 = np.float32
 

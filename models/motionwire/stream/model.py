@@ -11,17 +11,18 @@ import numpy as np
 from motionwire.arrays import Array, Floats, Ints
 from motionwire.artifacts import folder
 from motionwire.artifacts.manifest import Manifest
-from motionwire.artifacts.nested import flatten, rebuild
+from motionwire.artifacts.tuple_trees import flatten, rebuild
 from motionwire.compiled import specialised
 from motionwire.errors import DataError, StateError
 from motionwire.signals.channels import Schema
 from motionwire.signals.recording import Recording
-from motionwire.stream import engine, live, snapshot
+from motionwire.stream import engine, snapshot
 from motionwire.stream.engine import Engine, Tables
+from motionwire.stream.inference import readout as live
 from motionwire.stream.results import Segment
+from motionwire.stream.sensor_checks import Norms, Watch
 from motionwire.stream.session import NO_TIMES, NO_TRACE, Session
 from motionwire.stream.settings import Settings
-from motionwire.stream.watch import Norms, Watch
 
 Runner = Callable[[Engine, Floats, Floats, Floats, bool], int]
 

@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from motionwire.arrays import Floats
-from motionwire.artifacts.nested import flatten
+from motionwire.artifacts.tuple_trees import flatten
 from motionwire.errors import DataError
 from motionwire.signals.channels import Schema, match
 from motionwire.signals.timing import same_rate
-from motionwire.stream import clock, engine, live, snapshot, watch
+from motionwire.stream import clock, engine, sensor_checks, snapshot
+from motionwire.stream.inference import readout
 from motionwire.stream.results import Segment, Update
 from motionwire.stream.settings import check_rate
 
@@ -47,7 +48,7 @@ class Session:
             model.tables,
             source,
             settings.max_delay_seconds,
-            watch.WINDOW_SECONDS,
+            sensor_checks.WINDOW_SECONDS,
         )
         self._model, self._schema, self._run = model, schema, model.runner(self._engine)
         self._labels, self._width = (None, *manifest.classes), len(schema.channels)
@@ -94,7 +95,7 @@ class Session:
         """As `push`, but give the reading after each frame (see `live`), and each segment with
         the number of frames that had come when it became final."""
         rows, clocked = self._checked(frames, times)
-        readings = np.empty((len(rows), live.POSTERIOR), np.float32)
+        readings = np.empty((len(rows), readout.POSTERIOR), np.float32)
         segments = self._feed(rows, clocked, readings)
         self.next += len(rows)
         return readings, segments

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from motionwire import wording
 from motionwire.errors import DataError
 from motionwire.progress import Progress
-from motionwire.scoring import wording
 
 if TYPE_CHECKING:
     from rich.console import Console

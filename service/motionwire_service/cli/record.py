@@ -12,8 +12,8 @@ import typer
 from motionwire.errors import DataError
 from motionwire_service.cli import devices, output
 from motionwire_service.cli.reading import Reading, with_reading
-from motionwire_service.recorder import scripts
-from motionwire_service.recorder.scripts import Keyed, Prompted, Script
+from motionwire_service.cli.recorder import scripts
+from motionwire_service.cli.recorder.scripts import Keyed, Prompted, Script
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -52,8 +52,8 @@ def command(
     from motionwire_client.sources import Zone
     from motionwire_client.sources.choosing import CAMERAS, kind_of
     from motionwire_service.cli import live
-    from motionwire_service.recorder import keyboard, session
-    from motionwire_service.recorder.tape import Tape
+    from motionwire_service.cli.recorder import keyboard, session
+    from motionwire_service.cli.recorder.csv_file import Tape
 
     lengths = _actions(actions, seconds)
     if keys and len(lengths) > len(scripts.ACTION_KEYS):

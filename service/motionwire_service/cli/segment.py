@@ -126,13 +126,13 @@ def _segmented(model: "StreamModel", paths: Sequence[Path], reading: Reading) ->
 
 
 def _format(out: Path | None, given: str | None) -> str | None:
-    from motionwire.formats import labels
+    from motionwire.formats.labels import attaching
 
-    if given and given.lower() not in labels.FORMATS:
-        raise DataError(f"--format must be one of {', '.join(labels.FORMATS)}, not {given!r}")
+    if given and given.lower() not in attaching.FORMATS:
+        raise DataError(f"--format must be one of {', '.join(attaching.FORMATS)}, not {given!r}")
     if given or not out:
         return given and given.lower()
-    return "csv" if _is_folder(out) else labels.format_for(out)
+    return "csv" if _is_folder(out) else attaching.format_for(out)
 
 
 def _is_folder(out: Path) -> bool:
@@ -140,9 +140,9 @@ def _is_folder(out: Path) -> bool:
 
 
 def _write_labels(results: list[_Result], out: Path | None, label_format: str) -> None:
-    from motionwire.formats import labels
+    from motionwire.formats.labels import attaching
 
-    texts = [labels.render_seconds(r.head, r.found.spans(), label_format) for r in results]
+    texts = [attaching.render_seconds(r.head, r.found.spans(), label_format) for r in results]
     if out and _is_folder(out):
         paths = _label_paths(results, out, _SUFFIXES[label_format])
     elif len(results) > 1:

@@ -6,7 +6,7 @@ from typing import Literal
 from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse
 
-from motionwire_service.console import certificate
+from motionwire_service import certificate
 from motionwire_service.errors import Refusal
 from motionwire_service.web.context import TheService
 

@@ -3,10 +3,10 @@
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, Literal, cast
 
+from motionwire import wording
 from motionwire.api import Model
 from motionwire.clips.results import Explanation
 from motionwire.errors import DataError
-from motionwire.scoring import wording
 from motionwire.signals.recording import Recording
 from motionwire_client.errors import LimitError
 from motionwire_client.protocol.messages import Reply
@@ -84,15 +84,18 @@ def simulated(sensor: Literal["imu", "skeleton"], seed: int) -> str:
 
 def labelled(body: inputs.Uploads) -> list[motion.Labelled]:
     """The second file's labels, on the frames of the first."""
-    from motionwire.formats import labels, sources, spans
+    from motionwire.formats import sources
+    from motionwire.formats.labels import attaching, parsing
 
     recording = inputs.recording(body._replace(files=body.files[:1]))
-    file = spans.read(sources.in_memory(*body.files[1], sources.Budget.for_upload()))
-    return [motion.Labelled(**each._asdict()) for each in labels.attach(recording, file).intervals]
+    file = parsing.read(sources.in_memory(*body.files[1], sources.Budget.for_upload()))
+    return [
+        motion.Labelled(**each._asdict()) for each in attaching.attach(recording, file).intervals
+    ]
 
 
 def label_file(body: inputs.Uploads, intervals: list[motion.Labelled]) -> str:
-    from motionwire.formats import labels
+    from motionwire.formats.labels import attaching
 
     recording, taken = inputs.recording(body), 0
     for each in intervals:
@@ -103,7 +106,9 @@ def label_file(body: inputs.Uploads, intervals: list[motion.Labelled]) -> str:
             raise DataError(f"{told} must lie between frames {taken} and {len(recording)}")
         taken = each.end
     name = f"{PurePath(body.files[0][0]).stem}.labels.csv"
-    return LabelFile(name=name, text=labels.render(recording, intervals, "csv")).model_dump_json()
+    return LabelFile(
+        name=name, text=attaching.render(recording, intervals, "csv")
+    ).model_dump_json()
 
 
 def overview(model: Model) -> str:

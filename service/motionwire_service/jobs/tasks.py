@@ -13,7 +13,7 @@ from motionwire_client.errors import LimitError
 from motionwire_client.protocol.messages import Classified, Segment
 from motionwire_client.protocol.rest import ClipResult, ClipResults, Segmentation
 from motionwire_service.jobs import inputs
-from motionwire_service.sessions import work
+from motionwire_service.sessions import pushing
 
 if TYPE_CHECKING:
     from motionwire.clips.model import ClipModel
@@ -72,7 +72,7 @@ def segment(
 
     routine = cycles.routine(model.manifest.classes, cycle_start, steps) if cycle_start else None
     recording = inputs.recording(body)
-    cost = work.of(len(recording), recording.times, recording.rate, model.manifest.rate)
+    cost = pushing.of(len(recording), recording.times, recording.rate, model.manifest.rate)
     if cost > MAX_WORK:
         hours = MAX_WORK / model.manifest.rate / 3600
         raise LimitError(f"a recording for this model may last at most {hours:.0f} hours")
@@ -92,10 +92,10 @@ def segment(
         )
         return Answer(answer.model_dump_json())
     if shift is None:
-        from motionwire.formats import labels
+        from motionwire.formats.labels import attaching
 
         intervals = [Interval(each.label, each.start, each.end) for each in found.segments]
-        return Answer(labels.render(recording, intervals, form), "text/plain")
+        return Answer(attaching.render(recording, intervals, form), "text/plain")
     if form == "csv":
         return Answer(shift.to_csv(), "text/csv")
     from motionwire.reports.cycles import page

@@ -4,7 +4,7 @@ import time
 
 from motionwire_client.protocol import limits
 from motionwire_service.sessions.committer import Fence
-from motionwire_service.sessions.machine import Machine
+from motionwire_service.sessions.state import Machine
 from motionwire_service.sessions.verdicts import Docket
 from motionwire_service.stores.base import Checkpoint, Commit
 

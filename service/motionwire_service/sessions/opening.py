@@ -12,8 +12,8 @@ from motionwire_service.errors import Refusal
 from motionwire_service.sessions import records
 from motionwire_service.sessions.committer import Fence
 from motionwire_service.sessions.journal import Journal
-from motionwire_service.sessions.machine import Machine, logged
 from motionwire_service.sessions.records import Found, Header, Status
+from motionwire_service.sessions.state import Machine, logged
 from motionwire_service.sessions.verdicts import Docket
 from motionwire_service.stores.base import Commit, Conflict, NewSession, Store, Wanted
 

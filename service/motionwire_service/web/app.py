@@ -8,11 +8,11 @@ from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from motionwire_service.console import pages, routes
-from motionwire_service.service import Service, running
+from motionwire_service.console import pages
 from motionwire_service.settings import Settings
-from motionwire_service.web import failures, models, operations, phones, sessions, stream
+from motionwire_service.web import console, failures, models, operations, phones, sessions, stream
 from motionwire_service.web.guard import Guard
+from motionwire_service.worker import Service, running
 
 ROUTERS = (
     models.router,
@@ -20,7 +20,7 @@ ROUTERS = (
     sessions.router,
     operations.router,
     pages.router,
-    routes.router,
+    console.router,
 )
 
 Runner = Callable[[Settings], AbstractAsyncContextManager[Service]]

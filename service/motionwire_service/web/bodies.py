@@ -9,7 +9,7 @@ from motionwire_client.errors import ProtocolError
 from motionwire_client.protocol import limits
 from motionwire_client.protocol.parsing import explained
 from motionwire_service.jobs.inputs import Body, Uploads
-from motionwire_service.jobs.lanes import QUICK_BYTES
+from motionwire_service.jobs.processes import QUICK_BYTES
 
 _ZIP = b"PK"
 

@@ -7,7 +7,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from motionwire_service.access import Caller
 from motionwire_service.errors import Refusal
-from motionwire_service.service import Service
+from motionwire_service.worker import Service
 
 _BEARER = HTTPBearer(auto_error=False, description="An API key or a token, if the server has keys.")
 

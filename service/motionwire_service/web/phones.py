@@ -9,9 +9,9 @@ from fastapi.responses import PlainTextResponse
 from motionwire_client.protocol.messages import Start
 from motionwire_service import errors
 from motionwire_service.errors import Refusal
-from motionwire_service.web import phones_push
+from motionwire_service.phones import push as phones_push
+from motionwire_service.phones.holders import Target, deliver
 from motionwire_service.web.context import AnyCaller, TheService
-from motionwire_service.web.phones_holding import Target, deliver
 
 router = APIRouter(prefix="/v1/models", tags=["phones"])
 

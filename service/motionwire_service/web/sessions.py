@@ -9,8 +9,9 @@ from fastapi.responses import StreamingResponse
 
 from motionwire_client.protocol import limits, rest
 from motionwire_service.errors import Refusal
-from motionwire_service.sessions import feed, records, views, watching
-from motionwire_service.sessions.hub import Hub
+from motionwire_service.history import feed, views, watching
+from motionwire_service.sessions import records
+from motionwire_service.sessions.registry import Hub
 from motionwire_service.stores.base import Wanted
 from motionwire_service.web.context import AnyCaller, KeyHolder, TheService
 

@@ -14,10 +14,10 @@ from motionwire_client.protocol.parsing import parse
 from motionwire_service import access, errors
 from motionwire_service.errors import Refusal
 from motionwire_service.jobs import inputs
-from motionwire_service.jobs.lanes import QUICK_BYTES, Jobs
-from motionwire_service.service import Service
-from motionwire_service.sessions.link import Link
+from motionwire_service.jobs.processes import QUICK_BYTES, Jobs
+from motionwire_service.sessions.connection import Link
 from motionwire_service.web.sockets import Shortcut
+from motionwire_service.worker import Service
 
 START_TIMEOUT_S = 10.0
 STALL_S = 20.0

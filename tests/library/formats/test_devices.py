@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from motionwire.errors import DataError
-from motionwire.formats import delimited, sensor_logger
+from motionwire.formats.parsers import sensor_logger
 from motionwire.formats.reader import read, read_bytes, read_chunks
+from motionwire.formats.tables import delimited
 
 EPOCH_NS = 1_700_000_000_123_456_789
 OFFICE = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"

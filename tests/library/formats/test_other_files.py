@@ -6,7 +6,8 @@ import polars as pl
 import pytest
 
 from motionwire.errors import DataError
-from motionwire.formats import files, tabular
+from motionwire.formats.finding import kinds
+from motionwire.formats.parsers import tabular
 from motionwire.formats.reader import read, read_bytes, read_chunks
 
 FRAMES = np.random.default_rng(0).normal(size=(50, 3)).astype(np.float32)
@@ -92,7 +93,7 @@ def test_events_become_channels_and_repeats_stay_apart():
     assert clip.frames.T.tolist() == [[0, 0, 0, 1, 1, 1, 0, 0], [1, 1, 1, 1, 0, 1, 1, 1]]
 
 
-@pytest.mark.parametrize("suffix", [*files.PARSERS, ".zip", ".eaf", ".xlsx", ".mp4"])
+@pytest.mark.parametrize("suffix", [*kinds.PARSERS, ".zip", ".eaf", ".xlsx", ".mp4"])
 @pytest.mark.parametrize("content", [b"", b"hello\n", b"[1]", bytes(range(256))])
 def test_a_file_that_is_not_what_it_says_is_named(save, suffix, content):
     with pytest.raises(DataError, match=rf"odd\{suffix}"):

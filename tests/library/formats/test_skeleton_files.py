@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from motionwire.errors import DataError
-from motionwire.formats import delimited
 from motionwire.formats.reader import read, read_bytes, read_chunks
+from motionwire.formats.tables import delimited
 from motionwire.signals.skeletons import LAYOUTS
 
 MEDIAPIPE = LAYOUTS["mediapipe_world"]

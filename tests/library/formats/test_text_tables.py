@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from motionwire.errors import DataError
-from motionwire.formats import delimited, tables
 from motionwire.formats.reader import read, read_bytes, read_chunks
+from motionwire.formats.tables import delimited, writing
 from motionwire.signals.recording import Recording
 
 CLEAN = (
@@ -240,7 +240,7 @@ def test_what_is_written_reads_back(tmp_path, name):
     frames[3, 1] = np.nan
     intervals = (("=sum", 0, 5), ("=sum", 5, 9), ('a,"b"', 20, 30))
     saved = Recording(frames, ("x", "y"), 30, None, intervals, subject="007", units={"x": "g"})
-    tables.write(tmp_path / name, saved)
+    writing.write(tmp_path / name, saved)
     [back] = read(tmp_path / name)
     np.testing.assert_equal(back.frames, frames)
     assert (back.rate, back.intervals, back.subject, back.units) == (
@@ -252,5 +252,5 @@ def test_what_is_written_reads_back(tmp_path, name):
 
 
 def test_text_stays_text_in_a_spreadsheet():
-    text = tables.csv_text({"label": ["=1+1", "@a", "a,b"], "n": [-1, None, 2.5]})
+    text = writing.csv_text({"label": ["=1+1", "@a", "a,b"], "n": [-1, None, 2.5]})
     assert text == "label,n\n'=1+1,-1\n'@a,\n\"a,b\",2.5\n"

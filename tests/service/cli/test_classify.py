@@ -5,7 +5,7 @@ from typer import Typer
 from typer.testing import CliRunner
 
 from motionwire import DataError, simulate
-from motionwire.formats import tables
+from motionwire.formats.tables import writing
 from motionwire_service.cli import classify
 
 
@@ -25,7 +25,7 @@ def model(clip_model, tmp_path):
 def clips(tmp_path):
     made = simulate.clips("imu", people=1, each=1, seed=5)
     for clip in made:
-        tables.write(tmp_path / "clips" / f"{clip.label}.csv", clip)
+        writing.write(tmp_path / "clips" / f"{clip.label}.csv", clip)
     return made
 
 
@@ -40,7 +40,7 @@ def test_each_clip_in_a_folder_gets_a_row(model, clips, tmp_path):
 
 
 def test_a_bad_clip_fails_alone(model, clips, tmp_path):
-    tables.write(tmp_path / "short.csv", clips[0].cut(0, 4))
+    writing.write(tmp_path / "short.csv", clips[0].cut(0, 4))
     paths = [tmp_path / name for name in ("short.csv", "absent.csv", "clips/wave.csv")]
     result = run(model, *paths, "--json")
     short, absent, good = json.loads(result.stdout)["results"]

@@ -6,14 +6,14 @@ import subprocess
 import pytest
 
 from motionwire import DataError, simulate
-from motionwire.formats import tables
+from motionwire.formats.tables import writing
 from motionwire_service.cli import demo
 from tests.servers import MOTIONWIRE
 
 
 def test_with_no_terminal_it_runs_once_and_leaves_nothing_behind(tmp_path):
     for recording in simulate.recordings("imu", people=3, seconds=30.0):
-        tables.write(tmp_path / "data" / f"{recording.subject}.csv", recording)
+        writing.write(tmp_path / "data" / f"{recording.subject}.csv", recording)
     (tmp_path / "scratch").mkdir()
     # A store that is set for real work must not get the demo's session.
     variables = {"TMPDIR": str(tmp_path / "scratch"), "MOTIONWIRE_STORE": str(tmp_path / "real.db")}

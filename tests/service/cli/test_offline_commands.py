@@ -12,7 +12,7 @@ import pytest
 
 import motionwire
 from motionwire import Interval, simulate
-from motionwire.formats import tables
+from motionwire.formats.tables import writing
 from motionwire_service.cli import main, output
 
 
@@ -35,14 +35,14 @@ def session(tmp_path):
     """A new person's labelled recording, on a clock that does not start at zero."""
     recording = simulate.perform("imu", simulate.routine(40, person=7), person=7)
     times = 1000 + np.arange(len(recording)) / recording.rate
-    tables.write(tmp_path / "session.csv", replace(recording, times=times))
+    writing.write(tmp_path / "session.csv", replace(recording, times=times))
     return motionwire.read(tmp_path / "session.csv")[0]
 
 
 @pytest.fixture
 def clips(tmp_path):
     for clip in simulate.clips("imu", people=3, each=1):
-        tables.write(tmp_path / "clips" / clip.label / f"{clip.subject}.csv", clip)
+        writing.write(tmp_path / "clips" / clip.label / f"{clip.subject}.csv", clip)
 
 
 def test_help_lists_every_command_and_imports_nothing_heavy():
@@ -55,7 +55,7 @@ def test_help_lists_every_command_and_imports_nothing_heavy():
 
 def test_train_warns_first_then_says_what_it_built_and_on_which_split(run, clips, tmp_path):
     rare = simulate.perform("imu", [(simulate.UNKNOWN, 2.0)])
-    tables.write(tmp_path / "clips" / "chop" / "only.csv", replace(rare, intervals=()))
+    writing.write(tmp_path / "clips" / "chop" / "only.csv", replace(rare, intervals=()))
     done = run("train", "clips", "--out", "artifacts/moves")
     assert done.status == 0
     assert done.err.count("chop") == 1
@@ -104,7 +104,7 @@ def test_segment_gives_the_librarys_segments(run, artifacts, imu_model, session)
 def test_segment_writes_labels_that_read_back_frame_for_frame(
     name, run, artifacts, imu_model, session, tmp_path
 ):
-    tables.write(tmp_path / "raw" / "take.csv", replace(session, intervals=()))
+    writing.write(tmp_path / "raw" / "take.csv", replace(session, intervals=()))
     assert run("segment", artifacts / "imu", "raw", "--out", "raw", "--format", name).status == 0
     (read,), segments = motionwire.read("raw"), imu_model.segment(session)
     assert [interval.label for interval in read.intervals] == [s.label for s in segments]
@@ -115,7 +115,7 @@ def test_segment_writes_labels_that_read_back_frame_for_frame(
 
 def test_labels_stay_on_their_frames_after_the_clock_steps_back(run, artifacts, imu_model, session):
     times = session.times - 15 * (np.arange(len(session)) >= 1000)
-    tables.write("take.csv", replace(session, times=times, intervals=()))
+    writing.write("take.csv", replace(session, times=times, intervals=()))
     assert run("segment", artifacts / "imu", "take.csv", "--out", "take.labels.csv").status == 0
     (read,) = motionwire.read("take.csv")
     assert read.intervals == tuple(

@@ -15,9 +15,9 @@ from motionwire.errors import DataError
 from motionwire_client.extras import DeviceError
 from motionwire_client.sources import Batch, Source
 from motionwire_service.cli.main import app
-from motionwire_service.recorder import session
-from motionwire_service.recorder.scripts import Keyed, Prompted
-from motionwire_service.recorder.tape import Tape
+from motionwire_service.cli.recorder import session
+from motionwire_service.cli.recorder.csv_file import Tape
+from motionwire_service.cli.recorder.scripts import Keyed, Prompted
 from tests import servers
 from tests.devices import plug_in_kinect_v2, seen_by
 

@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 from motionwire import simulate
 from motionwire.errors import MotionwireError
-from motionwire.formats import tables
+from motionwire.formats.tables import writing
 from motionwire_client import sources
 from motionwire_client.errors import ClientError
 from motionwire_client.extras import DeviceError
@@ -25,7 +25,7 @@ from tests.devices import plug_in_azure_kinect, seen_by
 
 @pytest.fixture
 def file(motion, tmp_path):
-    tables.write(tmp_path / "session.csv", motion)
+    writing.write(tmp_path / "session.csv", motion)
     return tmp_path / "session.csv"
 
 

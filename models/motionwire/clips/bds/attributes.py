@@ -14,7 +14,7 @@ from motionwire.arrays import Floats, Ints, Mask
 from motionwire.clips.bds.pca import sigmoid
 from motionwire.clips.graph import events
 from motionwire.clips.graph.intervals import Graph
-from motionwire.clips.normalising import Normaliser
+from motionwire.clips.preparing.normalising import Normaliser
 from motionwire.clips.resampling import overview, principal_axes, resample
 from motionwire.compiled import kernel
 from motionwire.signals.recording import Recording

@@ -9,7 +9,7 @@ from motionwire.arrays import Floats, Ints
 from motionwire.clips.bds import system
 from motionwire.clips.bds.attributes import Scorer
 from motionwire.clips.bds.system import Course, System
-from motionwire.clips.machine import Part, Term, from_distances, similarity
+from motionwire.clips.kernel_machine import Part, Term, from_distances, similarity
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from motionwire.arrays import Floats, Ints
 from motionwire.clips.graph.events import EventSource
 from motionwire.clips.graph.intervals import RELATIONS, Graph
 from motionwire.clips.graph.kernel import common_paths, norms
-from motionwire.clips.machine import Term
+from motionwire.clips.kernel_machine import Term
 from motionwire.compiled import kernel
 
 MAX_SHORT_PATHS = 50_000

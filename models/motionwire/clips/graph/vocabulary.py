@@ -9,9 +9,9 @@ import numpy as np
 from motionwire.arrays import Floats, Ints, Mask
 from motionwire.clips.graph.events import SignalEvents
 from motionwire.clips.graph.places import COLUMNS, ROWS, Places
-from motionwire.clips.normalising import Normaliser
+from motionwire.clips.preparing.normalising import Normaliser
+from motionwire.clips.preparing.skeleton import Skeleton
 from motionwire.clips.resampling import extremes, overview, resample
-from motionwire.clips.skeleton import Skeleton
 
 MAX_PLAIN_TRACKS, MAX_FLAGS = 32, 512
 MIN_STEPS, MAX_STEPS = 48, 192

@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 
 from motionwire.arrays import Floats, Ints
-from motionwire.clips.machine import Term, from_distances, similarity
+from motionwire.clips.kernel_machine import Term, from_distances, similarity
 from motionwire.clips.resampling import principal_axes
 
 AXES = 20

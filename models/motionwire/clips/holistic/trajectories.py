@@ -7,7 +7,7 @@ import numpy as np
 
 from motionwire.arrays import Floats
 from motionwire.clips.holistic.warping import warped_distance
-from motionwire.clips.machine import Term, from_distances, similarity
+from motionwire.clips.kernel_machine import Term, from_distances, similarity
 from motionwire.clips.resampling import principal_axes, resample
 
 AXES, STEPS, BAND = 16, 24, 8

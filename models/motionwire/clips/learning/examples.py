@@ -15,10 +15,10 @@ from motionwire.clips.graph import vocabulary
 from motionwire.clips.graph.events import EventSource
 from motionwire.clips.graph.intervals import Graph
 from motionwire.clips.holistic import convolutions, covariance, trajectories
+from motionwire.clips.kernel_machine import Term, standardised
 from motionwire.clips.learning import learners, solving, validation
 from motionwire.clips.learning.solving import Learner, Mix
-from motionwire.clips.machine import Term, standardised
-from motionwire.clips.normalising import Normaliser
+from motionwire.clips.preparing.normalising import Normaliser
 from motionwire.clips.settings import Settings
 
 MAX_LANDMARKS = 2000

@@ -9,11 +9,11 @@ from motionwire.arrays import Floats
 from motionwire.clips.bds.parts import Nearest, nearest
 from motionwire.clips.bds.system import COURSES
 from motionwire.clips.graph import decoding, parts
+from motionwire.clips.kernel_machine import Machine, Term
 from motionwire.clips.learning import learners, solving
 from motionwire.clips.learning.examples import Examples, unit
 from motionwire.clips.learning.solving import Learner, Mix
 from motionwire.clips.learning.validation import clearly_better
-from motionwire.clips.machine import Machine, Term
 from motionwire.clips.settings import MAX_PATH_LENGTH
 from motionwire.progress import Progress
 

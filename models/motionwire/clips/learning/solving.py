@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from motionwire.arrays import Floats, Ints
-from motionwire.clips.machine import Machine, Term
+from motionwire.clips.kernel_machine import Machine, Term
 
 CHUNK = 256
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from motionwire.arrays import Floats, Ints, Mask
 from motionwire.artifacts.manifest import Validation
-from motionwire.clips.machine import probabilities
+from motionwire.clips.kernel_machine import probabilities
 
 MAX_FOLDS = 5
 CLEAR_GAIN = 2.0

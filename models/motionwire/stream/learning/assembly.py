@@ -3,16 +3,18 @@
 import numpy as np
 
 from motionwire.arrays import Floats
-from motionwire.evidence import features
-from motionwire.evidence.augment import Augmenter
 from motionwire.progress import Progress, part_of
 from motionwire.signals import pose as poses
-from motionwire.stream import watch
+from motionwire.stream import sensor_checks
 from motionwire.stream.engine import Tables
-from motionwire.stream.judging import PHASES, Judge, Mix
-from motionwire.stream.learning import discriminative, generative, phases
+from motionwire.stream.evidence import features
+from motionwire.stream.evidence.mixing import PHASES, Judge, Mix
+from motionwire.stream.inference.readout import Readout
+from motionwire.stream.learning import phases
 from motionwire.stream.learning.corpus import Corpus
-from motionwire.stream.live import Readout
+from motionwire.stream.learning.network import training
+from motionwire.stream.learning.network.augment import Augmenter
+from motionwire.stream.learning.slds import training as generative
 from motionwire.stream.model import Learned
 from motionwire.stream.settings import Settings
 
@@ -54,11 +56,9 @@ def learn(corpus: Corpus, settings: Settings, progress: Progress, effort: float 
     )
     if settings.has_network:
         rest = part_of(progress, 0.2, 1)
-        taught = discriminative.learn(
-            corpus, recipe, stride, augmenter, settings, effort, rng, rest
-        )
+        taught = training.learn(corpus, recipe, stride, augmenter, settings, effort, rng, rest)
     else:
-        taught = discriminative.absent(corpus.actions)
+        taught = training.absent(corpus.actions)
     modes, step = len(paper.stages), stride / corpus.rate
     actions = np.arange(modes) * corpus.actions // modes
     judge = Judge(
@@ -82,7 +82,7 @@ def learn(corpus: Corpus, settings: Settings, progress: Progress, effort: float 
     readout = Readout(paper.stages, spans, typical, np.array([0.0, 0.5, 0.0]), step)
     slots = PARTICLES * corpus.actions // modes
     tables = Tables(recipe, judge, paper.chain, readout, stride, slots)
-    return Learned(tables, watch.learn(channels, pose, stretches), np.array([1.0, 1.0]))
+    return Learned(tables, sensor_checks.learn(channels, pose, stretches), np.array([1.0, 1.0]))
 
 
 def _some(stretches: list[Floats]) -> list[Floats]:

@@ -8,13 +8,13 @@ import numpy as np
 
 from motionwire.arrays import Floats, Ints
 from motionwire.errors import DataError
-from motionwire.evidence.augment import at_positions
 from motionwire.signals import skeletons, timing, units
 from motionwire.signals.channels import Schema, match
 from motionwire.signals.recording import Interval, Recording
 from motionwire.stream.clock import SNAP
-from motionwire.stream.filter import BACKGROUND
+from motionwire.stream.inference.filter import BACKGROUND
 from motionwire.stream.learning.activity import labelled_clip
+from motionwire.stream.learning.network.augment import at_positions
 from motionwire.stream.settings import Settings, check_rate
 
 IGNORED = -1

@@ -3,7 +3,7 @@
 import numpy as np
 
 from motionwire.arrays import Floats, Ints
-from motionwire.stream.judging import PHASES
+from motionwire.stream.evidence.mixing import PHASES
 
 EDGE_SECONDS = 1.5  # a long action's start and end are no longer than a short one's
 MIDDLE = 1

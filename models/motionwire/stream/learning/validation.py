@@ -12,12 +12,12 @@ from motionwire.artifacts.manifest import Manifest, Validation
 from motionwire.progress import Progress, part_of
 from motionwire.scoring import metrics
 from motionwire.signals.recording import Recording
-from motionwire.stream import live
-from motionwire.stream.filter import BACKGROUND
-from motionwire.stream.judging import Mix
+from motionwire.stream.evidence.mixing import Mix
+from motionwire.stream.inference import readout as live
+from motionwire.stream.inference.filter import BACKGROUND
 from motionwire.stream.learning import assembly
-from motionwire.stream.learning.boundary import logistic
 from motionwire.stream.learning.corpus import IGNORED, Corpus, Take
+from motionwire.stream.learning.slds.boundary import logistic
 from motionwire.stream.model import Learned, StreamModel, Trace
 from motionwire.stream.settings import Settings
 

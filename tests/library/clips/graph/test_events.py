@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from motionwire import simulate
-from motionwire.clips import normalising
 from motionwire.clips.graph import events, vocabulary
+from motionwire.clips.preparing import normalising
 from motionwire.signals import pose
 
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from motionwire.clips.kernel_machine import probabilities
 from motionwire.clips.learning import learners, solving, validation
-from motionwire.clips.machine import probabilities
 
 LABELS = np.arange(24) % 3
 NAMES = [f"clip{number}" for number in range(24)]

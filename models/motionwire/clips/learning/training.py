@@ -1,0 +1,150 @@
+"""Train a clip model."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
+
+import numpy as np
+
+from motionwire.arrays import Floats, Ints
+from motionwire.artifacts.manifest import Manifest
+from motionwire.clips.bds import attributes
+from motionwire.clips.learning import fusion, kinds, validation
+from motionwire.clips.learning.examples import MAX_LANDMARKS, Examples, choose_landmarks
+from motionwire.clips.model import ClipModel, Parts
+from motionwire.clips.preparing import alignment, normalising
+from motionwire.clips.resampling import overview
+from motionwire.clips.settings import Settings
+from motionwire.errors import DataError
+from motionwire.progress import Progress, part_of, silent
+from motionwire.signals import checks
+from motionwire.signals import pose as poses
+from motionwire.signals.recording import Interval, Recording
+from motionwire.stream.learning.network.augment import Augmenter
+
+
+def train(
+    recordings: Sequence[Recording],
+    kind: str,
+    *,
+    rate: float | None = None,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> ClipModel:
+    """Learn from clips, or from labelled recordings whose intervals are the clips."""
+    return fit(recordings, Settings(kind, rate, seed), progress)
+
+
+def clips_of(recordings: Sequence[Recording]) -> list[Recording]:
+    """Each clip as it is, and each labelled interval of any other recording as a clip."""
+    clips: list[Recording] = []
+    for whole in recordings:
+        cuts = (
+            replace(whole.cut(a, b), label=label, intervals=()) for label, a, b in clip_spans(whole)
+        )
+        clips += [whole] if whole.label else cuts
+    return clips
+
+
+def clip_spans(recording: Recording) -> list[Interval]:
+    """The intervals that are clips: one of a frame or two is a slip of the labeller's hand."""
+    return [span for span in recording.intervals if span.end - span.start >= alignment.MIN_FRAMES]
+
+
+def fit(
+    recordings: Sequence[Recording], settings: Settings, progress: Progress = silent
+) -> ClipModel:
+    """As `train`, with any setting fixed in place of being chosen by validation."""
+    progress("preparing the clips", 0.0)
+    clips = clips_of(recordings)
+    classes, labels = _classes(clips)
+    entry, frames = alignment.learn(clips, settings.rate)
+    examples, mirrored = _examples(clips, frames, classes, labels, entry, settings)
+    del frames
+    fitting = part_of(progress, 0.1, 1.0)
+    if settings.kind == "fused":
+        found = fusion.fit(examples, mirrored, fitting)
+    elif settings.kind == "bds":
+        found = kinds.attribute_dynamics(examples, fitting)
+    else:
+        found = kinds.graph_kernel(examples, fitting)
+    truth = examples.labels[examples.folds.scored]
+    sharpness = validation.calibrate(found.held_out, truth)[0]
+    manifest = Manifest(
+        kind=settings.kind,
+        channels=entry.channels,
+        rate=entry.rate,
+        classes=classes,
+        units=dict(entry.units),
+        layout=entry.layout,
+        settings={"rate": settings.rate, "seed": settings.seed} | found.chosen,
+        details={"subjects": sorted({clip.subject for clip in clips if clip.subject})},
+        validation=validation.summary(found.held_out, truth, sharpness, examples.folds),
+        warnings=_warnings(recordings, len(clips), calibrated=bool(len(truth))),
+    )
+    progress("done", 1.0)
+    parts = Parts(entry, examples.normaliser, found.machine, sharpness, found.patterns)
+    return ClipModel.sealed(manifest, parts)
+
+
+def _classes(clips: Sequence[Recording]) -> tuple[tuple[str, ...], Ints]:
+    classes = tuple(sorted({clip.label or "" for clip in clips}))
+    if not classes:
+        raise DataError(
+            "there are no labelled clips: put each clip in a folder named after its class, "
+            "or give the recordings a label column"
+        )
+    if len(classes) == 1:
+        raise DataError(
+            f"all clips are of the class {classes[0]!r}, and training needs two or more"
+        )
+    return classes, np.array([classes.index(clip.label or "") for clip in clips])
+
+
+def _examples(
+    clips: Sequence[Recording],
+    frames: list[Floats],
+    classes: tuple[str, ...],
+    labels: Ints,
+    entry: alignment.Intake,
+    settings: Settings,
+) -> tuple[Examples, Examples | None]:
+    """The examples, and the same with their mirror images if those may be of use."""
+    sample = overview(frames)
+    pose = poses.learn(entry.channels, sample, entry.rate)
+    normaliser = normalising.learn(entry.channels, pose, frames)
+    chosen = choose_landmarks(labels, np.random.default_rng(settings.seed))
+    landmarks = list(compress(clips, chosen))
+    atoms = attributes.names_in(landmarks)
+    examples = Examples(
+        channels=entry.channels,
+        rate=entry.rate,
+        normaliser=normaliser,
+        settings=settings,
+        classes=classes,
+        landmarks=[normaliser.signals(own) for own in compress(frames, chosen)],
+        labels=labels[chosen],
+        folds=validation.split(
+            labels[chosen], [clip.subject for clip in landmarks], [clip.name for clip in landmarks]
+        ),
+        atoms=atoms,
+        atom_truth=np.array([attributes.truth_of(clip, atoms) for clip in landmarks]),
+        others=[normaliser.signals(own) for own in compress(frames, ~chosen)],
+        other_labels=labels[~chosen],
+    )
+    augmenter = Augmenter(entry.channels, pose, sample, 0.0)
+    wanted = settings.kind == "fused" and settings.mirror is not False
+    if not (wanted and augmenter.can_mirror and 2 * len(clips) <= MAX_LANDMARKS):
+        return examples, None
+    return examples, examples.with_copies([normaliser.signals(augmenter.mirror(f)) for f in frames])
+
+
+def _warnings(recordings: Sequence[Recording], clips: int, calibrated: bool) -> tuple[str, ...]:
+    warnings = checks.warnings(recordings)
+    if slips := sum(1 if r.label else len(r.intervals) for r in recordings) - clips:
+        warnings.append(f"left out {slips} labelled spans of under {alignment.MIN_FRAMES} frames")
+    if bare := [r.name for r in recordings if not (r.label or r.intervals)]:
+        warnings.append(f"left out {len(bare)} recordings with no label, such as {bare[0]}")
+    if not calibrated:
+        warnings.append("no class has two clips, so there are no scores and confidence is a guess")
+    return tuple(warnings)

@@ -1,0 +1,1 @@
+"""Bring a clip to a model's channels, rate and scale."""

@@ -1,0 +1,86 @@
+"""From frames to signals: what is left when place, heading, build and units are taken out.
+
+The axes of a skeleton, or of one sensor, share a scale: standardising each alone would blow a still
+joint's jitter up to the size of a moving hand.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from motionwire.arrays import Floats, Ints
+from motionwire.clips.preparing import skeleton as skeletons
+from motionwire.clips.preparing.skeleton import Skeleton
+from motionwire.clips.resampling import extremes, overview
+from motionwire.signals import pose as poses
+
+SENSOR_SHARE = 0.8
+"""Beside a skeleton, all vector sensors together weigh this much of it."""
+LIMIT = 30.0
+"""Standard deviations. A wilder value is a glitch, and must not outweigh the whole clip."""
+_INERTIAL = re.compile("acc|gyr", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Normaliser:
+    """The signals are the skeleton's, then the other channels, and inertial sensors' norms."""
+
+    skeleton: Skeleton | None
+    plain: Ints
+    inertial: Ints
+    """(sensor, 3) columns."""
+    mean: Floats
+    gain: Floats
+
+    @property
+    def first_plain(self) -> int:
+        """The signal that the first of the `plain` channels becomes."""
+        return len(self.mean) - len(self.plain) - len(self.inertial)
+
+    def signals(self, frames: Floats) -> Floats:
+        """(time, channel) to (time, signal), each centred and of about unit size."""
+        return np.ascontiguousarray(
+            ((self.unscaled(frames) - self.mean) * self.gain).clip(-LIMIT, LIMIT)
+        )
+
+    def unscaled(self, frames: Floats) -> Floats:
+        blocks = [frames.take(self.plain, axis=1)]
+        if self.skeleton:
+            blocks.insert(0, self.skeleton.signals(frames).reshape(len(frames), -1))
+        if len(self.inertial):
+            blocks.append(np.linalg.norm(frames[:, self.inertial], axis=2))
+        return np.hstack(blocks)
+
+
+def learn(channels: Sequence[str], pose: poses.Pose, clips: Sequence[Floats]) -> Normaliser:
+    skeleton = skeletons.learn(channels, pose, clips) if len(pose.joints) else None
+    is_inertial = np.array([bool(_INERTIAL.search(channels[x])) for x in pose.triads[:, 0]], bool)
+    draft = Normaliser(skeleton, pose.plain, pose.triads[is_inertial], np.zeros(0), np.zeros(0))
+    sample = _without_glitches(overview(clips, draft.unscaled).astype(np.float64))
+    draft = replace(draft, mean=sample.mean(axis=0).astype(np.float32))
+    variance, first = sample.var(axis=0), draft.first_plain
+    # A rare 0/1 channel has next to no variance, and would hit the limit when it fires.
+    low, high = (extreme[pose.plain] for extreme in extremes(clips))
+    plain = variance[first : first + len(pose.plain)]
+    np.maximum(plain, ((low >= 0) & (high < 1.001)) * ((high - low) / 10) ** 2, out=plain)
+    if first:
+        variance[:first] = variance[:first].mean()
+    norms = iter(range(first + len(pose.plain), len(variance)))
+    for triad, has_norm in zip(pose.triads, is_inertial, strict=True):
+        group = (first + np.searchsorted(pose.plain, triad)).tolist()
+        group += [next(norms)] if has_norm else []
+        weight = SENSOR_SHARE * first / (len(group) * len(pose.triads)) if first else 1
+        variance[group] = variance[group].mean() / weight
+    alive = variance > (1e-6 * draft.mean) ** 2 + 1e-30
+    gain = alive / np.sqrt(np.where(alive, variance, 1))
+    gain /= np.sqrt((sample.var(axis=0) * gain**2).mean()) or 1
+    return replace(draft, gain=gain.astype(np.float32))
+
+
+def _without_glitches(sample: Floats) -> Floats:
+    """One wild reading would set its channel's scale, and silence the channel."""
+    low, high = np.percentile(sample, [1, 99], axis=0)
+    reach = np.where(high > low, 5 * (high - low), np.inf)
+    return sample.clip(low - reach, high + reach)

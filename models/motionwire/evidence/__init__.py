@@ -1,1 +1,0 @@
-"""Discriminative evidence: causal features, and the small network that reads them."""

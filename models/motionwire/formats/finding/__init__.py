@@ -1,0 +1,1 @@
+"""Find the recordings among a path's files, and what is known of each."""

@@ -1,0 +1,211 @@
+"""Sort the files of a folder into recordings, each with its sensors, labels and facts."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from urllib.parse import unquote
+
+from motionwire.errors import DataError
+from motionwire.formats.finding import facts as manifests
+from motionwire.formats.finding import kinds
+from motionwire.formats.finding.facts import Facts
+from motionwire.formats.finding.kinds import Kind
+from motionwire.formats.labels import parsing
+from motionwire.formats.labels.parsing import Spans
+from motionwire.formats.options import Options
+from motionwire.formats.parsers import apps, sensor_logger
+from motionwire.formats.sources import Source
+from motionwire.formats.tables import dialect
+from motionwire.signals import names
+
+_Parts = tuple[str, ...]
+_LABEL_FOLDERS = ("labels", "annotations")
+
+
+@dataclass
+class Entry:
+    """The files of one recording, or one file of several recordings."""
+
+    name: str
+    parts: _Parts
+    """Its path below the folder that is being read. A sensor folder's is that of the folder."""
+    sources: dict[str, Source]
+    """By sensor."""
+    kind: Kind = "recording"
+    unused: list[str] = field(default_factory=list)
+    metadata: dict[str, str] = field(default_factory=dict)
+    labels: Spans | None = None
+    facts: Facts | None = None
+
+    def paths(self) -> list[_Parts]:
+        return [self.parts, *(source.parts for source in self.sources.values())]
+
+    def label_with(self, labels: Spans) -> None:
+        if self.labels:
+            raise DataError(
+                f"{self.name} has two label files, {self.labels.name} and {labels.name}: "
+                "remove one, or choose one (--labels)"
+            )
+        self.labels = labels
+
+
+class Catalogue:
+    def __init__(self, root: str, sources: Sequence[Source], options: Options) -> None:
+        self.entries: list[Entry] = []
+        self._label_files: list[Source] = []
+        self._manifests: list[Source] = []
+        self._by_stem: dict[str, list[Entry]] = defaultdict(list)
+        folders: dict[_Parts, list[tuple[Source, Kind]]] = defaultdict(list)
+        phyphox = {s.parts[:-2] for s in sources if s.parts[-2:] == ("meta", "device.csv")}
+        for source in sorted(sources, key=lambda source: source.parts):
+            if source.parts[-2:-1] == ("meta",) and source.parts[:-2] in phyphox:
+                continue
+            kind = kinds.kind_of(source, options)
+            if kind == "labels":
+                # Sensor Logger leaves an empty Annotation.csv in every export.
+                self._label_files += [source] * (source.stem != "Annotation" or bool(source.head))
+            elif kind == "manifest":
+                self._manifests.append(source)
+            elif kind != "other":
+                folders[source.parts[:-1]].append((source, kind))
+        for folder, found in folders.items():
+            together = options.merge or folder in phyphox or _complement_each_other(found)
+            self.entries += _entries(root, folder, found, together)
+        self.entries.sort(key=lambda entry: entry.parts)
+        for entry in self.entries:
+            for stem in {_stem(parts[-1]) for parts in entry.paths() if parts}:
+                self._by_stem[stem].append(entry)
+
+    def hand_out_facts(self, chosen: Sequence[Source] | None) -> None:
+        for manifest in chosen or self._manifests:
+            for place, path, facts in manifests.read(manifest):
+                self._named(place, path, manifest.parts[:-1]).facts = facts
+
+    def hand_out_labels(self) -> None:
+        for source in self._label_files:
+            file = parsing.read(source)
+            by_file = defaultdict(list)
+            for span in file.spans:
+                by_file[span.file].append(span)
+            beside = self._beside(source)
+            # A recording may have been renamed since it was labelled, but not its label file.
+            if beside and len(by_file) <= 1:
+                beside.label_with(file)
+            elif "" in by_file:
+                raise DataError(
+                    f"{source.name} holds labels, but it is not clear for which recording: "
+                    "name it after that one, as NAME.labels.csv or NAME.txt beside NAME.csv"
+                )
+            else:
+                for path, own in by_file.items():
+                    entry = self._named(own[0].place, path, source.parts[:-1])
+                    entry.label_with(replace(file, spans=own))
+
+    def _beside(self, source: Source) -> Entry | None:
+        folder = source.parts[:-1]
+        stem = kinds.LABEL_MARK.sub("", source.stem)
+        near = folder[:-1] if folder and folder[-1].lower() in _LABEL_FOLDERS else None
+        fitting = [
+            entry
+            for entry in self._by_stem.get(_stem(stem), ())
+            if any(
+                p[:-1] == folder or (near is not None and p[: len(near)] == near)
+                for p in entry.paths()
+            )
+        ]
+        if not fitting and (not stem or len(self.entries) == 1 or len(self._label_files) == 1):
+            fitting = [e for e in self.entries if any(p[:-1] == folder for p in e.paths())]
+        return fitting[0] if len(fitting) == 1 else None
+
+    def _named(self, place: str, path: str, folder: _Parts) -> Entry:
+        """The recording that a row names, by as much of its path as tells it from the others."""
+        *above, last = unquote(path).replace("\\", "/").rstrip("/").split("/")
+        # Label Studio puts eight hex digits before the name of an upload.
+        plain = re.sub("^[0-9a-f]{8}-", "", last)
+        found = self._by_stem.get(_stem(last)) or self._by_stem.get(_stem(plain), [])
+        here = (*folder, *(part for part in above if part != "."))
+        for fits in (lambda p: p[:-1] == here, lambda p: p[-2:-1] == tuple(above[-1:])):
+            if len(found) > 1:
+                found = [entry for entry in found if any(map(fits, entry.paths()))] or found
+        if len(found) != 1:
+            cause = (
+                f"could be {names.listed([e.name for e in found], 3)}" if found else "is not there"
+            )
+            raise DataError(f"{place}: the recording {path!r} {cause}")
+        return found[0]
+
+
+def _stem(name: str) -> str:
+    stem, dot, suffix = unicodedata.normalize("NFC", name).casefold().rpartition(".")
+    known = f".{suffix}" in (*kinds.PARSERS, ".zip", ".xls", ".xlsx")
+    return stem if dot and known else stem + dot + suffix
+
+
+def _complement_each_other(found: Sequence[tuple[Source, Kind]]) -> bool:
+    """Tables that have no channel in common cannot be takes of one thing, so are its sensors."""
+    seen: set[str] = set()
+    for source, kind in found if len(found) > 1 else ():
+        own = (
+            kinds.timed_channels(source)
+            if kind == "recording" and source.suffix in kinds.TEXT
+            else set()
+        )
+        if not own or own & seen:
+            return False
+        seen |= own
+    return bool(seen)
+
+
+def _entries(
+    root: str, folder: _Parts, found: Sequence[tuple[Source, Kind]], together: bool
+) -> Iterator[Entry]:
+    groups: dict[str, dict[str, Source]] = defaultdict(dict)
+    loose = []
+    for source, kind in found:
+        named = apps.sensor_in(source.stem, source.head) if kind == "recording" else None
+        if together and kind == "recording":
+            shared = named and named[1] not in groups[""]
+            named = "", named[1] if named and shared else names.tidy(source.stem)
+        if named and named[1] not in groups[named[0]]:
+            groups[named[0]][named[1]] = source
+        else:
+            loose.append((source, kind))
+    for key, sources in groups.items():
+        if key and len(sources) == 1:
+            loose += [(source, "recording") for source in sources.values()]
+        elif key:
+            yield Entry("/".join((root, *folder, key)), (*folder, key), sources)
+        elif together or len(sources) > 1 or all(_is_sensor_loggers(s) for s, _ in loose):
+            entry = Entry("/".join((root, *folder)), folder, sources)
+            if any(b"seconds_elapsed" in source.head for source in sources.values()):
+                _sort_sensor_logger(entry, [s for s, _ in loose if _is_sensor_loggers(s)])
+                loose = [(s, kind) for s, kind in loose if not _is_sensor_loggers(s)]
+            yield entry
+        else:
+            loose += [(source, "recording") for source in sources.values()]
+    for source, kind in loose:
+        yield Entry(source.name, source.parts, {"": source}, kind)
+
+
+def _is_sensor_loggers(source: Source) -> bool:
+    """Whether a file is one of the rest that Sensor Logger exports, such as Battery.csv."""
+    own = b"seconds_elapsed" in source.head or "Metadata" in source.stem or not source.head
+    return own and bool(re.fullmatch(r"[A-Z][A-Za-z]+(-.*)?", source.stem))
+
+
+def _sort_sensor_logger(entry: Entry, rest: Sequence[Source]) -> None:
+    """Keep the motion sensors that have readings, and read the metadata."""
+    everything, entry.sources = [*entry.sources.values(), *rest], {}
+    for source in everything:
+        sensor, lines = sensor_logger.sensor(source.stem), source.head.strip().count(b"\n")
+        if source.stem == "Metadata" and lines:
+            titles, values, *_ = (cells for _, cells in dialect.text_rows(source))
+            entry.metadata = dict(zip(titles, values, strict=False))
+        elif sensor and lines > 1:
+            entry.sources[sensor] = source
+        elif lines:
+            entry.unused.append(source.stem)
+    if not entry.sources:
+        raise DataError(f"{entry.name} has no motion sensor with more than one reading")

@@ -1,0 +1,85 @@
+"""Tell what a file holds, and choose its parser."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Literal
+
+from motionwire.errors import DataError
+from motionwire.formats.finding import facts
+from motionwire.formats.labels import parsing
+from motionwire.formats.options import Options
+from motionwire.formats.parsers import apps, events, json_files, mocap, numpy_files, tabular, uea
+from motionwire.formats.sources import HEAD_BYTES, Source
+from motionwire.formats.tables import columns, dialect
+from motionwire.formats.tables.times import FileRecording
+
+Kind = Literal["recording", "events", "labels", "manifest", "other"]
+Parser = Callable[[Source, Options, bool], Iterator[FileRecording]]
+
+TEXT = (".csv", ".tsv", ".txt", ".tab", ".dat")
+PARSERS: dict[str, Parser] = {
+    **dict.fromkeys(TEXT, tabular.read_text),
+    **dict.fromkeys((".parquet", ".pq"), tabular.read_parquet),
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), json_files.read),
+    ".npy": numpy_files.read_npy,
+    ".npz": numpy_files.read_npz,
+    ".bvh": mocap.read_bvh,
+    ".skeleton": mocap.read_ntu,
+    ".ts": uea.read,
+}
+LABEL_MARK = re.compile(r"(?i)(?:^|[._ -]+)(?:labels?|annotations?|segments)$")
+_PROSE = ("readme", "license", "licence", "notes", "changelog")
+# Most tables are cleared without being split: they have none of these words, and have a header.
+_SUSPECT = re.compile(rb"start|begin|onset|from|file|path|recording|clip")
+_HEADERLESS = re.compile(rb"\s*[-.\d]|[^\n]*\t[\d:.]+\t")
+
+
+def kind_of(source: Source, options: Options) -> Kind:
+    if source.stem.lower() in _PROSE and source.suffix == ".txt":
+        return "other"
+    if source.suffix == ".eaf":
+        return "labels"
+    if source.suffix == ".json":
+        marks = (b'"timeserieslabels"', b'"annotations"', b'"annotation_id"')
+        return "labels" if any(mark in source.head for mark in marks) else "recording"
+    if source.suffix not in TEXT:
+        return "recording" if source.suffix in PARSERS else "other"
+    head = source.head.removeprefix(b"\xef\xbb\xbf")
+    marked = bool(LABEL_MARK.search(source.stem))
+    if not (marked or _SUSPECT.search(head[:1024].lower()) or _HEADERLESS.match(head)):
+        return "recording"
+    if len(source.head) == HEAD_BYTES:
+        head = head[: head.rfind(b"\n") + 1]
+    rows = [cells for _, cells in dialect.split_rows(source.name, head.decode(errors="replace"))]
+    format = parsing.format_of(rows)
+    if format == "events" and not marked:
+        return "events"
+    if format in ("csv", "events") or (format and (marked or not options.columns)):
+        return "labels"
+    if facts.header_in(rows):
+        return "manifest"
+    # What is called labels is held to be, so that its faults are named, unless it has frames.
+    roles = [column.role for column in columns.plan(tuple(rows[0]))] if rows else []
+    return (
+        "labels" if marked and "clock" not in roles and roles.count("channel") < 3 else "recording"
+    )
+
+
+def timed_channels(source: Source) -> set[str]:
+    """The channels that a text table's header names, if it names a clock too."""
+    try:
+        head = source.head.decode("utf-8-sig", "replace").splitlines()[: dialect.HEAD_LINES]
+        found = dialect.sniff(source.name, head, None)
+    except DataError:
+        return set()
+    _, plan = apps.describe(source.stem, found.titles, found.units)
+    timed = columns.best(plan, "clock") is not None
+    return {column.name for column in plan if timed and column.role == "channel"}
+
+
+def parse(source: Source, kind: Kind, options: Options, whole: bool) -> Iterator[FileRecording]:
+    if kind == "events":
+        return events.read(source, options, whole)
+    if source.suffix not in PARSERS and b"\0" in source.head:
+        raise DataError(f"{source.name} is in no known format: {', '.join(PARSERS)}, .xlsx or .zip")
+    return PARSERS.get(source.suffix, tabular.read_text)(source, options, whole)

@@ -1,0 +1,198 @@
+"""Parse files of named spans of time: `start,end,label`, Audacity, ELAN and Label Studio."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import dropwhile
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from motionwire.errors import DataError
+from motionwire.formats.parsers import json_files
+from motionwire.formats.sources import Source
+from motionwire.formats.tables import columns, dialect
+from motionwire.formats.tables.cells import name_in
+from motionwire.formats.tables.times import spelled_seconds
+from motionwire.signals import names, units
+
+_START = re.compile(r"(?:t_)?(?:start|begin|onset|from)(?:_(.*)|(time|frame))?")
+_END = re.compile(r"(?:t_)?(?:end|stop|offset|to|finish)(?:_(.*)|(time|frame))?")
+_NAMES = ("label", "event", "annotation", "name", "text")
+FILE_TITLES = ("file", "filename", "path", "filepath", "recording", "clip")
+_NUMBER = r"-?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?"
+_TIME = re.compile(rf"{_NUMBER}|[\d:]+:\d\d[.,]?\d*")
+
+
+@dataclass(frozen=True)
+class Span:
+    label: str
+    start: float
+    end: float
+    place: str
+    """Where its file has it, for messages."""
+    file: str = ""
+    """The recording that it belongs to, if the label file says."""
+    tier: str = ""
+
+
+@dataclass(frozen=True)
+class Spans:
+    name: str
+    format: str
+    spans: Sequence[Span]
+    in_frames: bool = False
+    """Otherwise in seconds, but for Label Studio, which uses the time column's own numbers."""
+
+
+def header_in(rows: Sequence[Sequence[str]]) -> tuple[int, dict[str, int]] | None:
+    """Which row is a header with a start, an end and a name, and the column of each."""
+    for at, cells in enumerate(rows[:20]):
+        plan = columns.plan(tuple(cells)) if len(cells) < 20 else ()
+        found = {}
+        for part, pattern in (("start", _START), ("end", _END)):
+            fitting = [n for n, column in enumerate(plan) if pattern.fullmatch(column.name)]
+            if fitting:
+                found[part] = min(fitting, key=lambda n: "time" not in plan[n].name)
+        titles = [names.key(column.name) for column in plan]
+        if "duration" in titles and "end" not in found:
+            found["duration"] = titles.index("duration")
+        named = [titles.index(title) for title in _NAMES if title in titles]
+        label = named[0] if named else columns.best(plan, "label")
+        if "event" in titles:
+            found["event"] = label = titles.index("event")
+        if "start" in found and found.keys() & {"end", "duration"} and label is not None:
+            files = [titles.index(title) for title in FILE_TITLES if title in titles]
+            return at, found | {"label": label} | ({"file": files[0]} if files else {})
+    return None
+
+
+def format_of(rows: Sequence[Sequence[str]]) -> str | None:
+    """The kind of spans in a text file that starts with `rows`, if it holds spans."""
+    if header := header_in(rows):
+        return "events" if "event" in header[1] else "csv"
+    rows = [row for row in rows if row[0] != "\\"]
+    timed = [[bool(_TIME.fullmatch(cell)) for cell in row] for row in rows]
+    if (
+        rows
+        and all(row[:2] == [True, True] for row in timed)
+        and not any(any(row[3:]) for row in rows)
+    ):
+        return "audacity"
+    if rows and all(4 <= len(row) <= 16 and not row[0] and sum(row) >= 2 for row in timed):
+        return "elan"
+    return None
+
+
+def read(source: Source) -> Spans:
+    if source.suffix == ".eaf":
+        return Spans(source.name, "eaf", list(_eaf(source)))
+    if source.suffix == ".json":
+        try:
+            return Spans(source.name, "label_studio", list(_label_studio(source)))
+        except (AttributeError, KeyError, TypeError) as error:
+            raise DataError(f"{source.name} is not a Label Studio export: {error!r}") from error
+    rows = dialect.text_rows(source)
+    cells = [row for _, row in rows]
+    if header := header_in(cells):
+        at, found = header
+        return _table(source.name, cells[at], found, rows[at + 1 :])
+    # By the first row that fits, so that a title above is passed and a bad row below is named.
+    fitting = ((at, format_of([row])) for at, row in enumerate(cells[:20]))
+    at, format = next((found for found in fitting if found[1]), (0, None if rows else "audacity"))
+    if format is None:
+        raise DataError(
+            f"{source.name} is no label file: it needs the columns start, end and label"
+        )
+    parse = _audacity if format == "audacity" else _elan
+    spans = [parse(f"{source.name}, line {n}", row) for n, row in rows[at:] if row[0] != "\\"]
+    return Spans(source.name, format, spans)
+
+
+def _table(
+    name: str, titles: list[str], found: dict[str, int], rows: Sequence[tuple[int, list[str]]]
+) -> Spans:
+    column = columns.plan(tuple(titles))[found["start"]]
+    words = [column.unit, *column.name.split("_")]
+    scale = next(filter(None, (units.factor(word, "s") for word in words)), 1.0)
+    in_frames = bool(re.search("frame|sample|index|idx|row", f"{column.name} {column.unit}"))
+    spans: list[Span] = []
+    for line, row in rows:
+        place = f"{name}, line {line}"
+        if any(row[len(titles) :]):
+            raise DataError(
+                f"{place}: the row has {len(row)} fields, but the header has {len(titles)} names"
+            )
+        cells = {part: row[n] if n < len(row) else "" for part, n in found.items()}
+        if not spans and not any(letter.isdigit() for cell in row for letter in cell):
+            continue  # a row of units
+        start = _time(place, cells["start"], scale)
+        end = _time(place, cells.get("end", cells.get("duration", "")), scale)
+        end += 0 if "end" in found else start
+        spans.append(Span(name_in(cells["label"]), start, end, place, cells.get("file", "")))
+    return Spans(name, "events" if "event" in found else "csv", spans, in_frames)
+
+
+def _audacity(place: str, row: list[str]) -> Span:
+    start, end, *label = row if len(row) > 1 else [*row, ""]
+    return Span(name_in(" ".join(label)), _time(place, start), _time(place, end), place)
+
+
+def _elan(place: str, row: list[str]) -> Span:
+    """The tier, a participant, the begin, end and duration in each chosen spelling, the text."""
+    row = [cell for cell in row if not cell.lower().endswith(".eaf")]
+    times = list(dropwhile(lambda cell: not _TIME.fullmatch(cell), row[1:-1]))
+    spellings = [(":" in cell, cell.isdecimal()) for cell in times]
+    if not times or spellings[0] not in spellings[1:]:
+        raise DataError(f"{place}: an ELAN row needs a begin time, an end time and a label")
+    scale = 1e-3 if times[0].isdecimal() else 1.0
+    start, end = (_time(place, times[n], scale) for n in (0, spellings.index(spellings[0], 1)))
+    return Span(name_in(row[-1]), start, end, place, tier=row[0])
+
+
+def _eaf(source: Source) -> Iterator[Span]:
+    import pympi
+
+    try:
+        with source.as_file() as path:
+            document = pympi.Eaf(path, suppress_version_warning=True)
+        for tier in document.get_tier_names():
+            for start, end, text, *_ in document.get_annotation_data_for_tier(tier):
+                place = f"{source.name}, tier {tier}"
+                yield Span(name_in(text), start / 1000, end / 1000, place, tier=tier)
+    except Exception as error:  # the parser has no exception of its own
+        raise DataError(f"{source.name} is not an ELAN file that can be read: {error}") from error
+
+
+def _label_studio(source: Source) -> Iterator[Span]:
+    document = json_files.load(source)
+    for task in document if isinstance(document, list) else [document]:
+        paths = [v for v in task.get("data", task).values() if isinstance(v, str)]
+        file = next((path for path in paths if re.search(r"\.[A-Za-z]{3,7}$", path)), "")
+        for number, value in enumerate(_regions(task), 1):
+            place = f"{source.name}, region {number}"
+            start, end = (_time(place, str(value[edge])) for edge in ("start", "end"))
+            for label in value["timeserieslabels"]:
+                yield Span(name_in(label), start, end, place, file)
+
+
+def _regions(task: dict[str, Any]) -> list[dict[str, Any]]:
+    """Those of the task's last annotation, else of its prediction, else of the short export."""
+    done = [a for a in task.get("annotations") or () if not a.get("was_cancelled")]
+    if chosen := done or [p for p in task.get("predictions") or () if isinstance(p, dict)]:
+        values = [result.get("value", {}) for result in chosen[-1]["result"]]
+    else:
+        values = [item for field in task.values() if isinstance(field, list) for item in field]
+    return [value for value in values if isinstance(value, dict) and "timeserieslabels" in value]
+
+
+def _time(place: str, cell: str, scale: float = 1.0) -> float:
+    cell = cell.replace("−", "-")
+    if re.fullmatch(_NUMBER, cell):
+        seconds = float(cell.replace(",", ".")) * scale
+    else:
+        seconds = float(spelled_seconds(pl.Series([cell]))[0])
+    if not np.isfinite(seconds):
+        raise DataError(f"{place}: {cell[:40]!r} is not a time")
+    return seconds

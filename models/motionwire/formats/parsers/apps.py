@@ -1,0 +1,94 @@
+"""What devices' exports mean by their column titles and file names."""
+
+import re
+from dataclasses import replace
+from functools import lru_cache
+
+from motionwire.formats.parsers import sensor_logger
+from motionwire.formats.tables import columns
+from motionwire.formats.tables.columns import Column
+from motionwire.signals import names
+
+_SENSOR = (
+    r"(?:(?:linear|total|user|watch|raw)_?)*"
+    r"(?:acc(?:el(?:erometer|eration)?)?(?:_with(?:out)?_g)?|gyr(?:o(?:scope)?)?|gravity|"
+    r"mag(?:netometer|netic_field)?|orientation|quaternions?|euler(?:_angles)?|pressure|barometer)"
+    r"(?:_?uncalibrated)?"
+)
+_SENSOR_WORD = re.compile(rf"(?:^|_)({_SENSOR})(?:_|$)")
+_METAWEAR = re.compile(r"(.+_[0-9A-Fa-f]{12})_([A-Za-z ]+?)(?:_[\d.]+Hz)?(?:_[\d.]+)?")
+_MOVELLA = re.compile(r"(.+?)_(\d{8}_\d{4})\d*(?:_\d+)?")
+_MOVELLA_UNITS = {"euler": "deg", "acc": "m/s^2", "free_acc": "m/s^2", "gyr": "deg/s"}
+_BARE = {"x", "y", "z", "w", "absolute", "yaw", "pitch", "roll", "heading"}
+
+
+def sensor_in(stem: str, head: bytes) -> tuple[str, str] | None:
+    """A file's name as the recording and the sensor. The recording is empty if it is the folder."""
+    name = names.tidy(stem)
+    if known := sensor_logger.sensor(name):
+        return "", known
+    if name == "raw_data":  # phyphox's experiments with one sensor
+        return "", name
+    if found := _METAWEAR.fullmatch(stem):
+        return found[1], names.tidy(found[2])
+    if b"SampleTimeFine" in head and (found := _MOVELLA.fullmatch(stem)):
+        return found[2], names.tidy(found[1])
+    if found := _SENSOR_WORD.search(name):
+        return f"{name[: found.start()]}_{name[found.end() :]}".strip("_"), found[1]
+    return None
+
+
+def describe(
+    stem: str, titles: tuple[str, ...], unit_row: tuple[str, ...]
+) -> tuple[str | None, tuple[Column, ...]]:
+    """The app that wrote a table, if its titles show that, and its columns."""
+    app, plan = _by_titles(titles, unit_row)
+    if any(column.name in _BARE for column in plan) or app == "sensor_logger":
+        found = sensor_in(stem, b"")
+        # In "gravity_03.csv" the word may well be a class; only an app's own names are trusted.
+        if found and (not found[0] or app == "metawear") and found[1] != "raw_data":
+            plan = tuple(_of_sensor(column, found[1], app) for column in plan)
+    return app, plan
+
+
+@lru_cache(maxsize=64)
+def _by_titles(
+    titles: tuple[str, ...], unit_row: tuple[str, ...]
+) -> tuple[str | None, tuple[Column, ...]]:
+    plan = columns.plan(titles, unit_row)
+    found = [column.name for column in plan]
+    if "seconds_elapsed" in found:
+        return "sensor_logger", plan
+    if "elapsed" in found and {"epoch", "epoc"} & set(found):
+        return "metawear", plan
+    if "sampletimefine" in map(names.key, found):
+        return "movella_dot", tuple(
+            replace(c, unit=c.unit or _MOVELLA_UNITS.get(c.name[:-2], "")) for c in plan
+        )
+    if any(name.endswith(("_cal", "_uncal")) for name in found):
+        return "shimmer", _without_shimmer_marks(plan)
+    if titles[0] == "Time (s)":
+        return "phyphox", plan
+    return None, plan
+
+
+def _of_sensor(column: Column, sensor: str, app: str | None) -> Column:
+    if column.role != "channel" or not (column.name in _BARE or app == "sensor_logger"):
+        return column
+    name = column.name if column.name.startswith(sensor) else f"{sensor}_{column.name}"
+    unit = sensor_logger.unit(name) if app == "sensor_logger" else column.unit
+    return replace(column, name=name, unit=unit)
+
+
+def _without_shimmer_marks(plan: tuple[Column, ...]) -> tuple[Column, ...]:
+    """Drop the device's own name, so that a model fits any device, and raw twins of a channel."""
+    clock = next((column.name for column in plan if "timestamp" in column.name), "")
+    device = clock.partition("timestamp")[0].removesuffix("system_")
+    calibrated = {c.name.removesuffix("_cal") for c in plan if c.name.endswith("_cal")}
+    found = []
+    for column in plan:
+        signal = re.sub("_(un)?cal$|_raw$", "", column.name)
+        twin = signal in calibrated and not column.name.endswith("_cal")
+        role = "other" if twin or signal.endswith("event_marker") else column.role
+        found.append(replace(column, name=signal.removeprefix(device), role=role))
+    return tuple(found)

@@ -1,0 +1,176 @@
+"""Read JSON: Edge Impulse, the Azure Kinect offline processor, Sensor Logger and plain rows."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import orjson
+import polars as pl
+
+from motionwire.errors import DataError
+from motionwire.formats.options import Options
+from motionwire.formats.parsers import sensor_files, sensor_logger, tabular
+from motionwire.formats.sources import ForeignError, Source
+from motionwire.formats.tables.rows import no_clock
+from motionwire.formats.tables.times import FileRecording
+from motionwire.signals import body, names, skeletons, timing
+
+Rows = Sequence[Mapping[str, Any]]
+
+
+def load(source: Source) -> Any:
+    content = source.content().removeprefix(b"\xef\xbb\xbf")
+    try:
+        if source.suffix == ".json":
+            return orjson.loads(content)
+        return [orjson.loads(line) for line in content.splitlines() if line.strip()]
+    except orjson.JSONDecodeError as error:
+        raise DataError(f"{source.name} is not JSON: {error}") from error
+
+
+def read(source: Source, options: Options, whole: bool) -> Iterator[FileRecording]:
+    document = load(source)
+    try:
+        yield from _recordings(source, document, options)
+    except DataError:
+        raise
+    except (AttributeError, LookupError, TypeError, ValueError, OverflowError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise DataError(f"{source.name} is not laid out as its app writes it: {cause}") from error
+
+
+def _recordings(source: Source, document: Any, options: Options) -> Iterator[FileRecording]:
+    items = document if isinstance(document, list) else [document]
+    first = items[0] if items and isinstance(items[0], dict) else {}
+    if isinstance(first.get("payload"), dict):
+        return _edge_impulse(source, first["payload"], options)
+    if isinstance(first.get("payload"), list):
+        readings = [
+            {"sensor": entry["name"], "time": entry["time"], **entry["values"]}
+            for push in items
+            for entry in push["payload"]
+            if isinstance(entry.get("values"), dict)
+        ]
+        return _sensor_logger(source, readings, options)
+    if "sensor" in first and any("seconds_elapsed" in item for item in items):
+        return _sensor_logger(source, items, options)
+    if "frames" in first and "channels" in first:
+        return _clip(source, first, options)
+    if "frames" in first and ("joint_names" in first or "k4abt_sdk_version" in first):
+        return _azure_kinect(source, first)
+    if len(items) > 1 and first and not any(isinstance(v, dict | list) for v in first.values()):
+        titles = tuple(dict.fromkeys(title for item in items for title in item))
+        source.budget.spend(source.name, len(items), len(titles))
+        rows = [[item.get(title) for title in titles] for item in items]
+        return _table(source, titles, rows, options, "json")
+    raise ForeignError(
+        f"{source.name} is not JSON from Edge Impulse, Azure Kinect or Sensor Logger, "
+        "nor a list of rows"
+    )
+
+
+def _table(
+    source: Source, titles: Sequence[str], rows: Sequence[Any], options: Options, format: str
+) -> Iterator[FileRecording]:
+    for number, row in enumerate(rows, 1):
+        if len(row) != len(titles):
+            raise DataError(
+                f"{source.name}: row {number} has {len(row)} values for {len(titles)} channels"
+            )
+    series = []
+    for n, cells in enumerate(zip(*rows, strict=True)):
+        if set(map(type, cells)) <= {float, int, type(None)}:
+            series.append(pl.Series(str(n), np.array(cells, np.float64)))
+        else:
+            series.append(
+                pl.Series(str(n), [None if c is None else str(c) for c in cells], pl.String)
+            )
+    blocks = [tabular.block_of(source.name, pl.DataFrame(series))] if series else []
+    return tabular.read_table(source, tuple(titles), blocks, options, format, [])
+
+
+def _at_rate(pieces: Iterator[FileRecording]) -> Iterator[FileRecording]:
+    """The rate was the document's own, so nothing was assumed."""
+    for piece in pieces:
+        yield replace(piece, notes=tuple(n for n in piece.notes if n != no_clock(piece.rate)))
+
+
+def _clip(source: Source, clip: Mapping[str, Any], options: Options) -> Iterator[FileRecording]:
+    """The shape that the REST interface takes."""
+    options = replace(options, rate=clip.get("rate", options.rate))
+    pieces = _table(source, clip["channels"], clip["frames"], options, "json")
+    return _at_rate(pieces) if "rate" in clip else pieces
+
+
+def _edge_impulse(
+    source: Source, payload: Mapping[str, Any], options: Options
+) -> Iterator[FileRecording]:
+    interval = float(payload["interval_ms"])
+    if interval <= 0:
+        raise DataError(f"{source.name}: interval_ms must be positive, not {interval:g}")
+    titles = [f"{sensor['name']} [{sensor.get('units', '')}]" for sensor in payload["sensors"]]
+    rows = [row if isinstance(row, list) else [row] for row in payload["values"]]
+    pieces = _table(
+        source, titles, rows, replace(options, rate=round(1000 / interval, 4)), "edge_impulse"
+    )
+    label, dot, _ = source.stem.partition(".")
+    # "walk/0007.json" is a class folder; an export is "training/walk.7.json".
+    exported = dot or len(source.parts) == 1 or source.parts[-2] in ("training", "testing")
+    return (replace(piece, label=label if exported else None) for piece in _at_rate(pieces))
+
+
+def _sensor_logger(source: Source, readings: Rows, options: Options) -> Iterator[FileRecording]:
+    by_sensor = defaultdict(list)
+    for reading in readings:
+        by_sensor[str(reading["sensor"])].append(reading)
+    streams, unused = {}, []
+    for name, own in by_sensor.items():
+        sensor = sensor_logger.sensor(name)
+        if sensor is None or len(own) < 2:
+            unused += [name] * (name != "Metadata")
+            continue
+        own.sort(key=lambda reading: int(reading["time"]))
+        fields = [
+            field for field in own[0] if field not in ("sensor", "seconds_elapsed", "accuracy")
+        ]
+        rows = [[reading.get(field) for field in [*fields, "seconds_elapsed"]] for reading in own]
+        part = replace(source, name=f"{source.name} ({name})", parts=(f"{sensor}.json",))
+        streams[sensor] = _table(part, [*fields, "seconds_elapsed"], rows, options, "sensor_logger")
+    if not streams:
+        raise DataError(f"{source.name} has no motion sensor with more than one reading")
+    metadata = by_sensor.get("Metadata", [{}])[0]
+    merged = sensor_files.merged(source.name, streams, options, source.budget, whole=True)
+    return sensor_files.finished(merged, unused, metadata)
+
+
+def _azure_kinect(source: Source, document: Mapping[str, Any]) -> Iterator[FileRecording]:
+    joints = document.get("joint_names") or skeletons.LAYOUTS["azure_kinect"].joints
+    channels = tuple(f"{names.tidy(joint)}_{axis}" for joint in joints for axis in body.AXES)
+    stamps = np.array([frame["timestamp_usec"] for frame in document["frames"]], np.float64)
+    seen = defaultdict(list)
+    for number, frame in enumerate(document["frames"]):
+        for person in frame.get("bodies") or ():
+            seen[person["body_id"]].append((number, person["joint_positions"]))
+    rate = timing.rate_of(stamps / 1e6)
+    if not seen or rate is None:
+        raise DataError(f"{source.name} has no body that was tracked for more than one frame")
+    tracks = {f"{source.name}, body {body_id}": track for body_id, track in seen.items()}
+    # Whoever leaves the picture and comes back gets a new id.
+    if all(one[-1][0] < after[0][0] for one, after in pairwise(tracks.values())):
+        tracks = {source.name: [sighting for track in tracks.values() for sighting in track]}
+    for name, track in tracks.items():
+        numbers, positions = zip(*track, strict=True)
+        yield FileRecording(
+            np.array(positions, np.float32).reshape(len(track), -1),
+            channels,
+            rate,
+            (stamps[list(numbers)] - stamps[0]) / 1e6,
+            name=name,
+            layout="azure_kinect",
+            format="azure_kinect",
+            origin=stamps[0] / 1e6,
+            tick=1e-6,
+        )

@@ -1,0 +1,210 @@
+"""Pose landmarks as scripts save them: a row a frame or a row a landmark, numbered or named."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from itertools import chain
+
+import numpy as np
+import polars as pl
+
+from motionwire.errors import DataError
+from motionwire.formats.options import Options
+from motionwire.formats.sources import Budget
+from motionwire.formats.tables import columns
+from motionwire.formats.tables.cells import Block
+from motionwire.formats.tables.columns import Column
+from motionwire.signals import body, names, skeletons
+from motionwire.signals.recording import Recording
+from motionwire.signals.skeletons import IMAGE_HEIGHT, IMAGE_WIDTH
+
+_MEDIAPIPE = skeletons.LAYOUTS["mediapipe_world"].joints
+_POINT = re.compile(r"(landmark|lm|joint|keypoint|kp|point)_?(name|id|index|idx|no|number|type)?")
+_FIELD = "(?P<field>[xyz]|v|vis|visibility|presence)"
+_NUMBERED = [
+    re.compile(rf"(?P<kind>[a-z_]*?)_?(?P<point>\d+)_?{_FIELD}"),
+    re.compile(rf"(?P<kind>[a-z_]+_|){_FIELD}_?(?P<point>\d+)"),
+]
+
+
+def point_column(plan: Sequence[Column]) -> int | None:
+    """In a table with a row a landmark, the column that says which."""
+    found = [column.name for column in plan]
+    if "x" not in found or "y" not in found:
+        return None
+    return next((n for n, name in enumerate(found) if _POINT.fullmatch(name)), None)
+
+
+def widened(
+    plan: tuple[Column, ...], point: int, blocks: Iterator[Block], budget: Budget
+) -> tuple[tuple[Column, ...], Iterator[Block]]:
+    """The same table with a row a frame."""
+    first = next(blocks, None)
+    if first is None:
+        return plan, blocks
+    marks = [n for n, c in enumerate(plan) if c.role in ("counter", "clock") and n != point]
+    mark = next((n for n in marks if plan[n].name.startswith("frame")), columns.best(plan, "clock"))
+    if mark is None:
+        raise DataError(f"{first.name} has a row for each landmark, but no frame or time column")
+    seen = list(dict.fromkeys(first.runs(point)[1]))
+    points = sorted(seen, key=int) if all(name.isdecimal() for name in seen) else seen
+    axes = [n for axis in body.AXES for n, column in enumerate(plan) if column.name == axis]
+    shared = [n for n, c in enumerate(plan) if c.role not in ("channel", "other") and n != point]
+    wide = [plan[n] for n in shared]
+    for name in points:
+        stem = f"{plan[point].name.partition('_')[0]}_{name}" if name.isdecimal() else name
+        wide += [replace(plan[n], name=names.tidy(f"{stem}_{plan[n].name}")) for n in axes]
+    keys = [mark, *(n for n in shared if plan[n].role == "subject")]
+
+    def widen(block: Block) -> Block:
+        starts = np.unique(np.concatenate([block.changes(n) for n in keys]))
+        rows = np.arange(len(block.lines))
+        frame = np.searchsorted(starts, rows, side="right") - 1
+        runs, found = block.runs(point)
+        numbers = {name: number for number, name in enumerate(points)}
+        if new := [name for name in found if name not in numbers]:
+            raise DataError(f"{block.name}: the landmark {new[0]} is not in the first rows")
+        which = np.repeat([numbers[name] for name in found], np.diff(runs, append=len(rows)))
+        _, once = np.unique(frame * len(points) + which, return_index=True)
+        if len(once) < len(rows):
+            row = int(np.setdiff1d(rows, once)[0])
+            raise DataError(
+                f"{block.place(row)}: the landmark {points[which[row]]} comes twice in one frame; "
+                "if there are several people, add a subject column"
+            )
+        budget.spend(block.name, len(starts), len(points) * len(axes))
+        values = np.full((len(starts), len(points), len(axes)), np.nan, np.float32)
+        values[frame, which] = np.column_stack([block.numbers(n, plan[n].title) for n in axes])
+        table = block.frame[starts, shared].hstack(
+            pl.DataFrame(values.reshape(len(starts), -1), orient="row").rename(lambda c: f"_{c}")
+        )
+        return Block(block.name, table, block.lines[starts], block.decimal_comma)
+
+    return tuple(wide), map(widen, _whole_frames(chain([first], blocks), mark))
+
+
+def _whole_frames(blocks: Iterator[Block], mark: int) -> Iterator[Block]:
+    """The blocks, cut again so that none ends inside a frame."""
+    held = next(blocks)
+    for block in blocks:
+        rows, last = np.arange(len(held.lines)), int(held.changes(mark)[-1])
+        if last:
+            yield held.rows(rows[:last])
+        held = Block.joined([held.rows(rows[last:]), block])
+    yield held
+
+
+@lru_cache(maxsize=64)
+def named(plan: tuple[Column, ...], layout: str | None) -> tuple[Column, ...]:
+    """Give numbered landmarks their joints' names, and put each axis last."""
+    found = [
+        next(filter(None, (pattern.fullmatch(column.name) for pattern in _NUMBERED)), None)
+        for column in plan
+    ]
+    kinds = {m["kind"].strip("_") for m in found if m and m["field"] == "x"}
+    numbers = {int(m["point"]) for m in found if m and m["field"] == "x"}
+    joints = skeletons.LAYOUTS[layout].joints if layout else _MEDIAPIPE
+    start = int(max(numbers, default=0) == len(joints) and 0 not in numbers)
+    # Some of the 33 are taken for MediaPipe's only by its word and a number past a hand's 21.
+    chosen = layout or (kinds <= {"landmark", "lm"} and max(numbers, default=0) > 20)
+    complete = numbers == set(range(start, start + len(joints)))
+    if len(kinds) != 1 or max(numbers) - start >= len(joints) or not (complete or chosen):
+        found = [None] * len(plan)
+    renamed = []
+    for column, match in zip(plan, found, strict=True):
+        axis, _, joint = column.name.partition("_")
+        if match and match["field"] not in body.AXES:
+            column = replace(column, role="other")
+        elif match and 0 <= int(match["point"]) - start < len(joints):
+            name = f"{joints[int(match['point']) - start]}_{match['field']}"
+            column = replace(column, name=name)
+        elif joint and skeletons.joint_key(joint) in skeletons.JOINT_KEYS:
+            if axis in body.AXES:
+                column = replace(column, name=f"{joint}_{axis}")
+            elif axis in ("v", "vis", "visibility", "presence"):
+                column = replace(column, role="other")
+        renamed.append(column)
+    return tuple(renamed)
+
+
+def placed(pieces: Iterable[Recording], options: Options) -> Iterator[Recording]:
+    """Say which skeleton a file holds, and undo the picture's shape and mirroring."""
+    layout, pixels = None, False
+    for number, piece in enumerate(pieces):
+        if number == 0:
+            layout = options.layout or piece.layout or _mediapipe_kind(piece)
+            pixels = layout == "mediapipe_image" and _typical(piece, "x") > 5
+        if layout == "mediapipe_image":
+            piece = _in_picture(piece, options.aspect, pixels)
+        elif layout and piece.format != "bvh":
+            usual = dict.fromkeys(_joint_channels(piece), skeletons.LAYOUTS[layout].unit)
+            piece = replace(piece, units=usual | dict(piece.units))
+        if layout:
+            piece = replace(piece, layout=layout, format=_format(piece, layout))
+        yield _unmirrored(piece, options.aspect) if options.mirrored else piece
+
+
+def _joint_channels(recording: Recording, axes: str = "xyz") -> list[str]:
+    return [name for name in recording.channels if skeletons.is_joint(name) and name[-1] in axes]
+
+
+def _typical(recording: Recording, axis: str, part: str = "") -> float:
+    """The median place of the joints whose names hold `part`."""
+    chosen = [name for name in _joint_channels(recording, axis) if part in name]
+    rows = recording.frames[:: 1 + len(recording) // 200]
+    middles = rows[:, [recording.channels.index(name) for name in chosen]].sum(axis=1)
+    middles = middles[np.isfinite(middles) & (middles != 0)] / max(1, len(chosen))
+    return float(np.median(middles)) if len(middles) else 0.0
+
+
+def _mediapipe_kind(recording: Recording) -> str | None:
+    if skeletons.named_by(recording.channels) != "mediapipe_world":
+        return None
+    if any(name.startswith("left_hip") for name in recording.channels):
+        x, y, z = (abs(_typical(recording, axis, "hip")) for axis in body.AXES)
+        if max(x, y, z) < 0.03:
+            return "mediapipe_world"  # whose origin lies between the hips
+        if z > 0.1 * max(x, y):
+            return None  # image depth starts at the hips too, so this is another tracker's space
+    inside = _typical(recording, "x") > 0.05 and _typical(recording, "y") > 0.05
+    return "mediapipe_image" if inside else "mediapipe_world"
+
+
+def _format(recording: Recording, layout: str) -> str | None:
+    if not layout.startswith("mediapipe") or recording.format != "csv":
+        return recording.format
+    return layout if _joint_channels(recording, "z") else "mediapipe_2d"
+
+
+def _in_picture(recording: Recording, aspect: float | None, pixels: bool) -> Recording:
+    joints = _joint_channels(recording)
+    declared = dict(recording.units)
+    if pixels:
+        return replace(recording, units=dict.fromkeys(joints, "px") | declared)
+    # MediaPipe gives depth on the scale of x.
+    units = {name: IMAGE_HEIGHT if name[-1] == "y" else IMAGE_WIDTH for name in joints} | declared
+    across = [name for name in joints if units[name] == IMAGE_WIDTH]
+    if aspect is None:
+        note = "x is in picture widths and y in heights; give the shape (--aspect) to match them"
+        return replace(recording, units=units, notes=recording.notes + (note,) * bool(across))
+    scales = np.where(np.isin(recording.channels, across), aspect, 1).astype(np.float32)
+    units |= dict.fromkeys(across, IMAGE_HEIGHT)
+    return replace(recording, frames=recording.frames * scales, units=units)
+
+
+def _unmirrored(recording: Recording, aspect: float | None) -> Recording:
+    """A tracker that looks in a mirror has x reversed, and takes the left arm for the right."""
+    channels, across = recording.channels, _joint_channels(recording, "x")
+    if not across:
+        raise DataError(f"{recording.name} has no skeleton, so it cannot be mirrored")
+    twins = [body.other_side(name) if skeletons.is_joint(name) else name for name in channels]
+    if set(twins) == set(channels):
+        frames = recording.frames[:, [channels.index(name) for name in twins]]
+    else:
+        frames, channels = recording.frames.copy(), tuple(twins)
+    edge = (aspect or 1.0) if recording.layout == "mediapipe_image" else 0.0
+    flipped = np.isin(recording.channels, across)
+    frames[:, flipped] = edge - frames[:, flipped]
+    units = {body.other_side(n) if n not in channels else n: u for n, u in recording.units.items()}
+    return replace(recording, frames=frames, channels=channels, units=units)

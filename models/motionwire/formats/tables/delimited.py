@@ -1,0 +1,171 @@
+"""Parse a text table block by block.
+
+polars takes each block as it stands. It pads short rows silently and names no line when it
+fails, so a block that it cannot vouch for is split again by the `csv` module, row by row.
+"""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import chain
+from typing import IO
+
+import numpy as np
+import polars as pl
+
+from motionwire.arrays import Ints
+from motionwire.errors import DataError
+from motionwire.formats.sources import decode
+from motionwire.formats.tables import columns
+from motionwire.formats.tables.cells import Block
+from motionwire.formats.tables.dialect import HEAD_LINES, Dialect, sniff
+
+BLOCK_BYTES = 8 * 2**20
+_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?|nan|NaN|")
+_NULLS = ["NA", "N/A", "n/a", "#N/A"]
+
+
+def parse(
+    name: str, file: IO[bytes], titles: Sequence[str] | None, notes: list[str]
+) -> tuple[Dialect, Iterator[Block]]:
+    """The table's dialect and its rows. What the rows make us decide is added to `notes`."""
+    pieces = _pieces(name, file)
+    first = next(pieces, b"").removeprefix(b"\xef\xbb\xbf")
+    if b"\0" in first[:16]:
+        raise DataError(f"{name} is not UTF-8 text; save it as CSV in UTF-8")
+    head = first.split(b"\n", HEAD_LINES)[:HEAD_LINES]
+    # Only the names must be good text: devices put odd bytes in the lines above them.
+    dialect = sniff(name, [line.decode(errors="replace") for line in head], titles)
+    start = sum(len(line) + 1 for line in head[: dialect.skip])
+    return dialect, _blocks(name, chain([first[start:]], pieces), dialect, notes)
+
+
+def _pieces(name: str, file: IO[bytes]) -> Iterator[bytes]:
+    """The file in pieces that end with a row."""
+    rest = b""
+    while piece := file.read(BLOCK_BYTES):
+        last = len(piece) < BLOCK_BYTES
+        piece = rest + (piece if b"\n" in piece else piece.replace(b"\r", b"\n"))
+        end = len(piece) if last else piece.rfind(b"\n") + 1
+        if not last and _has_open_quote(piece, end):
+            end = piece.rfind(b"\n", 0, piece.rfind(b'"', 0, end)) + 1 or end
+        if not end:
+            raise DataError(f"{name} has a line of more than {BLOCK_BYTES >> 20} MB")
+        yield piece[:end]
+        rest = piece[end:]
+    if rest:
+        yield rest
+
+
+def _has_open_quote(piece: bytes, end: int | None = None) -> bool:
+    return b'"' in piece and piece.count(b'"', 0, end) % 2 == 1
+
+
+def _blocks(
+    name: str, pieces: Iterator[bytes], dialect: Dialect, notes: list[str]
+) -> Iterator[Block]:
+    width = max(len(dialect.titles), len(dialect.sample))
+    numeric = tuple(bool(_NUMBER.fullmatch(cell)) for cell in dialect.sample)
+    schema = _schema(dialect.titles, numeric, width)
+    line = dialect.skip + 1
+    for piece in pieces:
+        if dialect.separator == " ":
+            piece = re.sub(rb"(?m)^ | (?=\r?$)", b"", re.sub(rb"[ \t]+", b" ", piece))
+        frame = _at_once(piece, dialect, schema) if _fits(dialect.sample, dialect) else None
+        if frame is None:
+            frame, lines = _row_by_row(name, piece, dialect, line, width, notes)
+            line += piece.count(b"\n")
+        else:
+            lines = np.arange(line, line + frame.height)
+            line += frame.height
+        if frame.height:
+            yield Block(name, frame, lines, dialect.decimal_comma)
+
+
+@lru_cache(maxsize=64)
+def _schema(titles: tuple[str, ...], numeric: tuple[bool, ...], width: int) -> pl.Schema:
+    roles = [column.role for column in columns.plan(titles)]
+    types = {"channel": pl.Float32, "clock": pl.Float64, "counter": pl.Float64}
+    chosen = [
+        types.get(role, pl.String) if number else pl.String
+        for role, number in zip(roles, numeric, strict=False)
+    ]
+    chosen += [pl.String] * (width - len(chosen))
+    return pl.Schema({f"column_{n}": dtype() for n, dtype in enumerate(chosen)})
+
+
+def _at_once(piece: bytes, dialect: Dialect, schema: pl.Schema) -> pl.DataFrame | None:
+    if _has_open_quote(piece):
+        return None
+    try:
+        frame = pl.read_csv(
+            piece,
+            has_header=False,
+            schema=schema,
+            separator=dialect.separator,
+            decimal_comma=dialect.decimal_comma,
+            null_values=_NULLS if b"/" in piece or b"N" in piece else None,
+        )
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        return None
+    if frame.to_series(-1).has_nulls():
+        # An empty last cell, a short row or an empty one: the separators tell which.
+        separators = np.count_nonzero(np.frombuffer(piece, np.uint8) == ord(dialect.separator))
+        if separators != frame.height * (frame.width - 1):
+            return None
+        if (
+            frame.to_series(0).has_nulls()
+            and frame.select(pl.all_horizontal(pl.all().is_null()).any()).item()
+        ):
+            return None
+    return frame
+
+
+def _fits(cells: Sequence[str], dialect: Dialect) -> bool:
+    """Whether a row has a cell for each name, give or take separators at the end."""
+    named = len(dialect.titles)
+    return not any(cells[named:]) and not any(dialect.titles[len(cells) :])
+
+
+def _row_by_row(
+    name: str, piece: bytes, dialect: Dialect, first_line: int, width: int, notes: list[str]
+) -> tuple[pl.DataFrame, Ints]:
+    text = re.sub("\r+\n", "\n", decode(name, piece, first_line))
+    reader = csv.reader(
+        io.StringIO(text, newline=None),
+        delimiter=dialect.separator,
+        skipinitialspace=True,
+        strict=_has_open_quote(piece),
+    )
+    unfinished = 0 if text.endswith("\n") else text.count("\n") + 1
+    # People leave off the empty label at the end of a row; a missing number may be any of them.
+    roles = [column.role for column in columns.plan(dialect.titles)]
+    needed = 1 + max((n for n, role in enumerate(roles) if role in ("channel", "clock")), default=0)
+    rows: list[list[str]] = []
+    lines, first_title, line = [], dialect.titles[0], first_line - 1
+    try:
+        for cells in reader:
+            line = first_line + reader.line_num - 1
+            if not "".join(cells).strip(" \t`\0\x1a"):
+                continue
+            if cells[0].startswith("# ") or (cells[0].startswith("#") and len(cells) < needed):
+                continue
+            if cells[0].strip() == first_title and tuple(map(str.strip, cells)) == dialect.titles:
+                continue
+            if len(cells) < needed and reader.line_num == unfinished and rows:
+                notes.append(f"line {line}, the last, was cut short and is left out")
+            elif len(cells) < needed or "".join(cells[len(roles) :]).strip():
+                raise DataError(
+                    f"{name}, line {line}: the row has {len(cells)} fields, "
+                    f"but the header has {len(roles)} names"
+                )
+            else:
+                rows.append(cells[:width] + [""] * (width - len(cells)))
+                lines.append(line)
+    except csv.Error as error:
+        raise DataError(f"{name}, line {line + 1}: a quote is not closed ({error})") from error
+    by_column = zip(*rows, strict=True)
+    series = [pl.Series(f"column_{n}", cells, pl.String) for n, cells in enumerate(by_column)]
+    return pl.DataFrame(series), np.array(lines, np.int64)

@@ -1,0 +1,193 @@
+"""Turn a column of numbers, epochs, dates or times of day into seconds."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from motionwire.arrays import Floats
+from motionwire.errors import DataError
+from motionwire.formats.tables.cells import MISSING, Block
+from motionwire.formats.tables.columns import Column
+from motionwire.signals import timing, units
+from motionwire.signals.recording import Recording
+
+_DAY = 86400.0
+_TICKS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
+_EPOCHS = (6e8, 4.2e9)
+"""Seconds since 1970 of the years 1989 and 2103."""
+_TIME_OF_DAY = r"^(?:(\d+):)?(\d+):(\d+(?:\.\d+)?)\s*([AaPp][Mm])?$"
+_DATES = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y")
+_MORE_DATES = ("%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%d/%m/%y", "%m/%d/%y", "%d.%m.%y")
+_HOURS = (" %H:%M:%S%.f", " %H:%M:%S%.f%#z", " %I:%M:%S%.f %p", " %H.%M.%S%.f", " %H:%M:%S:%3f")
+
+
+@dataclass(frozen=True, eq=False)
+class FileRecording(Recording):
+    """A recording that remembers how its file told the time, which its label files will share."""
+
+    origin: float = 0.0
+    """What the file's clock read, in seconds, where `times` is zero."""
+    tick: float = 1.0
+    """The unit of the file's clock, in seconds."""
+
+
+class Clock:
+    """One time column. It decides the unit from the first block, and keeps to it."""
+
+    def __init__(self, position: int, column: Column, unit: str | None, notes: list[str]) -> None:
+        self.origin = 0.0
+        self.tick = 1.0
+        self.rate: float | None = None
+        self._position, self._column, self._notes = position, column, notes
+        self._unit = unit or column.unit
+        self._period = 0.0
+        self._last: float | None = None
+        self._coarse = False
+
+    def seconds(self, block: Block) -> Floats:
+        """(row,) seconds. Dates and device clocks count from the first row."""
+        first = self._last is None
+        readings = self._readings(block, first)
+        if not np.isfinite(readings).all():
+            row = int(np.argmin(np.isfinite(readings)))
+            cell = block.series[self._position][row]
+            what = "is empty" if cell in (None, "") else f"holds {cell!r}, which is not a time"
+            raise DataError(f"{block.place(row)}: the column {self._column.title} {what}")
+        if self._period:
+            before = readings[:1] if self._last is None else [self._last]
+            readings = np.unwrap(np.concatenate([before, readings]), period=self._period)[1:]
+        self._last = float(readings[-1])
+        # Dividing by 1000 gives the float that the same time typed in seconds would.
+        per_second = float(f"{1 / self.tick:.15g}")
+        if first and (self._period or readings[0] / per_second > _EPOCHS[0]):
+            self.origin = float(readings[0]) / per_second
+        times: Floats = readings / per_second
+        if self.origin:
+            times = np.round(times - self.origin, 3 if self.tick == _DAY else 6)
+        if first:
+            self._coarse = 4 * int(np.count_nonzero(times[1:] == times[:-1])) > len(times)
+        if self._coarse:
+            times = _spread(times)
+        if first:
+            self.rate = timing.rate_of(times)
+            if self._coarse and self.rate:
+                self._notes.append("rows that share a time are spread evenly up to the next time")
+        return times
+
+    def _readings(self, block: Block, first: bool) -> Floats:
+        series = block.series[self._position]
+        if series.dtype == pl.Time:
+            series = series.cast(pl.String)
+        if series.dtype.is_temporal():
+            micros = series.dt.total_microseconds() if series.dtype == pl.Duration else None
+            return np.asarray((series.dt.epoch("us") if micros is None else micros) / 1e6)
+        if not block.holds_numbers(self._position):
+            text = series.cast(pl.String).str.strip_chars()
+            if is_time_of_day(text):
+                self._period = _DAY
+            return spelled_seconds(text)
+        readings = block.numbers(self._position, self._column.title).astype(np.float64)
+        if first:
+            self.tick = self._tick(readings)
+        return readings
+
+    def _tick(self, readings: Floats) -> float:
+        steps = np.diff(readings[:1000])
+        steps = np.sort(steps[steps > 0])
+        step = float(steps[len(steps) // 2]) if len(steps) else 0.0
+        tick = epoch_tick(float(readings[0]))
+        # A title can outlive a conversion: "epoch (ms)" above seconds would mean 25 kHz.
+        stated = units.factor(self._unit, "s") if self._unit else None
+        if stated and not (tick and 0 < step * stated < 1e-4 < step * tick):
+            return stated
+        if self._column.name.replace("_", "") == "sampletimefine":
+            self._period = 2.0**32  # a Movella DOT's microseconds wrap every 72 minutes
+            return 1e-6 if step > 1000 else 1e-4  # its wired kin count at 10 kHz
+        # A device's uptime in micro- or nanoseconds can be as large as an epoch; its steps differ.
+        if tick and step * tick < 120:
+            return tick
+        if step < 2:
+            if 3e4 < readings[0] < 7e4 and 0 < step < 2e-5:
+                return _DAY  # a spreadsheet's dates
+            if step == 1 and readings[0] in (0, 1):
+                self._notes.append(
+                    f"the column {self._column.title} steps by 1 and is read as seconds; "
+                    "if it counts frames, name it frame and give the rate (--rate)"
+                )
+            return 1.0
+        # No motion is sampled more slowly than once in 2 s, so these are not seconds.
+        unit = "ms" if step < 1000 else "us" if step < 1e6 else "ns"
+        self._notes.append(
+            f"the column {self._column.title} steps by {step:g}, so it is read as {unit}; "
+            "if that is wrong, give its unit (--time-unit)"
+        )
+        return _TICKS[unit]
+
+
+def seconds_of(recording: Recording) -> Floats:
+    """The time of each frame, counted by the rate if there is no clock."""
+    if recording.times is None:
+        return np.arange(len(recording)) / recording.rate
+    return recording.times
+
+
+def epoch_tick(reading: float) -> float | None:
+    """The unit in which `reading` is a time since 1970, if there is one."""
+    return next((t for t in _TICKS.values() if _EPOCHS[0] < reading * t < _EPOCHS[1]), None)
+
+
+def is_time_of_day(text: pl.Series) -> bool:
+    return bool(text.head(20).str.replace(",", ".").str.contains(_TIME_OF_DAY).any())
+
+
+def spelled_seconds(text: pl.Series) -> Floats:
+    """Dates as seconds since 1970, or h:mm:ss as seconds. NaN where a cell is neither."""
+    text = text.str.replace(r"(:\d\d),(\d)", "${1}.${2}")
+    if is_time_of_day(text):
+        hours, minutes, seconds, half = text.str.extract_groups(_TIME_OF_DAY).struct.unnest()
+        hour = hours.cast(pl.Float64).fill_null(0).to_numpy()
+        noon = (half.str.to_lowercase() == "pm").fill_null(False).to_numpy()
+        hour = np.where(half.is_null().to_numpy(), hour, hour % 12 + 12 * noon)
+        rest = 60 * minutes.cast(pl.Float64).to_numpy() + seconds.cast(pl.Float64).to_numpy()
+        return np.asarray(3600 * hour + rest)
+    text = text.str.replace(r"(\d)[T_](\d)", "${1} ${2}").str.replace(r" ?(Z|UTC)$", "+00:00")
+    text = text.str.replace(r" ([+-]\d\d:?\d\d)$", "${1}")
+    sample = text.filter(~text.str.to_lowercase().is_in(MISSING)).head(1)
+    short_year = bool(len(sample)) and not re.search(r"\d{4}", sample[0].split(":")[0])
+    readings = []
+    for spelling in (day + hour for day in _DATES + _MORE_DATES for hour in _HOURS):
+        if ("%y" in spelling) == short_year and _dates(sample, spelling).count():
+            readings.append(_dates(text, spelling).dt.epoch("us").to_numpy() / 1e6)
+    # Whether 01/02 is in January matters only past midnight, and there the wrong order leaps a
+    # month.
+    return min(
+        readings,
+        key=lambda seconds: (np.isnan(seconds).sum(), np.nanmax(seconds) - np.nanmin(seconds)),
+        default=np.full(len(text), np.nan),
+    )
+
+
+def _dates(text: pl.Series, spelling: str) -> pl.Series:
+    return text.str.to_datetime(spelling, time_unit="us", strict=False)
+
+
+def _spread(times: Floats) -> Floats:
+    """Times for a clock that ticks more slowly than the rows come."""
+    starts = np.concatenate([[0], np.flatnonzero(np.diff(times)) + 1])
+    if len(starts) < 2:
+        return times
+    counts = np.diff(starts, append=len(times))
+    spans = np.diff(times[starts], append=np.inf)
+    inner = slice(1, -1) if len(starts) > 2 else slice(0, 1)
+    usual = abs(float(np.median(spans[inner] / counts[inner])))
+    broken = (spans < 0) | (spans > 2 * usual * counts + timing.GAP_SECONDS / 2)
+    steps = np.where(broken, usual, spans / counts)
+    begins = times[starts]
+    # The first rows may have come late in their tick.
+    if spans[0] > 0 and spans[0] <= 1.5 * np.median(spans[inner]):
+        steps[0] = usual
+        begins[0] = begins[1] - usual * counts[0]
+    within = np.arange(len(times)) - np.repeat(starts, counts)
+    return np.asarray(np.repeat(begins, counts) + within * np.repeat(steps, counts))

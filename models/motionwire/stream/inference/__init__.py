@@ -1,0 +1,1 @@
+"""From evidence to the live posterior and to final segments."""

@@ -1,0 +1,304 @@
+"""Turn the best path into final segments, each given once and never changed.
+
+A segment is given soon after its end if enough of the paths agree on it, and at the deadline
+otherwise. Paths that disagree with it are then dropped. Until its end is given nothing about a
+segment is fixed, so late evidence can still rename a long action from its very start.
+
+The best path can also switch to one whose last boundary is already past the deadline. For that
+case the span that lay on the deadline a step ago is held, and closed there.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from motionwire.arrays import Array, Floats, Ints
+from motionwire.compiled import kernel_step
+from motionwire.stream.inference import filter as filters
+from motionwire.stream.inference import paths as walks
+from motionwire.stream.inference import refine
+from motionwire.stream.inference.filter import BACKGROUND, Chain
+from motionwire.stream.inference.paths import SPAN, Paths, Span
+from motionwire.stream.inference.refine import Recent
+
+AGREEMENT = 0.45  # of the paths' weight, for a segment to be given before the deadline
+PATIENCE_SECONDS = 1.1  # after its end, before it may be
+WHOLE_MIDDLE = 0.15  # of its time; an action with less in its middle stage has skipped it
+
+FINAL = np.dtype(
+    [
+        ("action", "i8"),
+        ("start", "f8", 2),  # frame and time
+        ("end", "f8", 2),
+        ("support", "f8"),
+        ("primitive", "i8"),
+        ("touches", "?"),  # on its path, it begins where the one before ended
+        ("whole", "?"),  # it went through all its stages
+    ],
+    align=True,
+)
+
+
+class Timing(NamedTuple):
+    """In steps behind the newest, which is `lag` ahead of the one being settled."""
+
+    lag: int
+    patience: int
+    deadline: int
+    reach: int
+    """Of refinement, and of what counts as the same boundary."""
+    sharpness: float
+    """Turns a step's evidence back into log chances."""
+    refinement: float
+    """Scales a step's evidence for refinement."""
+
+
+class Settling(NamedTuple):
+    paths: Paths
+    recent: Recent
+    held: Array
+    """(1,) the span on the deadline."""
+    given: Ints
+    """(1,) the step at which the last final segment ended."""
+
+
+class Outbox(NamedTuple):
+    finals: Array
+    size: Ints
+    """(1,)"""
+
+
+class Workspace(NamedTuple):
+    filter: filters.Workspace
+    spare: Array
+    chances: Floats
+    outbox: Outbox
+
+
+def new_settling(chain: Chain, slots: int, ring: int) -> Settling:
+    return Settling(
+        walks.new_paths(filters.new_particles(len(chain.entry), slots), ring),
+        Recent(np.zeros((ring, len(chain.switches)), np.float32), np.zeros((ring, 2))),
+        np.zeros(1, SPAN),
+        np.zeros(1, np.int64),
+    )
+
+
+def new_workspace(chain: Chain, slots: int, capacity: int) -> Workspace:
+    return Workspace(
+        filters.new_workspace(chain, slots),
+        np.zeros(len(chain.entry) * slots, SPAN),
+        np.zeros(len(chain.switches)),
+        Outbox(np.zeros(capacity, FINAL), np.zeros(1, np.int64)),
+    )
+
+
+@kernel_step
+def advance(
+    chain: Chain,
+    timing: Timing,
+    state: Settling,
+    step: int,
+    evidence: Floats,
+    cue: Floats,
+    work: Workspace,
+) -> None:
+    """Take the complete evidence of `step`, and give the segments that are now final."""
+    paths, recent = state.paths, state.recent
+    filters.advance(chain, paths.particles, step, evidence, cue, True, work.filter)
+    _note_evidence(evidence, timing.sharpness, recent.evidence[step % len(recent.marks)], work)
+    mark = recent.marks[step % len(recent.marks)]
+    walks.extend(paths, step, mark, work.chances, work.filter, work.spare)
+    best = walks.best(paths)
+    if step == 0:
+        state.held[0], state.given[0] = paths.open[best], 0
+    _refine_starts(timing, state, best, step, timing.reach)
+    _meet_deadline(chain, timing, state, best, step, work.outbox)
+    _give_closed(timing, state, step, timing.patience - timing.lag, AGREEMENT, work.outbox)
+
+
+@kernel_step
+def finish(
+    chain: Chain, timing: Timing, state: Settling, step: int, end: Floats, outbox: Outbox
+) -> None:
+    """Give the rest of the best path. `step` was the last, and `end` is the mark after it."""
+    best = walks.best(state.paths)
+    at_once = step - step  # a literal 0 would compile each step a second time
+    _refine_starts(timing, state, best, step, at_once)
+    _give_closed(timing, state, step, at_once, 0.0, outbox)
+    span = state.paths.open[best]
+    ending = chain.hazard.terminal[best // state.paths.particles.weight.shape[1]]
+    if _is_new(state, span, step + 1):
+        _give(timing, state, span, step + 1, (end[0], end[1]), outbox)
+        outbox.finals[outbox.size[0] - 1].whole &= ending
+
+
+@kernel_step
+def _note_evidence(evidence: Floats, sharpness: float, by_action: Floats, work: Workspace) -> None:
+    primitives, top, total = len(evidence) // len(by_action), -np.inf, 0.0
+    for action in range(len(by_action)):
+        by_action[action] = evidence[action * primitives]
+        for mode in range(action * primitives, (action + 1) * primitives):
+            by_action[action] = max(by_action[action], evidence[mode])
+        top = max(top, by_action[action])
+    for action in range(len(by_action)):
+        work.chances[action] = math.exp((by_action[action] - top) * sharpness)
+        total += work.chances[action]
+    for action in range(len(by_action)):
+        work.chances[action] /= total
+
+
+@kernel_step
+def _horizon(timing: Timing, step: int) -> int:
+    """The oldest step at which a segment may still end."""
+    return max(0, step + 1 + timing.lag - timing.deadline)
+
+
+@kernel_step
+def _refine_starts(timing: Timing, state: Settling, best: int, step: int, wait: int) -> None:
+    """Refine the starts on the best path that are `wait` steps old, while the rings hold them."""
+    paths, span = state.paths, state.paths.open[best]
+    while span.start > _horizon(timing, step):
+        start, before = span.start, walks.before(paths, span)
+        if not span.refined and span.action != BACKGROUND and start <= step - wait:
+            outside = max((before.start + start + 1) // 2, start - timing.reach)
+            inside = min(start + timing.reach, step, start + int(span.votes.sum()) // 2)
+            found = refine.edge(
+                state.recent, span.action, before.action, start, inside, outside, timing.refinement
+            )
+            span.frame, span.time = refine.locate(state.recent, found)
+            span.refined = True
+            for other in paths.open:
+                if other.action == span.action and other.start == start:
+                    other.frame, other.time, other.refined = span.frame, span.time, True
+        span = before
+
+
+@kernel_step
+def _meet_deadline(
+    chain: Chain, timing: Timing, state: Settling, best: int, step: int, outbox: Outbox
+) -> None:
+    horizon, held = min(_horizon(timing, step), step), state.held[0]
+    span = walks.following(state.paths, best, horizon)
+    if span.start > horizon:
+        span = walks.before(state.paths, span)
+    # A span that takes over most of the held one renames it. Any other ends it.
+    if 2 * span.start > held.start + horizon:
+        if span.action == held.action and chain.switches[span.action, span.action] == 0:
+            return  # two that touch are one, for an action that is never repeated at once
+        if _is_new(state, held, horizon):
+            _give(timing, state, held, horizon, refine.locate(state.recent, horizon), outbox)
+            _drop_dissent(timing, state, held.action, held.start, horizon, step)
+    state.held[0] = span
+
+
+@kernel_step
+def _give_closed(
+    timing: Timing, state: Settling, step: int, patience: int, agreement: float, outbox: Outbox
+) -> None:
+    """Give, oldest first, the best path's closed spans that are old enough and agreed on."""
+    horizon = cursor = min(_horizon(timing, step), step)
+    best = walks.best(state.paths)
+    while True:
+        after = walks.following(state.paths, best, cursor)
+        end = after.start
+        if end <= cursor or step + 1 - end < patience:
+            return
+        span = walks.before(state.paths, after)
+        if cursor == horizon and span.action == state.held[0].action:
+            held = state.held[0]  # it may have been joined to the span before
+            if held.start < span.start:
+                span.frame, span.time, span.follows_action = (
+                    held.frame,
+                    held.time,
+                    held.follows_action,
+                )
+        if _is_new(state, span, end):
+            due = end <= horizon + timing.reach // 2 + 1
+            if not due and _agreement(timing, state, span, end, step) < agreement:
+                return
+            first = max(end - timing.reach, (span.start + end + 1) // 2, horizon)
+            last = min(end + timing.reach, step, end + (end - span.start) // 2)
+            found = refine.edge(
+                state.recent,
+                span.action,
+                after.action,
+                end,
+                min(first, last),
+                last,
+                timing.refinement,
+            )
+            _give(timing, state, span, end, refine.locate(state.recent, found), outbox)
+            _drop_dissent(timing, state, span.action, span.start, end, step)
+        cursor = end
+
+
+@kernel_step
+def _is_new(state: Settling, span: Span, end: int) -> bool:
+    """Whether a span is an action, and mostly after the last final segment."""
+    return bool(span.action != BACKGROUND and span.start + end > 2 * state.given[0])
+
+
+@kernel_step
+def _slack(timing: Timing, start: int, end: int) -> int:
+    return min(timing.reach, (end - start) // 3)
+
+
+@kernel_step
+def _agreement(timing: Timing, state: Settling, span: Span, end: int, step: int) -> float:
+    weight, slack = state.paths.particles.weight, _slack(timing, span.start, end)
+    total, oldest = 0.0, _horizon(timing, step) - timing.reach
+    for mode in range(len(weight)):
+        for slot in range(weight.shape[1]):
+            index = mode * weight.shape[1] + slot
+            if weight[mode, slot] > 1e-4 and walks.passes(
+                state.paths, index, span.action, end, slack, oldest
+            ):
+                total += weight[mode, slot]
+    return total
+
+
+@kernel_step
+def _drop_dissent(
+    timing: Timing, state: Settling, action: int, start: int, end: int, step: int
+) -> None:
+    """Drop the paths on which `action` does not end near `end`.
+
+    If the best path is one of them, drop only those on which the action goes on.
+    """
+    paths, slack = state.paths, _slack(timing, start, end)
+    weight, best, oldest = (
+        paths.particles.weight,
+        walks.best(paths),
+        _horizon(timing, step) - timing.reach,
+    )
+    strict = walks.passes(paths, best, action, end, slack, oldest)
+    for mode in range(len(weight)):
+        for slot in range(weight.shape[1]):
+            index = mode * weight.shape[1] + slot
+            if weight[mode, slot] == 0 or index == best:
+                continue
+            goes_on = paths.open[index].action == action and paths.open[index].start < end - slack
+            if goes_on or (strict and not walks.passes(paths, index, action, end, slack, oldest)):
+                weight[mode, slot] = 0
+
+
+@kernel_step
+def _give(
+    timing: Timing, state: Settling, span: Span, end: int, mark: tuple[float, float], outbox: Outbox
+) -> None:
+    final, steps, primitive = outbox.finals[outbox.size[0]], 0.0, 0
+    for other in range(walks.PRIMITIVES):
+        steps += span.votes[other]
+        if span.votes[other] > span.votes[primitive]:
+            primitive = other
+    final.action, final.primitive, final.support = span.action, primitive, span.support / steps
+    final.start[0], final.start[1] = span.frame, span.time
+    final.end[0], final.end[1] = mark
+    near = state.given[0] > 0 and span.start - state.given[0] <= timing.reach
+    final.touches = span.follows_action and near
+    middle = steps - span.votes[0] - span.votes[walks.PRIMITIVES - 1]
+    final.whole = middle >= WHOLE_MIDDLE * steps
+    outbox.size[0] += 1
+    state.given[0] = end

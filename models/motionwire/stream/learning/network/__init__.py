@@ -1,0 +1,1 @@
+"""Learn the network's evidence from augmented scenes."""

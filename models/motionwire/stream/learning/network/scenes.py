@@ -1,0 +1,208 @@
+"""An endless supply of varied examples for the network.
+
+A scene is a few seconds of training frames: as recorded, or actions spliced in a new order with
+made-up noise and rest among them. It is played at another speed, by another body, through another
+device, and only then turned into features, so no two examples are the same.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+
+from motionwire.arrays import Floats, Ints
+from motionwire.stream.evidence import features
+from motionwire.stream.evidence.features import Recipe
+from motionwire.stream.evidence.mixing import PHASES
+from motionwire.stream.inference.filter import BACKGROUND
+from motionwire.stream.learning import phases
+from motionwire.stream.learning.corpus import IGNORED, Corpus, Take
+from motionwire.stream.learning.network import symmetries
+from motionwire.stream.learning.network.augment import Augmenter, at_positions
+from motionwire.stream.learning.network.fitting import NO_TARGET, Examples
+
+SCENE_SECONDS = 14.0
+WARM_UP_SECONDS = 2.0  # at a scene's start the averages lack their past, as they seldom do in use
+LONGEST_PIECE_SECONDS = 8.0
+JOIN_SECONDS = 0.15
+ROWS_A_SECOND = 10.0
+POOL_VALUES = 6_000_000  # features shuffled together
+SPEED_SPREAD = 0.16
+# The chance of each treatment.
+SPLICED, MADE_UP, FROM_THE_START, UNWARPED, SLOW_DEVICE, LOST_PARTS = (
+    0.4,
+    0.08,
+    0.2,
+    0.2,
+    0.15,
+    0.2,
+)
+MIRRORED = 0.5
+GIVEN_UP, PAUSE_IN_A_SET = 0.3, 0.4  # when counting repetitions
+
+NOTHING = BACKGROUND * PHASES + phases.MIDDLE
+Scene = tuple[Floats, Ints]
+"""(time, channel) frames and (time,) targets: action * PHASES + phase."""
+
+
+class Lessons:
+    def __init__(
+        self,
+        corpus: Corpus,
+        recipe: Recipe,
+        stride: int,
+        augmenter: Augmenter,
+        lags: Ints,
+        repeats: bool,
+        rng: np.random.Generator,
+    ):
+        self._corpus, self._recipe, self._stride, self._lags = corpus, recipe, stride, lags
+        self._rng, self._rate, self._spans, self._repeats = rng, corpus.rate, corpus.spans, repeats
+        self._augmenter = augmenter
+        self._targets = [self._take_targets(take) for take in corpus.takes]
+        self._mirrored = symmetries.mirror_images(corpus, recipe, stride, self._augmenter)
+        self._rest_is_free = not symmetries.has_still_action(corpus, recipe)
+        # Rare actions are shown more often than they occur, and long examples less.
+        actions, lengths = self._spans[:, 0], np.sqrt(self._spans[:, 2] - self._spans[:, 1])
+        shares = np.sqrt(np.bincount(actions, lengths**2))[actions] * lengths
+        self._odds = np.cumsum(shares / np.bincount(actions, lengths)[actions])
+
+    def __iter__(self) -> Iterator[Examples]:
+        while True:
+            yield self.pool(POOL_VALUES // features.width(self._recipe))
+
+    def pool(self, rows: int) -> Examples:
+        parts: list[Examples] = []
+        while rows > 0:
+            parts.append(self._examples())
+            rows -= len(parts[-1][0]) + 1
+        return np.vstack([part[0] for part in parts]), np.vstack([part[1] for part in parts])
+
+    def _take_targets(self, take: Take) -> Ints:
+        targets = np.full(len(take.frames), NO_TARGET, np.int32)
+        for action, start, end in take.spans[take.spans[:, 0] != IGNORED].tolist():
+            targets[start:end] = self._span_targets(action, end - start)
+        return targets
+
+    def _span_targets(self, action: int, length: int) -> Ints:
+        if action == BACKGROUND:
+            return np.full(length, NOTHING)
+        return action * PHASES + phases.of_steps(length, self._rate)
+
+    def _chance(self, chance: float) -> bool:
+        return bool(self._rng.random() < chance)
+
+    def _any_span(self) -> list[int]:
+        chosen = np.searchsorted(self._odds, self._rng.random() * self._odds[-1])
+        span: list[int] = self._spans[chosen].tolist()
+        return span
+
+    def _examples(self) -> Examples:
+        frames, targets = self._spliced() if self._chance(SPLICED) else self._as_recorded()
+        if self._mirrored is not None and self._chance(MIRRORED):
+            frames = self._augmenter.mirror(frames)
+            twin = self._mirrored[targets // PHASES]
+            known = (targets != NO_TARGET) & (twin != IGNORED)
+            targets = np.where(known, twin * PHASES + targets % PHASES, NO_TARGET)
+        frames, targets = self._retimed(frames, targets)
+        frames = self._augmenter.vary(frames, self._rng)
+        if self._chance(LOST_PARTS):
+            self._augmenter.lose_parts(frames, self._rng)
+        rows, stride = features.extract(self._recipe, frames, self._stride), self._stride
+        steps = np.arange(len(rows))[:, None] - self._lags
+        wanted = np.where(steps >= 0, targets[steps.clip(0) * stride + stride // 2], NO_TARGET)
+        kept = (wanted != NO_TARGET).any(axis=1)
+        kept &= self._rng.random(len(rows)) < ROWS_A_SECOND * stride / self._rate
+        if len(frames) > 3 * WARM_UP_SECONDS * self._rate and not self._chance(FROM_THE_START):
+            kept[: round(WARM_UP_SECONDS * self._rate / stride)] = False
+        return rows[kept], wanted[kept]
+
+    def _as_recorded(self) -> Scene:
+        _, start, end, take = self._any_span()
+        frames, length = self._corpus.takes[take].frames, round(SCENE_SECONDS * self._rate)
+        first = int(self._rng.integers(start, end) - self._rng.integers(length))
+        first = max(0, min(first, len(frames) - length))
+        return frames[first : first + length], self._targets[take][first : first + length]
+
+    def _spliced(self) -> Scene:
+        pieces: list[Scene] = []
+        who = None
+        while sum(len(frames) for frames, _ in pieces) < SCENE_SECONDS * self._rate:
+            for _ in range(8):  # the same person, if that is easily had
+                action, start, end, take = self._any_span()
+                if who in (None, self._corpus.takes[take].subject):
+                    break
+            who = self._corpus.takes[take].subject
+            frames, targets = self._piece(action, start, end, take)
+            if pieces:
+                frames = self._joined(pieces[-1][0][-1], frames)
+            pieces.append((frames, targets))
+            for nothing in self._interruptions(frames, end - start):
+                pieces.append((nothing, np.full(len(nothing), NOTHING)))
+        return np.vstack([p[0] for p in pieces]), np.concatenate([p[1] for p in pieces])
+
+    def _piece(self, action: int, start: int, end: int, take: int) -> Scene:
+        """A whole example, any part of a long one, or a few repetitions."""
+        frames, spans = self._corpus.takes[take].frames, self._corpus.takes[take].spans
+        if self._repeats and action != BACKGROUND:
+            end = spans[spans[:, 1] >= start][: self._rng.integers(1, 5)][-1, 2]
+            return frames[start:end], self._targets[take][start:end]
+        longest = LONGEST_PIECE_SECONDS * self._rate * (0.4 if action == BACKGROUND else 1)
+        if end - start > longest:
+            length = max(1, round(longest * self._rng.uniform(0.4, 1)))
+            start += int(self._rng.integers(end - start - length + 1))
+            end = start + length
+        return frames[start:end], self._span_targets(action, end - start)
+
+    def _interruptions(self, before: Floats, example_length: int) -> Iterator[Floats]:
+        """Made-up stretches of no action, to follow the frames `before`."""
+        if self._repeats and self._chance(GIVEN_UP):
+            begun = before[: max(1, round(example_length * self._rng.uniform(0.12, 0.27)))]
+            yield self._joined(before[-1], self._augmenter.there_and_back(begun))
+        if self._chance(PAUSE_IN_A_SET if self._repeats else MADE_UP):
+            yield self._made_up(before)
+
+    def _joined(self, last: Floats, frames: Floats) -> Floats:
+        """`frames`, moved to where the body stands and eased in from the `last` frame."""
+        jump, joints = np.nan_to_num(last - frames[0]), self._recipe.pose.joints
+        frames = frames.copy()
+        if len(joints):
+            place = np.average(jump[joints], axis=0, weights=self._recipe.pose.root_weights)
+            place[1] = 0
+            frames[:, joints] += place
+            jump[joints] -= place
+        fading = np.exp(-np.arange(1, len(frames) + 1) / (JOIN_SECONDS * self._rate))
+        frames += fading[:, None] * jump
+        return frames
+
+    def _made_up(self, before: Floats) -> Floats:
+        """What is no action: rest in the pose that `before` ends in, or noise."""
+        rng, spread = self._rng, self._augmenter.spread
+        noise = rng.standard_normal(
+            (max(1, round(rng.uniform(1, 6) * self._rate)), len(spread)), np.float32
+        )
+        if self._rest_is_free and self._chance(0.9 if self._repeats else 0.5):
+            pose = before[-max(1, round(0.1 * self._rate)) :].mean(axis=0)
+            rest = self._augmenter.at_rest(pose) + noise * spread * 10 ** rng.uniform(-3, -1.5)
+            return self._joined(before[-1], rest.astype(np.float32))
+        size = 1 if self._chance(0.5) else max(1, round(rng.uniform(0.02, 0.1) * self._rate))
+        noise = uniform_filter1d(noise, size, axis=0) * np.sqrt(size) * 10 ** rng.uniform(-0.4, 0.4)
+        return np.asarray(self._augmenter.mean * self._chance(0.7) + noise * spread, np.float32)
+
+    def _retimed(self, frames: Floats, targets: Ints) -> Scene:
+        """At another and uneven speed, and at times from a device with fewer frames."""
+        rng, last = self._rng, len(frames) - 1
+        if not self._chance(UNWARPED):
+            knots = rng.normal(0, SPEED_SPREAD) + rng.normal(0, SPEED_SPREAD / 2, 12)
+            speeds = np.exp(np.interp(np.linspace(0, 11, 2 * len(frames)), np.arange(12), knots))
+            positions = np.cumsum(speeds) - speeds[0]
+            positions = positions[positions <= last]
+            frames, targets = (
+                at_positions(frames, positions),
+                targets[positions.round().astype(int)],
+            )
+        if self._chance(SLOW_DEVICE) and self._rate >= 10:
+            every = int(rng.choice([2, 2, 3]))
+            seen = frames[::every]
+            frames = at_positions(seen, (np.arange(len(frames)) / every).clip(max=len(seen) - 1))
+        return frames, targets

@@ -1,0 +1,71 @@
+"""What the training data says about which made-up examples would be true."""
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+
+from motionwire.arrays import Floats, Ints
+from motionwire.signals.body import other_side
+from motionwire.stream.evidence import features
+from motionwire.stream.evidence.features import Recipe
+from motionwire.stream.inference.filter import BACKGROUND
+from motionwire.stream.learning.corpus import IGNORED, Corpus
+from motionwire.stream.learning.network.augment import Augmenter
+
+EXAMPLES = 20  # of each action
+LONGEST_SECONDS = 20
+STILL = 0.08  # the spread of its motion, in units of the whole data's spread
+
+
+def _examples(corpus: Corpus, action: int) -> list[Floats]:
+    spans = corpus.spans
+    spans = spans[spans[:, 0] == action]
+    longest = round(LONGEST_SECONDS * corpus.rate)
+    return [
+        corpus.takes[take].frames[start:end][:longest]
+        for _, start, end, take in spans[:: max(1, len(spans) // EXAMPLES)].tolist()
+    ]
+
+
+def has_still_action(corpus: Corpus, recipe: Recipe) -> bool:
+    """Whether some action, such as sitting or a plank, is a held pose. Then rest is not nothing."""
+    short, long = (max(1, round(seconds * corpus.rate)) for seconds in (0.15, 2.0))
+    for action in range(1, corpus.actions):
+        motion = []
+        for frames in _examples(corpus, action):
+            signal = np.nan_to_num(
+                (features.normalised(recipe.pose, frames) - recipe.centre) * recipe.scale
+            )
+            band = uniform_filter1d(signal, short, axis=0) - uniform_filter1d(signal, long, axis=0)
+            motion.append(np.median(np.sqrt((band**2).mean(axis=1))))
+        if motion and np.median(motion) < STILL:
+            return True
+    return False
+
+
+def mirror_images(corpus: Corpus, recipe: Recipe, stride: int, augmenter: Augmenter) -> Ints | None:
+    """(action,) what each action is in a mirror, or IGNORED where that is not safe to say.
+
+    The name suggests it: `left_kick` becomes `right_kick`, and `squat` stays. The data must agree,
+    in that no other action looks more like the mirror image.
+    """
+    if not augmenter.can_mirror:
+        return None
+
+    def portrait(examples: list[Floats]) -> Floats:
+        rows = [features.extract(recipe, frames, stride) for frames in examples]
+        mean: Floats = np.vstack([*rows, np.zeros(features.width(recipe))]).mean(axis=0)
+        return mean
+
+    examples = [_examples(corpus, action) for action in range(1, corpus.actions)]
+    plain = np.array([portrait(group) for group in examples])
+    mirrored = np.array([portrait([augmenter.mirror(f) for f in group]) for group in examples])
+    scale = 1 / (np.vstack([plain, mirrored]).std(axis=0) + 0.05)
+    images = np.full(corpus.actions, IGNORED)
+    images[BACKGROUND] = BACKGROUND
+    for number, label in enumerate(corpus.classes):
+        if other_side(label) in corpus.classes:
+            twin = corpus.classes.index(other_side(label))
+            distances = np.linalg.norm((plain - mirrored[number]) * scale, axis=1)
+            if distances[twin] <= 1.1 * distances.min():
+                images[number + 1] = twin + 1
+    return images

@@ -1,0 +1,82 @@
+"""Learn the network's evidence, and what counts as familiar to it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from motionwire.arrays import Floats, Ints
+from motionwire.progress import Progress
+from motionwire.stream.evidence import features
+from motionwire.stream.evidence.features import Recipe
+from motionwire.stream.evidence.mixing import PHASES, Familiar
+from motionwire.stream.evidence.network import Network, rounded
+from motionwire.stream.learning.corpus import Corpus
+from motionwire.stream.learning.network import fitting
+from motionwire.stream.learning.network.augment import Augmenter
+from motionwire.stream.learning.network.scenes import Lessons
+from motionwire.stream.settings import Settings
+
+LAG_SECONDS = (0.0, 0.3, 0.7)
+# Each pair is for one person and for a crowd. One person is soon learned by heart.
+UPDATES = (40.0, 100.0)  # for each √second of labelled data
+INPUT_NOISE = (0.7, 0.42)
+MIN_UPDATES, MAX_UPDATES = 300, 8000
+SURVEY_ROWS = 12_000
+FAMILIAR_PERCENTILE, FAMILIAR_MARGIN = 98.0, 1.1  # tighter begins to cost known actions
+
+F32 = np.float32
+
+
+class Discriminative(NamedTuple):
+    network: Network
+    lags: Ints
+    boosts: Floats
+    familiar: Familiar
+
+
+def absent(actions: int) -> Discriminative:
+    """For the paper's own models, which have no network."""
+    vector, matrix = np.zeros(0, F32), np.zeros((0, 0), F32)
+    network = Network(vector, vector, *[rounded(matrix, vector)] * 3)
+    boosts = np.ones(actions * PHASES, F32)
+    return Discriminative(network, np.zeros(0, np.int64), boosts, Familiar(matrix, matrix))
+
+
+def learn(
+    corpus: Corpus,
+    recipe: Recipe,
+    stride: int,
+    augmenter: Augmenter,
+    settings: Settings,
+    effort: float,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> Discriminative:
+    """`effort` scales the length of training."""
+    seconds = np.array(LAG_SECONDS) * min(1.0, settings.max_delay_seconds / 2.5)
+    lags = np.round(seconds * corpus.rate / stride).astype(np.int64)
+    lessons = Lessons(corpus, recipe, stride, augmenter, lags, settings.repeats, rng)
+    labelled = sum(durations.sum() for durations in corpus.durations())
+    length, noise = (crowd + (one - crowd) / corpus.people for one, crowd in (UPDATES, INPUT_NOISE))
+    updates = max(MIN_UPDATES, round(effort * min(length * np.sqrt(labelled), MAX_UPDATES)))
+    network = fitting.fit(iter(lessons), corpus.actions * PHASES, updates, noise, rng, progress)
+    rows, targets = lessons.pool(SURVEY_ROWS)
+    known = targets[:, 0] != fitting.NO_TARGET
+    rows, present = rows[known], targets[known, 0]
+    counts = np.bincount(present, minlength=corpus.actions * PHASES).reshape(-1, PHASES) + 1
+    boosts = (counts.sum(axis=1, keepdims=True) / counts).ravel().astype(F32)
+    whole = ~features.any_missing(recipe, rows)
+    familiar = _familiar(rows[whole], present[whole] // PHASES, corpus.actions, network)
+    return Discriminative(network, lags, boosts, familiar)
+
+
+def _familiar(rows: Floats, actions: Ints, count: int, network: Network) -> Familiar:
+    centre, precision = np.zeros((2, count, rows.shape[1]), F32)
+    for action in range(count):
+        own = rows[actions == action]
+        if len(own) >= 20:
+            centre[action] = own.mean(axis=0)
+            weights = 1 / (own.var(axis=0) + 0.05 / network.scale**2)
+            limit = np.percentile((own - centre[action]) ** 2 @ weights, FAMILIAR_PERCENTILE)
+            precision[action] = weights / (FAMILIAR_MARGIN * limit + 1e-6)
+    return Familiar(centre, precision)

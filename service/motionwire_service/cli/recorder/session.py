@@ -1,0 +1,52 @@
+"""Write a source to a tape, under the labels that a script gives."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from motionwire_client.sources import Source
+from motionwire_service.cli.recorder.csv_file import Tape
+from motionwire_service.cli.recorder.keyboard import Pressed
+from motionwire_service.cli.recorder.scripts import Script
+
+LONGEST_STEP_S = 0.25
+"""A longer gap, as when the person is out of view, uses up no more of a take than this."""
+
+
+def run(
+    source: Source, script: Script, tape: Tape, pressed: Pressed, changed: Callable[[], None]
+) -> None:
+    """`changed` is called at the start, and whenever a take or a rest begins."""
+    longest = max(LONGEST_STEP_S, 1 / source.rate)
+    performer, origin, last = None, None, -1 / source.rate
+    changed()
+    for batch in source:
+        for key in pressed().lower():
+            before = _phase(script)
+            script.press(key)
+            tape.keep(len(script.takes))
+            if _phase(script) != before:
+                changed()
+        if len(batch.times) and origin is None:
+            performer, origin = batch.person, float(batch.times[0])
+        if script.done:
+            return
+        if origin is None or batch.person != performer or script.paused or not len(batch.times):
+            continue
+        rows = np.column_stack([batch.times - origin, batch.frames]).tolist()
+        first = 0
+        for end, row in enumerate(rows, 1):
+            label, before = script.label, _phase(script)
+            script.advance(min(max(0.0, row[0] - last), longest))
+            last = row[0]
+            if _phase(script) != before or end == len(rows):
+                tape.write(rows[first:end], label, before[0])
+                first = end
+            if script.done:
+                return
+            if _phase(script) != before:
+                changed()
+
+
+def _phase(script: Script) -> tuple[int, bool, bool, bool]:
+    return len(script.takes), script.acting, script.paused, script.done

@@ -1,0 +1,1 @@
+"""Read sessions and their segments back from the store."""

@@ -1,0 +1,81 @@
+"""Follow a session by reading its log in the store, so that any server can, at no cost to it."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterator
+from typing import NamedTuple
+
+import orjson
+
+from motionwire_client.protocol.messages import Segment
+from motionwire_service import errors
+from motionwire_service.errors import Refusal
+from motionwire_service.history import views
+from motionwire_service.sessions import records
+from motionwire_service.sessions.packed_updates import Readings
+from motionwire_service.sessions.records import Found
+from motionwire_service.sessions.state import logged
+from motionwire_service.stores.base import Store, StoreError, Wanted
+
+POLL_S = 0.1
+
+
+class Place(NamedTuple):
+    """How much a watcher has seen."""
+
+    frames: int = 0
+    segments: int = 0
+    verdicts: int = 0
+    ended: int = 0
+
+
+class Event(NamedTuple):
+    name: str
+    """A key of `rest.WATCH_EVENTS`."""
+    data: bytes
+    place: Place
+
+
+async def follow(
+    store: Store, found: Found, place: Place | None, with_frames: bool
+) -> AsyncIterator[list[Event]]:
+    """The events since each look, until the session ends or is gone.
+
+    A new watcher gets all segments and verdicts, but updates only from the latest on.
+    """
+    info, owner = views.info(found), found.header.owner
+    place = place or Place(frames=max(0, info.next - 1))
+    yield [Event("session", info.model_dump_json().encode(), place)]
+    while not place.ended:
+        events = []
+        try:
+            found = await records.read(store, info.session, owner, Wanted(False, *place[:3]))
+            events = list(_events(found, place, with_frames))
+        except StoreError as error:
+            errors.report(error)
+        except Refusal:
+            return
+        place = events[-1].place if events else place
+        yield events
+        await asyncio.sleep(POLL_S)
+
+
+def _events(found: Found, place: Place, with_frames: bool) -> Iterator[Event]:
+    header, status, stored = found
+    readings = Readings(header)
+    for entry in stored.log:
+        if with_frames:
+            block = logged(entry, len(header.channels))
+            data = orjson.dumps(block._asdict(), option=orjson.OPT_SERIALIZE_NUMPY)
+            yield Event("frames", data, place)
+        place = place._replace(frames=entry.end)
+        yield Event(
+            "update", readings.unpack(entry.update, status).model_dump_json().encode(), place
+        )
+    for segment in map(Segment.model_validate_json, stored.segments):
+        place = place._replace(segments=segment.index + 1)
+        yield Event("segment", segment.model_dump_json().encode(), place)
+    for verdict in stored.verdicts:
+        place = place._replace(verdicts=orjson.loads(verdict)["segment"] + 1)
+        yield Event("classified", verdict, place)
+    if status.ended and not (header.classify and status.judged < place.segments):
+        yield Event("end", views.info(found).model_dump_json().encode(), place._replace(ended=1))

@@ -1,0 +1,1 @@
+"""Turn a phone's HTTP pushes into a session."""

@@ -1,0 +1,248 @@
+"""A session in the hands of one connection. No reply leaves before what it reports is stored."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Iterable
+
+from motionwire.signals.recording import Recording
+from motionwire.stream.results import Update
+from motionwire_client.protocol.binary import Block
+from motionwire_client.protocol.messages import Classified, Error, Reply, Segment
+from motionwire_service import errors, metrics
+from motionwire_service.sessions import pushing
+from motionwire_service.sessions.committer import Committer
+from motionwire_service.sessions.journal import Journal
+from motionwire_service.sessions.state import Machine
+from motionwire_service.sessions.verdicts import Docket
+from motionwire_service.stores.base import Commit, Conflict, Outcome
+
+Judge = Callable[[int, Recording], Awaitable[Classified]]
+
+# A client that sends faster than this much a commit waits its turn, so it cannot delay the others.
+MAX_WORK = 300
+MAX_REPLIES = 32
+MAX_WAITING_VERDICTS = 16
+
+
+class Link:
+    """Call `feed`, `end` and `refuse` one at a time, and read `replies` meanwhile."""
+
+    def __init__(
+        self,
+        machine: Machine,
+        journal: Journal,
+        committer: Committer,
+        model_rate: float,
+        judging: tuple[Docket, Judge] | None,
+        seen_verdicts: int,
+    ) -> None:
+        self.machine, self.journal = machine, journal
+        self.error: Error | None = None
+        """What ended the connection, unless a summary did."""
+        self.closing = False
+        """Whether the last reply is decided."""
+        self.deliver: Callable[[bytes], bool] | None = None
+        """Is offered each reply that none waits before. One that it takes skips `replies`."""
+        self._committer, self._rate, self._model_rate = committer, machine.header.rate, model_rate
+        self._judging, self._seen_verdicts = judging, seen_verdicts
+        self._judge: asyncio.Task[None] | None = None
+        self._unstored: list[bytes] = []
+        self._storing: list[bytes] | None = None
+        self._stored: list[bytes] = []
+        self._scheduled = self._failed = False
+        self._owed, self._work = 0, 0.0
+        self._unstored_since = self._storing_since = 0.0
+        self._changed = asyncio.Event()
+
+    async def feed(self, block: Block, memo: bytes | None = None) -> None:
+        """Recognise frames; their update follows in `replies`. `memo` is stored with them."""
+        while self._full() and not self.closing:
+            await self._change()
+        if self.closing:
+            return
+        now = time.time()
+        if (new := self.machine.unheld(block)) is None:
+            self._send(self.machine.last, now)
+        elif not self.feed_at_once(new):
+            update = await pushing.in_turns(self.machine.engine, new, cost := self._cost(new))
+            if self.closing:
+                return
+            self._advance(new, update, cost, now)
+        if memo is not None:
+            self.machine.status.memo, self.machine.status_changed = memo, True
+
+    def feed_at_once(self, block: Block) -> bool:
+        """`feed`, for a few frames that are all new, if there is room. False if it did nothing."""
+        cost, now = self._cost(block), time.time()
+        if cost > pushing.INLINE or self.closing or self._full():
+            return False
+        if self.machine.unheld(block) is not block:
+            return False
+        self._advance(block, self.machine.engine.push(block.frames, block.times), cost, now)
+        return True
+
+    async def end(self, sent: int | None = None) -> None:
+        """Settle what is open. The summary is the last of the `replies`."""
+        if self.closing:
+            return
+        if sent is not None and sent != self.machine.next:
+            raise self.machine.gap(f"the client has sent {sent} frames")
+        settled = self.machine.end()
+        self.touch()
+        self.judge(settled)
+        while self._judge and not self.closing:
+            await self._change()
+        self._finish(self.machine.summary(settled))
+
+    async def refuse(self, error: Error) -> None:
+        """Answer one message with an error. The session goes on, unless it is one to retry."""
+        if error.retry:
+            self.stop(error)
+        while self._full() and not self.closing:
+            await self._change()
+        if not self.closing:
+            goes_on = error.model_copy(update={"fatal": False, "next": self.machine.next})
+            self._send(goes_on.model_dump_json().encode(), time.time())
+
+    def stop(self, error: Error) -> None:
+        """End the connection with an error, after the replies that are owed."""
+        if not self.closing:
+            self.error = error
+            self._finish(error)
+
+    def fail(self, error: Error) -> None:
+        """End the connection now. What is not stored yet gets no reply."""
+        if not self._failed:
+            self.error, self.closing, self._failed = error, True, True
+            self._stored.append(error.model_dump_json().encode())
+            self._changed.set()
+
+    async def replies(self) -> list[bytes]:
+        """Wait for JSON messages, in order. None are left when the list is empty."""
+        while not self._stored and not (self.closing and self._idle()):
+            await self._change()
+        replies, self._stored = self._stored, []
+        if self._owed >= MAX_REPLIES:
+            self._changed.set()
+        self._owed -= len(replies)
+        return replies
+
+    def touch(self) -> None:
+        """Store a checkpoint, which puts off the session's expiry."""
+        self.journal.checkpoint_wanted = True
+        self._schedule(time.time())
+
+    async def flush(self) -> None:
+        """Wait until all is stored, or the connection has failed."""
+        while not self._idle():
+            await self._change()
+
+    async def close(self) -> None:
+        if self._judge:
+            self._judge.cancel()
+        if not self.closing:
+            self.closing = True
+            self.touch()
+        await self.flush()
+
+    def judge(self, segments: Iterable[Segment]) -> None:
+        """Have the clip model judge these segments, after any that are waiting."""
+        if self._judging:
+            self._judging[0].waiting.extend(segments)
+            if self._judge is None and self._next_to_judge():
+                self._judge = asyncio.create_task(self._judge_all(*self._judging))
+
+    def take_commit(self) -> Commit:
+        self._storing, self._unstored, self._scheduled = self._unstored, [], False
+        self._storing_since = self._unstored_since
+        if self._work >= MAX_WORK:
+            self._changed.set()
+        self._work = 0.0
+        if self._failed:
+            # These writes follow some that may be lost, so they must not be stored.
+            return Commit(self.machine.header.session, "failed", "failed")
+        return self.journal.take_commit()
+
+    def committed(self, outcome: Outcome | Exception) -> None:
+        replies, self._storing = self._storing, None
+        if self._failed:
+            return
+        if outcome is not None:
+            cause = (
+                self.journal.fence.refusal(outcome) if isinstance(outcome, Conflict) else outcome
+            )
+            self.fail(errors.describe(cause))
+        elif replies:
+            metrics.LATENCY.observe(time.time() - self._storing_since)
+            if len(replies) == 1 and not self._stored and self.deliver and self.deliver(replies[0]):
+                self._owed -= 1
+                if not (self.closing or self._owed):
+                    return  # nothing waits for this, and waking the writer would cost the gain
+            else:
+                self._stored += replies
+        self._changed.set()
+
+    def _cost(self, block: Block) -> float:
+        return pushing.of(len(block.frames), block.times, self._rate, self._model_rate)
+
+    def _advance(self, block: Block, update: Update, cost: float, now: float) -> None:
+        self._work += cost
+        known = len(self.machine.segments)
+        self._send(self.machine.advance(block, update, now), now)
+        if self._judging:
+            self._judging[0].add(block)
+            self.judge(self.machine.segments[known:])
+
+    def _full(self) -> bool:
+        if self._judge and self._judging and len(self._judging[0].waiting) > MAX_WAITING_VERDICTS:
+            return True
+        return self._owed >= MAX_REPLIES or (self._work >= MAX_WORK and self._scheduled)
+
+    def _idle(self) -> bool:
+        return self._failed or not (self._scheduled or self._storing is not None)
+
+    async def _change(self) -> None:
+        self._changed.clear()
+        await self._changed.wait()
+
+    def _send(self, reply: bytes, since: float) -> None:
+        self._unstored.append(reply)
+        self._owed += 1
+        self._schedule(since)
+
+    def _finish(self, last: Reply) -> None:
+        if not self.closing:
+            self.closing = True
+            self._send(last.model_dump_json().encode(), time.time())
+            self.touch()
+            self._changed.set()
+
+    def _schedule(self, since: float) -> None:
+        if not (self._scheduled or self._failed):
+            self._scheduled, self._unstored_since = True, since
+            self._committer.schedule(self)
+
+    def _next_to_judge(self) -> Segment | None:
+        """A segment that the client gave back can be ahead of the frames that it sends again."""
+        waiting = self._judging[0].waiting if self._judging else None
+        if waiting and (waiting[0].end <= self.machine.next or self.machine.status.ended):
+            return waiting[0]
+        return None
+
+    async def _judge_all(self, docket: Docket, judge: Judge) -> None:
+        try:
+            while segment := self._next_to_judge():
+                verdict = await judge(segment.index, docket.clip(segment))
+                if self.closing:
+                    return
+                docket.waiting.popleft()
+                self.machine.status.judged = segment.index + 1
+                stored = self.journal.verdicts[segment.index] = verdict.model_dump_json().encode()
+                if segment.index >= self._seen_verdicts:
+                    self._send(stored, time.time())
+                self.touch()
+        except Exception as error:
+            self.fail(errors.describe(error))
+        finally:
+            self._judge = None
+            self._changed.set()

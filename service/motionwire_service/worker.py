@@ -1,0 +1,94 @@
+"""The parts of one worker, started and stopped together."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from functools import partial
+from time import time
+
+from motionwire.api import Model
+from motionwire_service import errors
+from motionwire_service.access import Keys
+from motionwire_service.catalog import Catalog
+from motionwire_service.jobs import tasks
+from motionwire_service.jobs.processes import Jobs
+from motionwire_service.logs import log
+from motionwire_service.sessions import expiry
+from motionwire_service.sessions.registry import LEASE_S, Hub
+from motionwire_service.settings import Settings
+from motionwire_service.stores import open_store
+from motionwire_service.stores.base import Store, StoreError
+
+RELOAD_EVERY_S = 1.0
+SWEEP_EVERY_S = 5.0
+TRIM_EVERY_S = 60.0
+# Often, so that each round has few sessions to write.
+CHECKPOINT_ROUND_S = 0.25
+
+
+@dataclass(frozen=True)
+class Service:
+    settings: Settings
+    keys: Keys
+    store: Store
+    catalog: Catalog
+    jobs: Jobs
+    hub: Hub
+
+
+@asynccontextmanager
+async def running(settings: Settings) -> AsyncIterator[Service]:
+    """Enters once the store answers and the models are loaded and compiled."""
+    async with AsyncExitStack() as stack:
+        store = await open_store(settings.store)
+        stack.push_async_callback(store.close)
+        jobs = Jobs()
+        stack.callback(jobs.close)
+        catalog = Catalog(settings.artifacts, partial(_warm_up, jobs))
+        await catalog.load()
+        hub = Hub(settings, store, catalog, jobs)
+        service = Service(settings, Keys(settings.api_keys), store, catalog, jobs, hub)
+        for task in [asyncio.create_task(hub.committer.run()), *_chores(service)]:
+            stack.push_async_callback(asyncio.wait, [task])
+            stack.callback(task.cancel)
+        yield service
+
+
+async def _warm_up(jobs: Jobs, model: Model) -> None:
+    """Compile a model's kernels in the process that will run them."""
+    if model.manifest.kind == "stream":
+        await asyncio.to_thread(model.warm_up)
+    else:
+        await jobs.run(tasks.warm_up, model, quick=True)
+
+
+def _chores(service: Service) -> list[asyncio.Task[None]]:
+    store, catalog, hub = service.store, service.catalog, service.hub
+    ttl, retention = service.settings.session_ttl, service.settings.feed_retention
+
+    async def reload() -> None:
+        in_use = (link.machine.header.version for link in hub.links.values())
+        catalog.forget_unused(in_use, ttl + 2 * SWEEP_EVERY_S)
+        await catalog.refresh()
+
+    chores: list[tuple[float, Callable[[], Awaitable[None]]]] = [
+        (1.0, hub.measure_load),
+        (CHECKPOINT_ROUND_S, hub.checkpoint_idle),
+        (LEASE_S / 3, hub.renew_leases),
+        (RELOAD_EVERY_S, reload),
+        (min(SWEEP_EVERY_S, ttl / 2), partial(expiry.sweep, store, catalog)),
+        (min(TRIM_EVERY_S, retention / 2), lambda: store.trim_feed(time() - retention)),
+    ]
+    return [asyncio.create_task(_repeat(*chore)) for chore in chores]
+
+
+async def _repeat(seconds: float, chore: Callable[[], Awaitable[None]]) -> None:
+    while True:
+        await asyncio.sleep(seconds)
+        try:
+            await chore()
+        except StoreError as error:
+            errors.report(error)
+        except Exception:
+            log.exception("a chore failed")

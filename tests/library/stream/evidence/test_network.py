@@ -1,0 +1,74 @@
+import itertools
+
+import numpy as np
+import pytest
+from scipy.special import log_softmax
+
+from motionwire.progress import silent
+from motionwire.stream.evidence import network
+from motionwire.stream.evidence.network import Network
+from motionwire.stream.learning.network import fitting
+from motionwire.stream.learning.network.fitting import Dense
+
+
+def random_layers(rng, sizes, dtype):
+    pairs = itertools.pairwise(sizes)
+    return [
+        Dense(rng.normal(size=pair).astype(dtype), rng.normal(size=pair[1]).astype(dtype))
+        for pair in pairs
+    ]
+
+
+def logits(layers, inputs):
+    for layer in layers[:-1]:
+        inputs = np.maximum(inputs @ layer.weights + layer.bias, 0)
+    return inputs @ layers[-1].weights + layers[-1].bias
+
+
+def unrounded(net):
+    return [Dense(layer.weights * layer.units[:, None], layer.bias) for layer in net[2:]]
+
+
+def test_the_compiled_network_equals_the_matrix_products():
+    rng = np.random.default_rng(0)
+    layers, (centre, scale, features) = (
+        random_layers(rng, [11, 18, 9, 6], "f4"),
+        rng.normal(size=(3, 11)).astype("f4"),
+    )
+    net = Network(centre, scale, *(network.rounded(*layer) for layer in layers))
+    activity = network.new_activity(net)
+    network.forward(net, features, activity)
+    inputs = (features - centre) * scale
+    assert activity.logits == pytest.approx(logits(unrounded(net), inputs), abs=1e-3)
+    assert activity.logits == pytest.approx(
+        logits(layers, inputs), abs=0.02 * float(max(abs(activity.logits)))
+    )
+
+
+def test_the_gradient_is_that_of_the_loss_and_ignores_missing_targets():
+    rng = np.random.default_rng(0)
+    layers, slopes = (random_layers(rng, [4, 5, 5, 6], "f8") for _ in range(2))
+    inputs, targets = rng.normal(size=(8, 4)), rng.integers(-1, 3, (8, 2))
+
+    def loss():
+        chances = log_softmax(logits(layers, inputs).reshape(8, 2, 3), axis=2)
+        return (
+            -(np.take_along_axis(chances, targets[..., None], 2)[..., 0] * (targets >= 0)).sum() / 8
+        )
+
+    fitting.backpropagate(layers, inputs, targets, np.ones((8, 5)), slopes)
+    for values, slope in zip(itertools.chain(*layers), itertools.chain(*slopes), strict=True):
+        for index in np.ndindex(values.shape):
+            before = loss()
+            values[index] += 1e-7
+            assert (loss() - before) / 1e-7 == pytest.approx(slope[index], abs=1e-3)
+            values[index] -= 1e-7
+
+
+def test_fitting_learns_what_no_line_can_separate():
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(4000, 2)).astype("f4")
+    targets = (rows.prod(axis=1) > 0).astype(int)[:, None]
+    net = fitting.fit(itertools.repeat((rows, targets)), 2, 200, 0.1, rng, silent)
+    guesses = logits(unrounded(net), (rows - net.centre) * net.scale).argmax(axis=1)
+    assert (guesses == targets[:, 0]).mean() > 0.93

@@ -1,0 +1,39 @@
+import numpy as np
+import pytest
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+
+from motionwire.stream.learning.slds import boundary
+
+
+def test_sigma_points_have_the_gaussians_mean_and_covariance():
+    rng = np.random.default_rng(0)
+    root, mean = rng.normal(size=(1, 3, 3)), rng.normal(size=(1, 3))
+    points = boundary.sigma_points(mean, root @ root.mT)[0]
+    assert points.mean(axis=0) == pytest.approx(mean[0])
+    assert np.cov(points.T, bias=True) == pytest.approx(root[0] @ root[0].T)
+
+
+def test_the_weighted_regression_agrees_with_scikit_learn():
+    rng = np.random.default_rng(0)
+    design, weights = rng.normal(size=(300, 3)), rng.random(300)
+    targets = (rng.random(300) < expit(design @ [2, -1, 0])).astype(float)
+    theirs = LogisticRegression(C=0.5, fit_intercept=False, tol=1e-10).fit(design, targets, weights)
+    ours = boundary.logistic(design, targets, weights, 0.0, np.full(3, 2.0), np.zeros(3))
+    assert ours == pytest.approx(theirs.coef_[0], abs=5e-3)
+
+
+def test_the_hazard_and_the_telling_direction_of_the_state_are_recovered():
+    rng = np.random.default_rng(0)
+    duration, states = rng.integers(1, 40, 6000), rng.normal(size=(6000, 2))
+    ended = rng.random(6000) < expit(0.1 * duration - 3 + states @ [1.5, 0])
+    cov = np.tile(1e-4 * np.eye(2), (6000, 1, 1))
+    found = boundary.fit(boundary.Endings(duration, ended, np.ones((6000, 1)), states, cov), 0.1)
+    assert found.weights[0] == pytest.approx([1.5, 0], abs=0.12)
+    assert found.intercept == pytest.approx(-3, abs=0.12)
+
+
+def test_regular_durations_give_a_steep_hazard_and_memoryless_ones_a_flat_one():
+    rng = np.random.default_rng(0)
+    assert boundary.duration_slope(rng.normal(50, 2, 200)) > 0.05
+    assert boundary.duration_slope(rng.exponential(50, 2000)) < 0.002
