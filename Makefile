@@ -1,14 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable
-KERNELS := $(shell grep -rl motionwire.compiled models --include='*.py')
 
-.PHONY: demo test lint
-demo: .venv/runtime .venv/kernels
+.PHONY: demo test quick lint
+demo: .venv/runtime
 	$(BIN)/motionwire demo $(if $(DATA),--data "$(DATA)")
 
-test: .venv/test .venv/kernels
-	$(BIN)/pytest
+test: .venv/test
+	$(BIN)/pytest --numprocesses auto --dist loadfile
+
+quick: .venv/test
+	$(BIN)/pytest --numprocesses auto --dist loadfile -m "not slow"
 
 lint: .venv/dev
 	$(BIN)/ruff check .
@@ -25,9 +27,4 @@ $(BIN)/pip:
 
 .venv/test .venv/dev: .venv/%: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) '.[$*]'
-	touch $@
-
-# numba's cache misses an edit to a kernel that another file's kernel calls.
-.venv/kernels: $(KERNELS) | $(BIN)/pip
-	find models -name '*.nb[ic]' -delete
 	touch $@

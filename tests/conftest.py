@@ -1,14 +1,13 @@
 """Small models, trained once on simulated motion and shared by all tests."""
 
-import hashlib
 import os
 import shutil
-from pathlib import Path
 
 import pytest
 
 import motionwire
 from motionwire import simulate
+from tests.kept_models import kept_model
 
 
 @pytest.fixture(scope="session")
@@ -31,38 +30,20 @@ def imu_recordings():
 
 
 @pytest.fixture(scope="session")
-def trained(pytestconfig):
-    """Keeps a model between runs, until the given parts of the library change."""
-
-    def get(name, parts, make):
-        library = Path(motionwire.__file__).parent
-        files = sorted(
-            f for part in [*parts, "signals", "simulate"] for f in library.glob(f"{part}/**/*.py")
-        )
-        digest = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
-        folder = pytestconfig.cache.mkdir("models") / f"{name}-{digest}"
-        if not (folder / "manifest.json").exists():
-            make().save(folder)
-        return motionwire.load(folder)
-
-    return get
+def imu_model(imu_recordings):
+    return kept_model("imu", lambda: motionwire.train(imu_recordings))
 
 
 @pytest.fixture(scope="session")
-def imu_model(trained, imu_recordings):
-    return trained("imu", ["evidence", "stream"], lambda: motionwire.train(imu_recordings))
-
-
-@pytest.fixture(scope="session")
-def skeleton_model(trained):
+def skeleton_model():
     recordings = simulate.recordings("skeleton", people=4, seconds=60.0, seed=0)
-    return trained("skeleton", ["evidence", "stream"], lambda: motionwire.train(recordings))
+    return kept_model("skeleton", lambda: motionwire.train(recordings))
 
 
 @pytest.fixture(scope="session")
-def clip_model(trained):
+def clip_model():
     clips = simulate.clips("imu", people=4, each=2, seed=0)
-    return trained("clips", ["evidence", "clips"], lambda: motionwire.train(clips))
+    return kept_model("clips", lambda: motionwire.train(clips), family="clips")
 
 
 @pytest.fixture(scope="session")

@@ -5,6 +5,8 @@ from typing import Any, TypeVar, cast
 
 import numba
 
+from motionwire import kernel_cache
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Sums may be reordered so that loops vectorise. NaN and infinity keep their meaning: they mark
@@ -15,7 +17,7 @@ FAST_MATH = {"contract", "reassoc", "arcp", "nsz"}
 
 def kernel(function: Function) -> Function:
     """Compile with numba on first use, cached on disk, without the GIL."""
-    return _compile(function, cache=True)
+    return _cached(_compile(function))
 
 
 def lean_kernel(function: Function) -> Function:
@@ -24,7 +26,7 @@ def lean_kernel(function: Function) -> Function:
     For the steps of a frame, which pass dozens of small arrays around, counting costs more than
     the arithmetic.
     """
-    return _compile(function, cache=True, _nrt=False)
+    return _cached(_compile(function, _nrt=False))
 
 
 def kernel_step(function: Function) -> Function:
@@ -36,6 +38,11 @@ def specialised(function: Function, *example: object) -> Function:
     """The machine code of a kernel for arguments typed as `example`. It checks no types."""
     signature = tuple(numba.typeof(argument) for argument in example)
     return cast(Function, cast(Any, function).compile(signature))
+
+
+def _cached(compiled: Function) -> Function:
+    kernel_cache.attach(compiled)
+    return compiled
 
 
 def _compile(function: Function, **options: bool) -> Function:
