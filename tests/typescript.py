@@ -10,7 +10,7 @@ from motionwire.signals import skeletons
 from motionwire_client import aio, resume
 from motionwire_client.protocol import limits, messages, rest
 from motionwire_service.console import tasks
-from motionwire_service.web import console as routes
+from motionwire_service.web import console
 
 ROOT = Path(__file__).parents[1]
 _HEAD = "// Generated from the Python definitions by `python -m tests.typescript`. Do not edit.\n"
@@ -21,11 +21,11 @@ _RENAMED = {"Error": "ErrorMessage"}  # JavaScript has its own
 
 def files():
     """The text of each generated file, by its path."""
-    console = ROOT / "service/motionwire_service/console/page"
-    replies = [tasks.Motions, tasks.LabelFile, tasks.Overview, routes.Code, routes.Reach]
+    page = ROOT / "service/motionwire_service/console/page"
+    replies = [tasks.Motions, tasks.LabelFile, tasks.Overview, console.Code, console.Reach]
     return {
         ROOT / "clients/js/src/generated.ts": "\n".join([_HEAD, *_protocol()]),
-        console / "generated.ts": "\n".join([_HEAD, *_interfaces(replies)]),
+        page / "generated.ts": "\n".join([_HEAD, *_interfaces(replies)]),
     }
 
 

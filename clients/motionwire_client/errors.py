@@ -1,18 +1,16 @@
 """The client's exceptions. Each message names its cause and can be shown to a user as it is."""
 
+from motionwire_client.protocol.errors import ClientError, LimitError, ProtocolError
 from motionwire_client.protocol.messages import Error, Summary
 
-
-class ClientError(Exception):
-    """The root of everything that the client raises."""
-
-
-class ProtocolError(ClientError, ValueError):
-    """Frames or a message that the protocol does not allow."""
-
-
-class LimitError(ProtocolError):
-    """Input past one of the protocol's limits."""
+__all__ = [
+    "ClientError",
+    "ConnectionFailed",
+    "FramesLost",
+    "LimitError",
+    "ProtocolError",
+    "ServerError",
+]
 
 
 class ConnectionFailed(ClientError):

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 from motionwire.errors import MotionwireError
 from motionwire_service.errors import Refusal
-from motionwire_service.settings import Settings
+from motionwire_service.settings import ServerSettings
 
 EVERYONE = "everyone"
 """The owner of every session on a server with no keys."""
@@ -63,7 +63,7 @@ def _sign(key: str, text: str) -> str:
     return hmac.new(key.encode(), text.encode(), hashlib.sha256).hexdigest()[:32]
 
 
-def check_exposure(settings: Settings) -> None:
+def check_exposure(settings: ServerSettings) -> None:
     """Refuse settings that would leave a server open by accident."""
     if any(len(key) < MIN_KEY_LENGTH for key in settings.api_keys):
         raise MotionwireError(f"an API key must have at least {MIN_KEY_LENGTH} characters")
@@ -83,7 +83,7 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
-def check_headers(settings: Settings, host: str, origin: str | None) -> None:
+def check_headers(settings: ServerSettings, host: str, origin: str | None) -> None:
     """Keep other sites' pages out, whether they call across origins or rebind their name to us."""
     if not _host_allowed(settings, host):
         raise Refusal("forbidden", f"the host {host[:100]!r} is not allowed: see --allow-host")
@@ -93,7 +93,7 @@ def check_headers(settings: Settings, host: str, origin: str | None) -> None:
         raise Refusal("forbidden", f"pages of {origin[:100]!r} are not allowed: see --allow-origin")
 
 
-def _host_allowed(settings: Settings, host: str) -> bool:
+def _host_allowed(settings: ServerSettings, host: str) -> bool:
     try:
         name = urlsplit(f"//{host}").hostname or ""
     except ValueError:

@@ -21,10 +21,10 @@ from motionwire.errors import MotionwireError
 from motionwire_client.protocol import limits
 from motionwire_service import access, logs
 from motionwire_service.logs import log
-from motionwire_service.settings import Settings
+from motionwire_service.settings import ServerSettings
 from motionwire_service.web.app import create_app
 from motionwire_service.web.sockets import Sockets
-from motionwire_service.worker import Service, running
+from motionwire_service.worker import Worker, running
 
 # A client that has vanished loses its place after both of these.
 PING_EVERY_S = 10.0
@@ -38,10 +38,10 @@ STARTUP_FAILURE = 3
 _HANDED_DOWN = "MOTIONWIRE_WORKER_SETTINGS"
 _SHARED = "PROMETHEUS_MULTIPROC_DIR"
 """Names a folder that the workers share."""
-_SETTINGS = TypeAdapter(Settings)
+_SETTINGS = TypeAdapter(ServerSettings)
 
 
-def serve(settings: Settings) -> None:
+def serve(settings: ServerSettings) -> None:
     access.check_exposure(settings)
     _check_port(settings)
     _raise_file_limit()
@@ -55,7 +55,7 @@ def serve(settings: Settings) -> None:
             os.environ[_SHARED] = folder
             stack.callback(_raise_if_none_started, Path(folder))
         uvicorn.run(
-            f"{__name__}:worker",
+            f"{__name__}:worker_app",
             factory=True,
             host=settings.host,
             port=settings.port,
@@ -77,24 +77,24 @@ def serve(settings: Settings) -> None:
         )
 
 
-def worker() -> ASGIApp:
+def worker_app() -> ASGIApp:
     settings = _SETTINGS.validate_json(os.environ[_HANDED_DOWN])
     logs.configure(settings.log_level)
     return create_app(settings, _as_process)
 
 
 @asynccontextmanager
-async def _as_process(settings: Settings) -> AsyncIterator[Service]:
-    """The service, with what only the owner of a process may do."""
+async def _as_process(settings: ServerSettings) -> AsyncIterator[Worker]:
+    """The worker, with what only the owner of a process may do."""
     async with AsyncExitStack() as stack:
         try:
-            service = await stack.enter_async_context(running(settings))
+            worker = await stack.enter_async_context(running(settings))
         except MotionwireError as error:
             _give_up(settings, error)
         if settings.workers > 1:
             Path(os.environ[_SHARED], "started").touch()
         for number in (signal.SIGTERM, signal.SIGINT):
-            _drain_first(number, service)
+            _drain_first(number, worker)
         # A full collection walks every socket's objects, and every session waits for it.
         gc.collect()
         gc.freeze()
@@ -102,11 +102,11 @@ async def _as_process(settings: Settings) -> AsyncIterator[Service]:
         scheme = "https" if settings.https else "http"
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
         log.info("serving", url=f"{scheme}://{host}:{settings.port}", pid=os.getpid())
-        yield service
+        yield worker
     log.info("stopped", pid=os.getpid())
 
 
-def _give_up(settings: Settings, error: MotionwireError) -> NoReturn:
+def _give_up(settings: ServerSettings, error: MotionwireError) -> NoReturn:
     """End a worker that cannot start. Left to uvicorn, the cause would be a traceback."""
     if settings.workers == 1:
         print(f"error: {error}", file=sys.stderr, flush=True)
@@ -123,24 +123,24 @@ def _raise_if_none_started(shared: Path) -> None:
         raise MotionwireError((shared / "failed").read_text())
 
 
-def _drain_first(number: signal.Signals, service: Service) -> None:
+def _drain_first(number: signal.Signals, worker: Worker) -> None:
     """Let clients have their replies before uvicorn's own handler closes their sockets."""
-    loop, hub = asyncio.get_running_loop(), service.hub
+    loop, registry = asyncio.get_running_loop(), worker.registry
     stop: Any = signal.getsignal(number)
 
     async def drain() -> None:
-        if not hub.draining:
-            log.info("draining", sessions=len(hub.links))
-            hub.drain()
+        if not registry.draining:
+            log.info("draining", sessions=len(registry.connections))
+            registry.drain()
             deadline = loop.time() + DRAIN_S
-            while hub.links and loop.time() < deadline:
+            while registry.connections and loop.time() < deadline:
                 await asyncio.sleep(0.02)
         stop(number, None)
 
     signal.signal(number, lambda *_: asyncio.run_coroutine_threadsafe(drain(), loop))
 
 
-def _check_port(settings: Settings) -> None:
+def _check_port(settings: ServerSettings) -> None:
     """Fail before the models are loaded. Without `listen`, the port stays closed."""
     try:
         family, kind, _, _, address = socket.getaddrinfo(
@@ -155,7 +155,7 @@ def _check_port(settings: Settings) -> None:
         ) from error
 
 
-def _certificate(settings: Settings) -> Path | None:
+def _certificate(settings: ServerSettings) -> Path | None:
     if settings.tls_cert:
         try:
             ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(

@@ -5,7 +5,7 @@ from pathlib import Path
 
 
 @dataclass(frozen=True)
-class Settings:
+class ServerSettings:
     artifacts: Path
     host: str = "127.0.0.1"
     port: int = 8000

@@ -15,8 +15,8 @@ from motionwire_service.jobs import tasks
 from motionwire_service.jobs.processes import Jobs
 from motionwire_service.logs import log
 from motionwire_service.sessions import expiry
-from motionwire_service.sessions.registry import LEASE_S, Hub
-from motionwire_service.settings import Settings
+from motionwire_service.sessions.registry import LEASE_S, Registry
+from motionwire_service.settings import ServerSettings
 from motionwire_service.stores import open_store
 from motionwire_service.stores.base import Store, StoreError
 
@@ -28,17 +28,17 @@ CHECKPOINT_ROUND_S = 0.25
 
 
 @dataclass(frozen=True)
-class Service:
-    settings: Settings
+class Worker:
+    settings: ServerSettings
     keys: Keys
     store: Store
     catalog: Catalog
     jobs: Jobs
-    hub: Hub
+    registry: Registry
 
 
 @asynccontextmanager
-async def running(settings: Settings) -> AsyncIterator[Service]:
+async def running(settings: ServerSettings) -> AsyncIterator[Worker]:
     """Enters once the store answers and the models are loaded and compiled."""
     async with AsyncExitStack() as stack:
         store = await open_store(settings.store)
@@ -47,12 +47,12 @@ async def running(settings: Settings) -> AsyncIterator[Service]:
         stack.callback(jobs.close)
         catalog = Catalog(settings.artifacts, partial(_warm_up, jobs))
         await catalog.load()
-        hub = Hub(settings, store, catalog, jobs)
-        service = Service(settings, Keys(settings.api_keys), store, catalog, jobs, hub)
-        for task in [asyncio.create_task(hub.committer.run()), *_chores(service)]:
+        registry = Registry(settings, store, catalog, jobs)
+        worker = Worker(settings, Keys(settings.api_keys), store, catalog, jobs, registry)
+        for task in [asyncio.create_task(registry.committer.run()), *_chores(worker)]:
             stack.push_async_callback(asyncio.wait, [task])
             stack.callback(task.cancel)
-        yield service
+        yield worker
 
 
 async def _warm_up(jobs: Jobs, model: Model) -> None:
@@ -63,19 +63,19 @@ async def _warm_up(jobs: Jobs, model: Model) -> None:
         await jobs.run(tasks.warm_up, model, quick=True)
 
 
-def _chores(service: Service) -> list[asyncio.Task[None]]:
-    store, catalog, hub = service.store, service.catalog, service.hub
-    ttl, retention = service.settings.session_ttl, service.settings.feed_retention
+def _chores(worker: Worker) -> list[asyncio.Task[None]]:
+    store, catalog, registry = worker.store, worker.catalog, worker.registry
+    ttl, retention = worker.settings.session_ttl, worker.settings.feed_retention
 
     async def reload() -> None:
-        in_use = (link.machine.header.version for link in hub.links.values())
+        in_use = (connection.state.header.version for connection in registry.connections.values())
         catalog.forget_unused(in_use, ttl + 2 * SWEEP_EVERY_S)
         await catalog.refresh()
 
     chores: list[tuple[float, Callable[[], Awaitable[None]]]] = [
-        (1.0, hub.measure_load),
-        (CHECKPOINT_ROUND_S, hub.checkpoint_idle),
-        (LEASE_S / 3, hub.renew_leases),
+        (1.0, registry.measure_load),
+        (CHECKPOINT_ROUND_S, registry.checkpoint_idle),
+        (LEASE_S / 3, registry.renew_leases),
         (RELOAD_EVERY_S, reload),
         (min(SWEEP_EVERY_S, ttl / 2), partial(expiry.sweep, store, catalog)),
         (min(TRIM_EVERY_S, retention / 2), lambda: store.trim_feed(time() - retention)),

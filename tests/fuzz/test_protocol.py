@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from motionwire.errors import MotionwireError
 from motionwire_client.errors import ProtocolError
 from motionwire_client.protocol import binary
+from motionwire_client.protocol.parsing import live_message
 from motionwire_service.jobs import inputs
 from tests.fuzzing import altered, examples, spliced
 from tests.service.harness import Wire, local
@@ -40,7 +41,7 @@ def damaged(*documents):
 @given(damaged(START | RESUME, FRAMES, END))
 def test_a_json_message_is_parsed_or_refused_in_a_sentence(content):
     try:
-        message = inputs.message(content.decode(errors="replace"), 6)
+        message = live_message(content.decode(errors="replace"), 6)
     except ProtocolError as error:
         assert 0 < len(str(error).encode()) < 2000
         return
@@ -48,7 +49,7 @@ def test_a_json_message_is_parsed_or_refused_in_a_sentence(content):
         assert (message.frames.dtype, message.frames.shape[1]) == (np.float32, 6)
         assert message.times is None or np.isfinite(message.times).sum() == len(message.frames)
     else:
-        assert inputs.message(message.model_dump_json(), 6) == message
+        assert live_message(message.model_dump_json(), 6) == message
 
 
 @examples(200)

@@ -13,7 +13,7 @@ from websockets.sync.client import connect
 
 from motionwire_client.protocol import binary
 from motionwire_client.protocol.messages import SERVER_MESSAGE
-from motionwire_service.settings import Settings
+from motionwire_service.settings import ServerSettings
 from motionwire_service.web.app import create_app
 from motionwire_service.web.sockets import Sockets
 from motionwire_service.worker import running
@@ -36,12 +36,12 @@ def local(artifacts, store, **settings):
 
     @asynccontextmanager
     async def run(settings):
-        async with running(settings) as handle.service:
-            yield handle.service
+        async with running(settings) as handle.worker:
+            yield handle.worker
 
     with socket.create_server(("127.0.0.1", 0)) as listener:
         handle = Local(listener.getsockname()[1])
-        app = create_app(Settings(artifacts, store=address, **settings), run)
+        app = create_app(ServerSettings(artifacts, store=address, **settings), run)
         server = uvicorn.Server(
             uvicorn.Config(app, ws=Sockets, log_config=None, timeout_graceful_shutdown=1)
         )

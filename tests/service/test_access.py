@@ -7,7 +7,7 @@ import pytest
 from motionwire import MotionwireError
 from motionwire_service import access
 from motionwire_service.errors import Refusal
-from motionwire_service.settings import Settings
+from motionwire_service.settings import ServerSettings
 from tests.servers import wait_for
 from tests.service.harness import KEY, OTHER_KEY, Wire, bearer, local, whole_session
 
@@ -124,10 +124,10 @@ def test_a_foreign_name_for_a_local_server_is_refused(http):
 )
 def test_which_host_names_pass(settings, allowed, refused):
     for host in allowed:
-        access.check_headers(Settings(Path(), **settings), host, None)
+        access.check_headers(ServerSettings(Path(), **settings), host, None)
     for host in refused:
         with pytest.raises(Refusal, match="host"):
-            access.check_headers(Settings(Path(), **settings), host, None)
+            access.check_headers(ServerSettings(Path(), **settings), host, None)
 
 
 @pytest.mark.parametrize(
@@ -141,4 +141,4 @@ def test_which_host_names_pass(settings, allowed, refused):
 )
 def test_a_server_is_not_left_open_by_accident(settings, cause):
     with pytest.raises(MotionwireError, match=cause):
-        access.check_exposure(Settings(Path(), **settings))
+        access.check_exposure(ServerSettings(Path(), **settings))

@@ -103,14 +103,14 @@ def test_redis_may_restart_stall_and_fill_up(artifacts, redis, motion, expected,
 
         redis.signal(signal.SIGSTOP)
         stream.send(motion.frames[600:800])
-        wait_for(lambda: not server.service.hub.links)
+        wait_for(lambda: not server.worker.registry.connections)
         assert not ready()
         redis.signal(signal.SIGCONT)
         stream.push(motion.frames[800:1000])
 
         redis.call("CONFIG", "SET", "maxmemory", "1")
         stream.send(motion.frames[1000:])
-        wait_for(lambda: not server.service.hub.links)
+        wait_for(lambda: not server.worker.registry.connections)
         assert server.http.get(f"/v1/sessions/{stream.session}").json()["next"] == 1000
         redis.call("CONFIG", "SET", "maxmemory", "0")
         stream.end()

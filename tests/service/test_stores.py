@@ -19,7 +19,7 @@ from motionwire_service.stores.base import (
 from tests import servers
 
 pytestmark = pytest.mark.anyio
-ALL = Wanted(True, 0, 0, 0)
+ALL = Wanted(snapshot=True, log_from=0, segments_from=0, verdicts_from=0)
 FAR = 4e9
 
 
@@ -58,7 +58,8 @@ async def test_a_read_gives_back_all_that_was_committed(store):
         *(b"header", b"status", "1", b"update 9", b"\x00\xff snapshot"),
         *(entries(5, 9), [b"s0", b"s1"], [b"v0"]),
     )
-    assert (await store.read("a", Wanted(False, 5, 1, 1)))[4:] == (None, entries(9), [b"s1"], [])
+    later = Wanted(log_from=5, segments_from=1, verdicts_from=1)
+    assert (await store.read("a", later))[4:] == (None, entries(9), [b"s1"], [])
     assert (await store.read("a", Wanted()))[3:] == (b"update 9", None, [], [], [])
     assert await store.read("b", ALL) is None
 

@@ -188,7 +188,7 @@ def test_a_client_that_floods_and_never_reads_holds_up_only_itself_and_loses_its
             no_frames = b"\x82\x88" + bytes(12)
             deaf.socket.socket.sendall(no_frames * 20_000)
             assert spans(whole_session(server, motion)[1]) == expected
-            wait_for(lambda: session not in server.service.hub.links)
+            wait_for(lambda: session not in server.worker.registry.connections)
 
 
 @pytest.mark.parametrize("ended", [True, False])
@@ -199,11 +199,13 @@ def test_a_closed_session_is_freed_without_the_garbage_collector(
         gc.disable()
         stack.callback(gc.enable)
         with Wire(server) as wire:
-            machine = weakref.ref(server.service.hub.links[wire.start(motion)["session"]].machine)
+            state = weakref.ref(
+                server.worker.registry.connections[wire.start(motion)["session"]].state
+            )
             wire.play(motion.frames)
             if ended:
                 wire.ask(type="end")
-        assert wait_for(lambda: machine() is None, 10)
+        assert wait_for(lambda: state() is None, 10)
 
 
 @pytest.mark.parametrize(
@@ -230,6 +232,6 @@ def test_a_full_worker_says_busy_until_a_place_is_free(artifacts, tmp_path, moti
             error = second.start(motion)
             assert (error["code"], error["retry"], second.close_code()) == ("busy", True, 1013)
             assert again.start(motion, session=session)["type"] == "ready"
-        wait_for(lambda: not server.service.hub.links)
+        wait_for(lambda: not server.worker.registry.connections)
         with Wire(server) as third:
             assert third.start(motion)["type"] == "ready"

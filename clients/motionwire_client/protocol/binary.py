@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from motionwire_client.errors import ProtocolError
 from motionwire_client.protocol import limits
+from motionwire_client.protocol.errors import ProtocolError
 
 SEQ = struct.Struct("<Q")
 VALUE = np.dtype("<f4")

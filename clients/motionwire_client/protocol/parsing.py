@@ -1,11 +1,12 @@
-"""Turn a failed validation into one sentence that names the field."""
+"""Parse a client's JSON. A failed validation becomes one sentence that names the field."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pydantic import ValidationError
 
-from motionwire_client.errors import LimitError, ProtocolError
+from motionwire_client.protocol import binary
+from motionwire_client.protocol.errors import LimitError, ProtocolError
 from motionwire_client.protocol.messages import CLIENT_MESSAGE, End, Frames, Start
 
 _PAST_A_LIMIT = {"too_long", "string_too_long"}
@@ -18,6 +19,14 @@ def parse(text: str | bytes) -> Start | Frames | End:
         return CLIENT_MESSAGE.validate_json(text)
     except ValidationError as error:
         raise explained(error.errors(include_url=False, include_input=False)) from None
+
+
+def live_message(text: str, channels: int) -> binary.Block | Start | End:
+    """A JSON message of a live session, with its frames as arrays."""
+    parsed = parse(text)
+    if isinstance(parsed, Frames):
+        return binary.block_of(parsed.seq, parsed.frames, parsed.times, channels)
+    return parsed
 
 
 def explained(errors: Sequence[Mapping[str, Any]]) -> ProtocolError:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from motionwire_service.settings import Settings
+from motionwire_service.settings import ServerSettings
 
 
 class Level(StrEnum):
@@ -31,19 +31,23 @@ def command(
         Path,
         typer.Argument(envvar="MOTIONWIRE_ARTIFACTS", help="A folder of models, or one model."),
     ] = Path("artifacts"),
-    host: Annotated[str, _option("host", "HOST", "The address to listen on.")] = Settings.host,
-    port: Annotated[int, _option("port", "PORT", "The port.", min=1, max=65535)] = Settings.port,
+    host: Annotated[
+        str, _option("host", "HOST", "The address to listen on.")
+    ] = ServerSettings.host,
+    port: Annotated[
+        int, _option("port", "PORT", "The port.", min=1, max=65535)
+    ] = ServerSettings.port,
     store: Annotated[
         str, _option("store", "URL", "Where sessions live: redis://... or a SQLite file.")
-    ] = Settings.store,
-    workers: Annotated[int, _option("workers", "N", "Processes.", min=1)] = Settings.workers,
+    ] = ServerSettings.store,
+    workers: Annotated[int, _option("workers", "N", "Processes.", min=1)] = ServerSettings.workers,
     api_keys: Annotated[
         list[str] | None,
         _option("api-keys", "KEYS", "Keys that clients must give. Safer in the variable."),
     ] = None,
     open: Annotated[
         bool, _option("open", None, "Serve beyond this machine with no keys.")
-    ] = Settings.open,
+    ] = ServerSettings.open,
     allow_origin: Annotated[
         list[str] | None,
         _option(
@@ -56,7 +60,7 @@ def command(
     ] = None,
     https: Annotated[
         bool, _option("https", None, "Serve HTTPS with a certificate of its own, as phones need.")
-    ] = Settings.https,
+    ] = ServerSettings.https,
     tls_cert: Annotated[
         Path | None,
         _option("tls-cert", "FILE", "Serve HTTPS with this PEM certificate.", exists=True),
@@ -66,20 +70,20 @@ def command(
     ] = None,
     max_sessions: Annotated[
         int, _option("max-sessions", "N", "Connected sessions a worker.", min=1)
-    ] = Settings.max_sessions,
+    ] = ServerSettings.max_sessions,
     sessions_per_key: Annotated[
         int, _option("sessions-per-key", "N", "Connected sessions a key, on all servers.", min=1)
-    ] = Settings.sessions_per_key,
+    ] = ServerSettings.sessions_per_key,
     max_upload_mb: Annotated[
         int, _option("max-upload-mb", "MIB", "The largest body of a request.", min=1)
-    ] = Settings.max_upload_mb,
+    ] = ServerSettings.max_upload_mb,
     session_ttl: Annotated[
         float,
         _option("session-ttl", "SECONDS", "How long a session outlives its connection.", min=1),
-    ] = Settings.session_ttl,
+    ] = ServerSettings.session_ttl,
     feed_retention: Annotated[
         float, _option("feed-retention", "SECONDS", "How long the feed keeps a segment.", min=1)
-    ] = Settings.feed_retention,
+    ] = ServerSettings.feed_retention,
     log_level: Annotated[
         Level, _option("log-level", None, "With debug, each session.", case_sensitive=False)
     ] = Level.info,
@@ -92,7 +96,7 @@ def command(
 
     if tls_key and not tls_cert:
         raise typer.BadParameter("--tls-key needs --tls-cert")
-    settings = Settings(
+    settings = ServerSettings(
         artifacts=artifacts,
         host=host,
         port=port,

@@ -1,4 +1,4 @@
-"""The browser console: its page, and the routes that only that page needs.
+"""The browser console: its page, and the work that only that page asks for.
 
 `page/` is the source, and `static/` its committed bundle, so that installing needs no Node.
 """

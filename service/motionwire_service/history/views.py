@@ -8,7 +8,7 @@ from operator import attrgetter
 from motionwire_client.protocol.messages import Classified, Segment
 from motionwire_client.protocol.rest import SessionDetail, SessionInfo, Sessions
 from motionwire_service.sessions import records
-from motionwire_service.sessions.packed_updates import Readings
+from motionwire_service.sessions.packed_updates import UpdatePacker
 from motionwire_service.sessions.records import Found
 from motionwire_service.stores.base import Store, Wanted
 
@@ -16,7 +16,7 @@ from motionwire_service.stores.base import Store, Wanted
 def info(found: Found) -> SessionInfo:
     header, status, stored = found
     kept = (each for each in (status.last.encode(), stored.latest) if each)
-    last = max((Readings(header).unpack(each, status) for each in kept), key=attrgetter("ack"))
+    last = max((UpdatePacker(header).unpack(each, status) for each in kept), key=attrgetter("ack"))
     return SessionInfo(
         **header.model_dump(exclude={"created_at"}),
         **status.model_dump(include={"ended", "segment_count", "counts", "lost"}),
@@ -29,7 +29,9 @@ def info(found: Found) -> SessionInfo:
 
 
 async def detail(store: Store, session: str, owner: str, seen: int) -> SessionDetail:
-    found = await records.read(store, session, owner, Wanted(False, None, seen, seen))
+    found = await records.read(
+        store, session, owner, Wanted(segments_from=seen, verdicts_from=seen)
+    )
     return SessionDetail(
         **dict(info(found)),
         segments=[Segment.model_validate_json(each) for each in found.stored.segments],

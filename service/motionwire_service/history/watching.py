@@ -11,7 +11,7 @@ from motionwire_service import errors
 from motionwire_service.errors import Refusal
 from motionwire_service.history import views
 from motionwire_service.sessions import records
-from motionwire_service.sessions.packed_updates import Readings
+from motionwire_service.sessions.packed_updates import UpdatePacker
 from motionwire_service.sessions.records import Found
 from motionwire_service.sessions.state import logged
 from motionwire_service.stores.base import Store, StoreError, Wanted
@@ -19,7 +19,7 @@ from motionwire_service.stores.base import Store, StoreError, Wanted
 POLL_S = 0.1
 
 
-class Place(NamedTuple):
+class Position(NamedTuple):
     """How much a watcher has seen."""
 
     frames: int = 0
@@ -32,50 +32,55 @@ class Event(NamedTuple):
     name: str
     """A key of `rest.WATCH_EVENTS`."""
     data: bytes
-    place: Place
+    position: Position
 
 
 async def follow(
-    store: Store, found: Found, place: Place | None, with_frames: bool
+    store: Store, found: Found, position: Position | None, with_frames: bool
 ) -> AsyncIterator[list[Event]]:
     """The events since each look, until the session ends or is gone.
 
     A new watcher gets all segments and verdicts, but updates only from the latest on.
     """
     info, owner = views.info(found), found.header.owner
-    place = place or Place(frames=max(0, info.next - 1))
-    yield [Event("session", info.model_dump_json().encode(), place)]
-    while not place.ended:
+    position = position or Position(frames=max(0, info.next - 1))
+    yield [Event("session", info.model_dump_json().encode(), position)]
+    while not position.ended:
         events = []
+        wanted = Wanted(
+            log_from=position.frames,
+            segments_from=position.segments,
+            verdicts_from=position.verdicts,
+        )
         try:
-            found = await records.read(store, info.session, owner, Wanted(False, *place[:3]))
-            events = list(_events(found, place, with_frames))
+            found = await records.read(store, info.session, owner, wanted)
+            events = list(_events(found, position, with_frames))
         except StoreError as error:
             errors.report(error)
         except Refusal:
             return
-        place = events[-1].place if events else place
+        position = events[-1].position if events else position
         yield events
         await asyncio.sleep(POLL_S)
 
 
-def _events(found: Found, place: Place, with_frames: bool) -> Iterator[Event]:
+def _events(found: Found, position: Position, with_frames: bool) -> Iterator[Event]:
     header, status, stored = found
-    readings = Readings(header)
+    packer = UpdatePacker(header)
     for entry in stored.log:
         if with_frames:
             block = logged(entry, len(header.channels))
             data = orjson.dumps(block._asdict(), option=orjson.OPT_SERIALIZE_NUMPY)
-            yield Event("frames", data, place)
-        place = place._replace(frames=entry.end)
+            yield Event("frames", data, position)
+        position = position._replace(frames=entry.end)
         yield Event(
-            "update", readings.unpack(entry.update, status).model_dump_json().encode(), place
+            "update", packer.unpack(entry.update, status).model_dump_json().encode(), position
         )
     for segment in map(Segment.model_validate_json, stored.segments):
-        place = place._replace(segments=segment.index + 1)
-        yield Event("segment", segment.model_dump_json().encode(), place)
+        position = position._replace(segments=segment.index + 1)
+        yield Event("segment", segment.model_dump_json().encode(), position)
     for verdict in stored.verdicts:
-        place = place._replace(verdicts=orjson.loads(verdict)["segment"] + 1)
-        yield Event("classified", verdict, place)
-    if status.ended and not (header.classify and status.judged < place.segments):
-        yield Event("end", views.info(found).model_dump_json().encode(), place._replace(ended=1))
+        position = position._replace(verdicts=orjson.loads(verdict)["segment"] + 1)
+        yield Event("classified", verdict, position)
+    if status.ended and not (header.classify and status.judged < position.segments):
+        yield Event("end", views.info(found).model_dump_json().encode(), position._replace(ended=1))

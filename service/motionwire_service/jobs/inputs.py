@@ -9,9 +9,8 @@ from motionwire.errors import DataError, MotionwireError
 from motionwire.signals.recording import Recording
 from motionwire_client.errors import LimitError, ProtocolError
 from motionwire_client.protocol import binary, limits
-from motionwire_client.protocol.binary import Block
-from motionwire_client.protocol.messages import End, Frames, Request, Start
-from motionwire_client.protocol.parsing import explained, parse
+from motionwire_client.protocol.messages import Request
+from motionwire_client.protocol.parsing import explained
 from motionwire_client.protocol.rest import Clip
 
 
@@ -36,14 +35,6 @@ class _Batch(Request):
     clips: list[Annotated[Clip | Any, Field(union_mode="left_to_right")]] = Field(
         min_length=1, max_length=limits.CLIPS_PER_BATCH
     )
-
-
-def message(text: str, channels: int) -> Block | Start | End:
-    """A JSON message of a live session, with its frames as arrays."""
-    parsed = parse(text)
-    if isinstance(parsed, Frames):
-        return binary.block_of(parsed.seq, parsed.frames, parsed.times, channels)
-    return parsed
 
 
 def clips(body: Body) -> Iterator[Recording | Unusable]:

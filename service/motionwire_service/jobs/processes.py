@@ -24,7 +24,7 @@ QUICK_NICENESS = 2
 LONG_NICENESS = 15
 
 
-class Lane:
+class JobProcess:
     """One process, and the thread that waits for it. Jobs run in order."""
 
     def __init__(self, niceness: int) -> None:
@@ -75,7 +75,7 @@ class Jobs:
     MAX_WAITING = 4096
 
     def __init__(self) -> None:
-        self._quick, self._long = Lane(QUICK_NICENESS), Lane(LONG_NICENESS)
+        self._quick, self._long = JobProcess(QUICK_NICENESS), JobProcess(LONG_NICENESS)
         self._waiting = 0
 
     async def run(

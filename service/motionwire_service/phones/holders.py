@@ -20,9 +20,9 @@ from motionwire_service.phones.phone import Memo, Phone
 from motionwire_service.phones.push import Push
 from motionwire_service.sessions import records
 from motionwire_service.sessions.committer import superseded
-from motionwire_service.sessions.connection import Link
+from motionwire_service.sessions.connection import Connection
 from motionwire_service.stores.base import StoreError, Wanted
-from motionwire_service.worker import Service
+from motionwire_service.worker import Worker
 
 RETRY_S = 10.0
 """The app is not known to send a push again, so a store that fails over is waited for here."""
@@ -35,7 +35,7 @@ Update = dict[str, Any]
 
 
 class Target(NamedTuple):
-    service: Service
+    worker: Worker
     session: str
     owner: str
     start: Start
@@ -77,19 +77,19 @@ class _Holder:
         self._task = asyncio.create_task(self._run())
 
     async def _run(self) -> None:
-        service, session, owner, start = self._target
+        worker, session, owner, start = self._target
         self._job = await self.jobs.get()
         try:
-            if stored := await service.store.read(session, Wanted()):
+            if stored := await worker.store.read(session, Wanted()):
                 # The session keeps the version that it began on, whatever was deployed since.
                 fixed = records.parsed(stored).header.model_dump(
                     include={"channels", "rate", "units"}
                 )
                 start = start.model_copy(update=fixed)
-            async with service.hub.hold(start, owner, named=session) as (link, ready, _):
+            async with worker.registry.hold(start, owner, named=session) as (connection, ready, _):
                 if ready.ended:
                     raise Refusal("ended", "this recording's session has ended: start a new one")
-                await self._listen(link)
+                await self._listen(connection)
         except Exception as error:
             if self._job:
                 self._job.answer.set_result(error)
@@ -98,33 +98,37 @@ class _Holder:
             while not self.jobs.empty():
                 self.jobs.get_nowait().answer.set_result(superseded())
 
-    async def _listen(self, link: Link) -> None:
-        header = link.machine.header
+    async def _listen(self, connection: Connection) -> None:
+        header = connection.state.header
         model = Schema(header.channels, header.units)
         while job := self._job:
-            phone = Phone(Memo.load(link.machine.status.memo), model, header.rate, job.raw_ios)
-            update = await _store(link, phone, *phone.hear(job.push))
+            phone = Phone(Memo.load(connection.state.status.memo), model, header.rate, job.raw_ios)
+            update = await _store(connection, phone, *phone.hear(job.push))
             self._job = None
             job.answer.set_result(Refusal("bad_data", phone.problem) if phone.problem else update)
             batch_seconds = (job.push.last - job.push.first) / 1e9
-            self._job = await self._next(link, max(SILENCE_S, SILENT_BATCHES * batch_seconds))
-            if self._job is None and not link.closing:
-                await _store(link, phone, *phone.fall_silent())
+            self._job = await self._next(connection, max(SILENCE_S, SILENT_BATCHES * batch_seconds))
+            if self._job is None and not connection.closing:
+                await _store(connection, phone, *phone.fall_silent())
 
-    async def _next(self, link: Link, seconds: float) -> _Job | None:
+    async def _next(self, connection: Connection, seconds: float) -> _Job | None:
         """None after a silence, or once the session is taken, deleted or drained."""
         coming = asyncio.create_task(self.jobs.get())
-        closed = asyncio.create_task(link.replies())
+        closed = asyncio.create_task(connection.replies())
         await asyncio.wait([coming, closed], timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
         closed.cancel()
         return None if coming.cancel() else coming.result()
 
 
-async def _store(link: Link, phone: Phone, times: Floats, frames: Floats) -> Update:
-    block = Block(link.machine.next, frames.astype(np.float32), times.astype(np.float64))
-    await link.feed(block, memo=phone.memo.model_dump_json().encode())
-    replies = await link.replies()
+async def _store(connection: Connection, phone: Phone, times: Floats, frames: Floats) -> Update:
+    block = Block(connection.state.next, frames.astype(np.float32), times.astype(np.float64))
+    await connection.feed(block, memo=phone.memo.model_dump_json().encode())
+    replies = await connection.replies()
     update: Update = orjson.loads(replies[0]) if replies else {}
     if update.get("type") != "update":
-        raise Refusal(link.error.code, link.error.message) if link.error else superseded()
+        raise (
+            Refusal(connection.error.code, connection.error.message)
+            if connection.error
+            else superseded()
+        )
     return update

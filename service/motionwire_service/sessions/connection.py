@@ -12,7 +12,7 @@ from motionwire_service import errors, metrics
 from motionwire_service.sessions import pushing
 from motionwire_service.sessions.committer import Committer
 from motionwire_service.sessions.journal import Journal
-from motionwire_service.sessions.state import Machine
+from motionwire_service.sessions.state import SessionState
 from motionwire_service.sessions.verdicts import Docket
 from motionwire_service.stores.base import Commit, Conflict, Outcome
 
@@ -24,26 +24,26 @@ MAX_REPLIES = 32
 MAX_WAITING_VERDICTS = 16
 
 
-class Link:
+class Connection:
     """Call `feed`, `end` and `refuse` one at a time, and read `replies` meanwhile."""
 
     def __init__(
         self,
-        machine: Machine,
+        state: SessionState,
         journal: Journal,
         committer: Committer,
         model_rate: float,
         judging: tuple[Docket, Judge] | None,
         seen_verdicts: int,
     ) -> None:
-        self.machine, self.journal = machine, journal
+        self.state, self.journal = state, journal
         self.error: Error | None = None
         """What ended the connection, unless a summary did."""
         self.closing = False
         """Whether the last reply is decided."""
         self.deliver: Callable[[bytes], bool] | None = None
         """Is offered each reply that none waits before. One that it takes skips `replies`."""
-        self._committer, self._rate, self._model_rate = committer, machine.header.rate, model_rate
+        self._committer, self._rate, self._model_rate = committer, state.header.rate, model_rate
         self._judging, self._seen_verdicts = judging, seen_verdicts
         self._judge: asyncio.Task[None] | None = None
         self._unstored: list[bytes] = []
@@ -61,38 +61,38 @@ class Link:
         if self.closing:
             return
         now = time.time()
-        if (new := self.machine.unheld(block)) is None:
-            self._send(self.machine.last, now)
+        if (new := self.state.unheld(block)) is None:
+            self._send(self.state.last, now)
         elif not self.feed_at_once(new):
-            update = await pushing.in_turns(self.machine.engine, new, cost := self._cost(new))
+            update = await pushing.in_turns(self.state.engine, new, cost := self._cost(new))
             if self.closing:
                 return
             self._advance(new, update, cost, now)
         if memo is not None:
-            self.machine.status.memo, self.machine.status_changed = memo, True
+            self.state.status.memo, self.state.status_changed = memo, True
 
     def feed_at_once(self, block: Block) -> bool:
         """`feed`, for a few frames that are all new, if there is room. False if it did nothing."""
         cost, now = self._cost(block), time.time()
         if cost > pushing.INLINE or self.closing or self._full():
             return False
-        if self.machine.unheld(block) is not block:
+        if self.state.unheld(block) is not block:
             return False
-        self._advance(block, self.machine.engine.push(block.frames, block.times), cost, now)
+        self._advance(block, self.state.engine.push(block.frames, block.times), cost, now)
         return True
 
     async def end(self, sent: int | None = None) -> None:
         """Settle what is open. The summary is the last of the `replies`."""
         if self.closing:
             return
-        if sent is not None and sent != self.machine.next:
-            raise self.machine.gap(f"the client has sent {sent} frames")
-        settled = self.machine.end()
+        if sent is not None and sent != self.state.next:
+            raise self.state.gap(f"the client has sent {sent} frames")
+        settled = self.state.end()
         self.touch()
         self.judge(settled)
         while self._judge and not self.closing:
             await self._change()
-        self._finish(self.machine.summary(settled))
+        self._finish(self.state.summary(settled))
 
     async def refuse(self, error: Error) -> None:
         """Answer one message with an error. The session goes on, unless it is one to retry."""
@@ -101,7 +101,7 @@ class Link:
         while self._full() and not self.closing:
             await self._change()
         if not self.closing:
-            goes_on = error.model_copy(update={"fatal": False, "next": self.machine.next})
+            goes_on = error.model_copy(update={"fatal": False, "next": self.state.next})
             self._send(goes_on.model_dump_json().encode(), time.time())
 
     def stop(self, error: Error) -> None:
@@ -160,7 +160,7 @@ class Link:
         self._work = 0.0
         if self._failed:
             # These writes follow some that may be lost, so they must not be stored.
-            return Commit(self.machine.header.session, "failed", "failed")
+            return Commit(self.state.header.session, "failed", "failed")
         return self.journal.take_commit()
 
     def committed(self, outcome: Outcome | Exception) -> None:
@@ -187,11 +187,11 @@ class Link:
 
     def _advance(self, block: Block, update: Update, cost: float, now: float) -> None:
         self._work += cost
-        known = len(self.machine.segments)
-        self._send(self.machine.advance(block, update, now), now)
+        known = len(self.state.segments)
+        self._send(self.state.advance(block, update, now), now)
         if self._judging:
             self._judging[0].add(block)
-            self.judge(self.machine.segments[known:])
+            self.judge(self.state.segments[known:])
 
     def _full(self) -> bool:
         if self._judge and self._judging and len(self._judging[0].waiting) > MAX_WAITING_VERDICTS:
@@ -225,7 +225,7 @@ class Link:
     def _next_to_judge(self) -> Segment | None:
         """A segment that the client gave back can be ahead of the frames that it sends again."""
         waiting = self._judging[0].waiting if self._judging else None
-        if waiting and (waiting[0].end <= self.machine.next or self.machine.status.ended):
+        if waiting and (waiting[0].end <= self.state.next or self.state.status.ended):
             return waiting[0]
         return None
 
@@ -236,7 +236,7 @@ class Link:
                 if self.closing:
                     return
                 docket.waiting.popleft()
-                self.machine.status.judged = segment.index + 1
+                self.state.status.judged = segment.index + 1
                 stored = self.journal.verdicts[segment.index] = verdict.model_dump_json().encode()
                 if segment.index >= self._seen_verdicts:
                     self._send(stored, time.time())

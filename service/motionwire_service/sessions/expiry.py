@@ -42,9 +42,9 @@ async def sweep(store: Store, catalog: Catalog) -> None:
 
 async def _settle(store: Store, catalog: Catalog, found: records.Found) -> None:
     model = await catalog.version(found.header.version)
-    machine, _ = await asyncio.to_thread(opening.restore, found, model, None)
-    machine.end()
-    commit = Journal(machine, Fence(found.stored.stamp), LINGER_S, None).take_commit()
+    state, _ = await asyncio.to_thread(opening.restore, found, model, None)
+    state.end()
+    commit = Journal(state, Fence(found.stored.stamp), LINGER_S, None).take_commit()
     commit.held = found.stored.stamp
     (outcome,) = await store.commit([commit])
     if isinstance(outcome, StoreError):

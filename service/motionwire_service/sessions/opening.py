@@ -13,7 +13,7 @@ from motionwire_service.sessions import records
 from motionwire_service.sessions.committer import Fence
 from motionwire_service.sessions.journal import Journal
 from motionwire_service.sessions.records import Found, Header, Status
-from motionwire_service.sessions.state import Machine, logged
+from motionwire_service.sessions.state import SessionState, logged
 from motionwire_service.sessions.verdicts import Docket
 from motionwire_service.stores.base import Commit, Conflict, NewSession, Store, Wanted
 
@@ -25,7 +25,7 @@ _FIXED = ("model", "channels", "rate", "classify", "units", "layout", "timed")
 
 
 class Opened(NamedTuple):
-    machine: Machine
+    state: SessionState
     journal: Journal
     docket: Docket | None
     model_rate: float
@@ -53,9 +53,9 @@ async def create(
         started_at=start.started_at.timestamp() if start.started_at else None,
         created_at=time.time(),
     )
-    machine = Machine(header, Status(updated_at=header.created_at), engine)
+    state = SessionState(header, Status(updated_at=header.created_at), engine)
     docket = Docket(header, (), ()) if header.classify else None
-    journal = Journal(machine, Fence(None, start.client), ttl, docket)
+    journal = Journal(state, Fence(None, start.client), ttl, docket)
     new = NewSession(
         session,
         owner,
@@ -67,7 +67,7 @@ async def create(
     )
     if not await store.create(new):
         raise Refusal("busy", "another connection is opening this session: retry")
-    return Opened(machine, journal, docket, model.manifest.rate, [], [], None)
+    return Opened(state, journal, docket, model.manifest.rate, [], [], None)
 
 
 async def resume(
@@ -90,36 +90,36 @@ async def resume(
     if model is None and not found.status.ended:
         raise Refusal("store_unavailable", "the store lost its last writes: resume the session")
     lost_before = found.status.lost[-1:]
-    machine, log = await asyncio.to_thread(restore, found, model, start)
+    state, log = await asyncio.to_thread(restore, found, model, start)
     segments = [Segment.model_validate_json(each) for each in found.stored.segments]
-    segments += [Segment(**each.model_dump()) for each in machine.segments]
+    segments += [Segment(**each.model_dump()) for each in state.segments]
     waiting = (segment for segment in segments if segment.index >= found.status.judged)
     docket = Docket(header, log, waiting) if header.classify else None
     return Opened(
-        machine,
-        Journal(machine, fence, ttl, docket),
+        state,
+        Journal(state, fence, ttl, docket),
         docket,
         model.manifest.rate if model else header.rate,
         [segment for segment in segments if segment.index >= start.seen],
         found.stored.verdicts,
-        machine.status.lost[-1] if machine.status.lost[-1:] != lost_before else None,
+        state.status.lost[-1] if state.status.lost[-1:] != lost_before else None,
     )
 
 
 def restore(
     found: Found, model: "StreamModel | None", start: Start | None
-) -> tuple[Machine, list[Block]]:
+) -> tuple[SessionState, list[Block]]:
     """The session as of its last stored frame, and the frames in its log."""
     header, status, stored = found
     log = [logged(entry, len(header.channels)) for entry in stored.log]
     if status.ended:
-        return Machine(header, status, None), log
+        return SessionState(header, status, None), log
     if model is None:
         raise StateError("its version of the model is gone")
     engine = model.resume(stored.snapshot) if stored.snapshot else _fresh(model, header)
-    machine = Machine(header, status, engine)
-    machine.recover(log, start)
-    return machine, log
+    state = SessionState(header, status, engine)
+    state.recover(log, start)
+    return state, log
 
 
 def _fresh(model: "StreamModel", source: Start | Header) -> "Session":

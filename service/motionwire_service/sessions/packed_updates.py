@@ -14,7 +14,7 @@ _PACKED = 1
 """The first byte, where JSON has a brace."""
 
 
-class Readings:
+class UpdatePacker:
     def __init__(self, header: Header) -> None:
         self._labels = (None, *header.actions)
         self._layout = struct.Struct(f"<BQ3h{4 + len(header.actions)}f")

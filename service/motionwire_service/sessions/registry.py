@@ -18,9 +18,9 @@ from motionwire_service.jobs.processes import Jobs
 from motionwire_service.logs import log, short
 from motionwire_service.sessions import opening, records
 from motionwire_service.sessions.committer import Committer
-from motionwire_service.sessions.connection import Link
+from motionwire_service.sessions.connection import Connection
 from motionwire_service.sessions.load import Load
-from motionwire_service.settings import Settings
+from motionwire_service.settings import ServerSettings
 from motionwire_service.stores.base import Store, StoreError, Wanted
 
 CHECKPOINT_EVERY_S = 20.0
@@ -29,19 +29,21 @@ LEASE_S = 15.0
 
 
 class Held(NamedTuple):
-    link: Link
+    connection: Connection
     ready: Ready
     verdicts: list[bytes]
     """Stored `classified` messages that the client has not seen."""
 
 
-class Hub:
-    def __init__(self, settings: Settings, store: Store, catalog: Catalog, jobs: Jobs) -> None:
+class Registry:
+    def __init__(
+        self, settings: ServerSettings, store: Store, catalog: Catalog, jobs: Jobs
+    ) -> None:
         self.committer = Committer(store)
         self._load = Load()
         self.draining = False
         self.watchers = 0
-        self.links: dict[str, Link] = {}
+        self.connections: dict[str, Connection] = {}
         self._settings, self._store, self._catalog, self._jobs = settings, store, catalog, jobs
         self._opening = 0
 
@@ -53,7 +55,7 @@ class Hub:
         """
         session = named or start.session or records.new_id()
         self._admit(session)
-        link = None
+        connection = None
         try:
             self._opening += 1
             try:
@@ -64,25 +66,25 @@ class Hub:
                 opened = await step(self._store, self._catalog, ttl, session, owner, start)
             finally:
                 self._opening -= 1
-            link = self._link(opened, start, resumed)
+            connection = self._connection(opened, start, resumed)
             if resumed:
                 # What the resume itself settled is in `ready`, so it must be stored first.
-                link.touch()
-                await link.flush()
-                if link.error:
-                    raise Refusal(link.error.code, link.error.message)
-                link.judge(())
+                connection.touch()
+                await connection.flush()
+                if connection.error:
+                    raise Refusal(connection.error.code, connection.error.message)
+                connection.judge(())
             if self.draining:
                 raise _draining()
-            yield Held(link, self._ready(opened), opened.verdicts)
+            yield Held(connection, self._ready(opened), opened.verdicts)
         finally:
-            await self._release(owner, session, link)
+            await self._release(owner, session, connection)
 
     def drain(self) -> None:
         """Send every client elsewhere, once it has the replies that it is owed."""
         self.draining = True
-        for link in self.links.values():
-            link.stop(errors.describe(_draining()))
+        for connection in self.connections.values():
+            connection.stop(errors.describe(_draining()))
 
     async def delete(self, session: str, owner: str) -> None:
         """Remove a session, and its segments from the feed, which may be all that is left of it."""
@@ -91,8 +93,8 @@ class Hub:
         stored = await self._store.read(session, Wanted())
         if stored and records.parsed(stored).header.owner != owner:
             raise records.unknown()
-        if link := self.links.get(session):
-            link.fail(Refusal("unknown_session", "the session was deleted").error)
+        if connection := self.connections.get(session):
+            connection.fail(Refusal("unknown_session", "the session was deleted").error)
         removed = await self._store.remove(session)
         if not (await self._store.erase(session, owner) or removed):
             raise records.unknown()
@@ -101,18 +103,18 @@ class Hub:
     async def checkpoint_idle(self) -> None:
         """Keep quiet sessions from expiring. It also tells them of a takeover or a deletion."""
         before = time.time() - min(CHECKPOINT_EVERY_S, self._settings.session_ttl / 3)
-        for link in self.links.values():
-            if link.journal.checkpointed_at < before and not link.closing:
-                link.touch()
+        for connection in self.connections.values():
+            if connection.journal.checkpointed_at < before and not connection.closing:
+                connection.touch()
 
     async def measure_load(self) -> None:
-        machines = (link.machine for link in self.links.values())
-        self._load.measure({each.header.session: each.next / each.header.rate for each in machines})
+        states = (connection.state for connection in self.connections.values())
+        self._load.measure({each.header.session: each.next / each.header.rate for each in states})
 
     async def renew_leases(self) -> None:
         by_owner = defaultdict(list)
-        for session, link in self.links.items():
-            by_owner[link.machine.header.owner].append(session)
+        for session, connection in self.connections.items():
+            by_owner[connection.state.header.owner].append(session)
         by_owner.pop(EVERYONE, None)
         for owner, sessions in by_owner.items():
             await self._store.lease(owner, sessions, time.time() + LEASE_S)
@@ -120,9 +122,9 @@ class Hub:
     def _admit(self, session: str) -> None:
         if self.draining:
             raise _draining()
-        held = len(self.links) + self._opening
+        held = len(self.connections) + self._opening
         full = held >= self._settings.max_sessions or self._load.saturated(held)
-        if full and session not in self.links:
+        if full and session not in self.connections:
             raise Refusal("busy", f"this server is busy with {held} sessions: retry in a moment")
 
     async def _lease(self, owner: str, session: str) -> None:
@@ -130,58 +132,60 @@ class Hub:
         if owner != EVERYONE and not await self._store.lease(owner, [session], until, limit):
             raise Refusal("too_many_sessions", f"this key already has {limit} sessions connected")
 
-    def _link(self, opened: opening.Opened, start: Start, resumed: bool) -> Link:
-        header, judging = opened.machine.header, None
+    def _connection(self, opened: opening.Opened, start: Start, resumed: bool) -> Connection:
+        header, judging = opened.state.header, None
         if opened.docket and header.classify:
             judging = opened.docket, partial(self._judge, header.classify)
-        link = Link(
-            opened.machine,
+        connection = Connection(
+            opened.state,
             opened.journal,
             self.committer,
             opened.model_rate,
             judging,
             start.seen_verdicts,
         )
-        if older := self.links.get(header.session):
+        if older := self.connections.get(header.session):
             older.fail(older.journal.fence.displaced(opened.journal.fence.stamp).error)
-        self.links[header.session] = link
+        self.connections[header.session] = connection
         self._count()
         how = "resumed" if resumed else "new"
         metrics.OPENED.labels(header.model, how).inc()
         log.debug("session opened", session=short(header.session), model=header.model, how=how)
         if opened.lost:
             log.warning("frames lost", session=short(header.session), **opened.lost.model_dump())
-        return link
+        return connection
 
-    async def _release(self, owner: str, session: str, link: Link | None) -> None:
-        if link:
+    async def _release(self, owner: str, session: str, connection: Connection | None) -> None:
+        if connection:
             try:
-                await link.close()
+                await connection.close()
             finally:
-                if self.links.get(session) is link:
-                    del self.links[session]
+                if self.connections.get(session) is connection:
+                    del self.connections[session]
                     self._count()
-            cause = link.error.code if link.error else None
-            log.debug("session closed", session=short(session), next=link.machine.next, cause=cause)
-        if owner != EVERYONE and session not in self.links:
+            cause = connection.error.code if connection.error else None
+            log.debug(
+                "session closed", session=short(session), next=connection.state.next, cause=cause
+            )
+        if owner != EVERYONE and session not in self.connections:
             with suppress(StoreError):  # the lease runs out by itself
                 await self._store.lease(owner, [session], 0)
 
     def _count(self) -> None:
-        self.committer.sessions = len(self.links)
-        metrics.SESSIONS.set(len(self.links))
+        self.committer.sessions = len(self.connections)
+        metrics.SESSIONS.set(len(self.connections))
 
     def _ready(self, opened: opening.Opened) -> Ready:
-        machine = opened.machine
+        state = opened.state
         return Ready(
-            session=machine.header.session,
-            next=machine.next,
+            session=state.header.session,
+            next=state.next,
             segments=opened.segments,
-            model=machine.header.model,
-            version=machine.header.version,
-            actions=machine.header.actions,
-            counts=machine.status.counts,
-            ended=machine.status.ended,
+            model=state.header.model,
+            version=state.header.version,
+            actions=state.header.actions,
+            counts=state.status.counts,
+            ended=state.status.ended,
             lost=opened.lost,
             limits=Limits(),
             expires_in=self._settings.session_ttl,

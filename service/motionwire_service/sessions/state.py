@@ -15,7 +15,7 @@ from motionwire_client.protocol.messages import Segment, Span, Start, Summary
 from motionwire_client.protocol.rest import FeedSegment
 from motionwire_service import metrics
 from motionwire_service.errors import Refusal
-from motionwire_service.sessions.packed_updates import Readings
+from motionwire_service.sessions.packed_updates import UpdatePacker
 from motionwire_service.sessions.records import Header, Status, utc
 from motionwire_service.stores.base import Entry
 
@@ -31,7 +31,7 @@ CLOCK_RESET_S = 1.0
 MAX_LOST_SPANS = 100
 
 
-class Machine:
+class SessionState:
     """`entries`, `segments` and `snapshot` gather what must be stored before a reply is sent."""
 
     def __init__(self, header: Header, status: Status, engine: "Session | None") -> None:
@@ -44,7 +44,7 @@ class Machine:
         self.snapshot_at = self.next
         self.open_from = engine.open_from if engine else limits.COUNT
         """As of the snapshot, no later segment starts before this frame."""
-        self._engine, self._readings = engine, Readings(header)
+        self._engine, self._packer = engine, UpdatePacker(header)
         self.last = self._reply(engine.last) if engine else status.last.encode()
         """The last update again, with no segments."""
         self._updated_at = status.updated_at
@@ -89,7 +89,7 @@ class Machine:
         if settled or update.notices:
             reply = kept = self._reply(update, settled, update.notices)
         else:
-            kept = self._readings.pack(update)
+            kept = self._packer.pack(update)
         self.entries.append(Entry(update.ack, binary.encode(block), kept))
         # With a snapshot at each segment, a replay never has to arrive at the same one again.
         if settled or update.ack >= self._snapshot_due:

@@ -8,29 +8,21 @@ from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from motionwire_service.console import pages
-from motionwire_service.settings import Settings
+from motionwire_service.settings import ServerSettings
 from motionwire_service.web import console, failures, models, operations, phones, sessions, stream
 from motionwire_service.web.guard import Guard
-from motionwire_service.worker import Service, running
+from motionwire_service.worker import Worker, running
 
-ROUTERS = (
-    models.router,
-    phones.router,
-    sessions.router,
-    operations.router,
-    pages.router,
-    console.router,
-)
+ROUTERS = (models.router, phones.router, sessions.router, operations.router, console.router)
 
-Runner = Callable[[Settings], AbstractAsyncContextManager[Service]]
+Runner = Callable[[ServerSettings], AbstractAsyncContextManager[Worker]]
 
 
-def create_app(settings: Settings, run: Runner = running) -> ASGIApp:
+def create_app(settings: ServerSettings, run: Runner = running) -> ASGIApp:
     @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Service]]:
-        async with run(settings) as service:
-            yield {"service": service}
+    async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Worker]]:
+        async with run(settings) as worker:
+            yield {"worker": worker}
 
     api = FastAPI(
         title="Motionwire",

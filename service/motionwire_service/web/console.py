@@ -1,23 +1,41 @@
-"""`/console/api`: what the page needs beyond the public routes. It changes with the page."""
+"""The console's routes.
+
+Its own files hold no data, so they need no key. `/console/api` is what the page needs beyond the
+public routes, and changes with the page.
+"""
 
 from collections.abc import Awaitable
+from pathlib import Path
 from typing import Annotated, Literal
 
 import segno
 from fastapi import APIRouter, Query, Request, Response
+from fastapi.responses import FileResponse
 from pydantic import Field, Json
 
 from motionwire_client.errors import ProtocolError
 from motionwire_client.protocol import limits, messages
 from motionwire_service import access, certificate
 from motionwire_service.console import figure, motion, tasks
+from motionwire_service.errors import Refusal
 from motionwire_service.jobs.inputs import Uploads
 from motionwire_service.web import bodies
-from motionwire_service.web.context import AnyCaller, TheService
+from motionwire_service.web.context import AnyCaller, TheWorker
 
-router = APIRouter(prefix="/console/api", include_in_schema=False)
+router = APIRouter(include_in_schema=False)
 
-
+STATIC = Path(__file__).parents[1] / "console/static"
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    ),
+    # An upgraded server must not be driven by yesterday's page.
+    "Cache-Control": "no-cache",
+    "Referrer-Policy": "same-origin",
+}
+# Stated, since Windows takes them from its registry, which often calls scripts plain text.
+_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _BY_FORM = bodies.Reading.model_construct()
 """The page gives its reading options as fields of the form."""
 
@@ -26,12 +44,12 @@ class Labelling(bodies.Reading):
     intervals: Json[list[motion.Labelled]] | None = None
 
 
-class Source(messages.Request):
+class FigureRequest(messages.Request):
     channels: messages.Channels
     layout: messages.Name | None = None
 
 
-class Link(messages.Request):
+class CodeRequest(messages.Request):
     url: str = Field(max_length=700)
 
 
@@ -48,56 +66,76 @@ class Reach(messages.Reply):
     own_certificate: bool
 
 
-@router.post("/read")
-async def read(request: Request, service: TheService, _: AnyCaller) -> Response:
+@router.get("/")
+async def page() -> Response:
+    return FileResponse(STATIC / "index.html", headers=_HEADERS, media_type="text/html")
+
+
+@router.get("/console/certificate.crt")
+def authority(worker: TheWorker) -> Response:
+    if not worker.settings.https or worker.settings.tls_cert:
+        raise Refusal("not_found", "this server has no certificate of its own: see --https")
+    return Response(certificate.authority(), media_type="application/x-x509-ca-cert")
+
+
+@router.get("/console/static/{name}")
+async def asset(
+    name: Literal["console.css", "console.js", "icon.svg", "motionwire.js"],
+) -> Response:
+    path = STATIC / name
+    return FileResponse(path, headers=_HEADERS, media_type=_TYPES[path.suffix])
+
+
+@router.post("/console/api/read")
+async def read(request: Request, worker: TheWorker, _: AnyCaller) -> Response:
     body, _options = await bodies.read(request, _BY_FORM)
-    return await _json(service.jobs.run(tasks.read, None, body, quick=bodies.is_small(body)))
+    return await _json(worker.jobs.run(tasks.read, None, body, quick=bodies.is_small(body)))
 
 
-@router.post("/labelled")
-async def labelled(request: Request, service: TheService, _: AnyCaller) -> list[motion.Labelled]:
+@router.post("/console/api/labelled")
+async def labelled(request: Request, worker: TheWorker, _: AnyCaller) -> list[motion.Labelled]:
     body, _options = await bodies.read(request, _BY_FORM)
     if not isinstance(body, Uploads) or len(body.files) != 2:
         raise ProtocolError("send a form with the recording and then its label file")
-    return await service.jobs.run(tasks.labelled, None, body, quick=bodies.is_small(body))
+    return await worker.jobs.run(tasks.labelled, None, body, quick=bodies.is_small(body))
 
 
-@router.post("/labels")
-async def label_file(request: Request, service: TheService, _: AnyCaller) -> Response:
+@router.post("/console/api/labels")
+async def label_file(request: Request, worker: TheWorker, _: AnyCaller) -> Response:
     """The recording comes too, since a label file's times are on the recording's own clock."""
     body, options = await bodies.read(request, Labelling.model_construct())
     if not isinstance(body, Uploads) or options.intervals is None:
         raise ProtocolError("send a form with the recording and its intervals")
     quick = bodies.is_small(body)
     return await _json(
-        service.jobs.run(tasks.label_file, None, body, options.intervals, quick=quick)
+        worker.jobs.run(tasks.label_file, None, body, options.intervals, quick=quick)
     )
 
 
-@router.get("/simulated")
+@router.get("/console/api/simulated")
 async def simulated(
     sensor: Literal["imu", "skeleton"],
     seed: Annotated[int, Query(ge=0, le=limits.COUNT)],
-    service: TheService,
+    worker: TheWorker,
     _: AnyCaller,
 ) -> Response:
-    return await _json(service.jobs.run(tasks.simulated, None, sensor, seed, quick=True))
+    return await _json(worker.jobs.run(tasks.simulated, None, sensor, seed, quick=True))
 
 
-@router.get("/models/{name}")
-async def overview(name: str, service: TheService, _: AnyCaller) -> Response:
-    model = await service.catalog.any_model(name)
-    return await _json(service.jobs.run(tasks.overview, model, quick=True))
+@router.get("/console/api/models/{name}")
+async def overview(name: str, worker: TheWorker, _: AnyCaller) -> Response:
+    model = await worker.catalog.any_model(name)
+    return await _json(worker.jobs.run(tasks.overview, model, quick=True))
 
 
-@router.post("/figure")
-async def stick_figure(source: Source, _: AnyCaller) -> figure.Figure | None:
+@router.post("/console/api/figure")
+async def stick_figure(source: FigureRequest, _: AnyCaller) -> figure.Figure | None:
     return figure.of(source.channels, source.layout)
 
 
-@router.get("/reach")
-async def reach(request: Request, service: TheService, _: AnyCaller) -> Reach:
-    settings = service.settings
+@router.get("/console/api/reach")
+async def reach(request: Request, worker: TheWorker, _: AnyCaller) -> Reach:
+    settings = worker.settings
     # Only someone at this machine needs its addresses. Others already know one that works.
     wanted = access.is_loopback(request.url.hostname or "") and not access.is_loopback(
         settings.host
@@ -108,8 +146,8 @@ async def reach(request: Request, service: TheService, _: AnyCaller) -> Reach:
     )
 
 
-@router.post("/qr")
-def qr_code(link: Link, _: AnyCaller) -> Code:
+@router.post("/console/api/qr")
+def qr_code(link: CodeRequest, _: AnyCaller) -> Code:
     """A POST, since the link may hold a token."""
     try:
         code = segno.make_qr(link.url)

@@ -1,4 +1,4 @@
-"""What every route can ask for: the service, and who is calling."""
+"""What every route can ask for: the worker, and who is calling."""
 
 from typing import Annotated
 
@@ -7,23 +7,23 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from motionwire_service.access import Caller
 from motionwire_service.errors import Refusal
-from motionwire_service.worker import Service
+from motionwire_service.worker import Worker
 
 _BEARER = HTTPBearer(auto_error=False, description="An API key or a token, if the server has keys.")
 
 
-async def _service(request: Request) -> Service:
-    service: Service = request.state.service
-    return service
+async def _worker(request: Request) -> Worker:
+    worker: Worker = request.state.worker
+    return worker
 
 
-TheService = Annotated[Service, Depends(_service)]
+TheWorker = Annotated[Worker, Depends(_worker)]
 
 
 async def _caller(
     request: Request, bearer: Annotated[HTTPAuthorizationCredentials | None, Depends(_BEARER)]
 ) -> Caller:
-    keys = (await _service(request)).keys
+    keys = (await _worker(request)).keys
     if bearer:
         return keys.caller(bearer.credentials)
     # An EventSource cannot set headers. URLs end up in proxies' logs, so a key is not taken there.

@@ -7,7 +7,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from motionwire_service import access, errors
 from motionwire_service.errors import Refusal
-from motionwire_service.settings import Settings
+from motionwire_service.settings import ServerSettings
 from motionwire_service.web import failures
 
 BODY_PAUSE_S = 30.0
@@ -16,7 +16,7 @@ UPLOADS_AT_ONCE = 4
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+    def __init__(self, app: ASGIApp, settings: ServerSettings) -> None:
         self._app, self._settings = app, settings
         self._limit = settings.max_upload_mb * 2**20
         self._held = 0

@@ -9,7 +9,7 @@ from motionwire_client.errors import ProtocolError
 from motionwire_client.protocol import rest
 from motionwire_service.jobs import tasks
 from motionwire_service.web import bodies
-from motionwire_service.web.context import AnyCaller, TheService
+from motionwire_service.web.context import AnyCaller, TheWorker
 
 router = APIRouter(prefix="/v1/models", tags=["models"])
 
@@ -33,14 +33,14 @@ class SegmentOptions(bodies.Reading):
 
 
 @router.get("")
-async def list_models(service: TheService, _: AnyCaller) -> rest.Models:
-    models = [_info(*each) for each in sorted(service.catalog.models.items())]
-    return rest.Models(models=models, problems=service.catalog.problems)
+async def list_models(worker: TheWorker, _: AnyCaller) -> rest.Models:
+    models = [_info(*each) for each in sorted(worker.catalog.models.items())]
+    return rest.Models(models=models, problems=worker.catalog.problems)
 
 
 @router.get("/{name}")
-async def get_model(name: str, service: TheService, _: AnyCaller) -> rest.ModelInfo:
-    return _info(name, await service.catalog.any_model(name))
+async def get_model(name: str, worker: TheWorker, _: AnyCaller) -> rest.ModelInfo:
+    return _info(name, await worker.catalog.any_model(name))
 
 
 @router.post(
@@ -52,13 +52,13 @@ async def classify(
     name: str,
     options: Annotated[ClassifyOptions, Query()],
     request: Request,
-    service: TheService,
+    worker: TheWorker,
     _: AnyCaller,
 ) -> Response:
     """Label finished clips. One that cannot be used gets an error, and the rest their labels."""
-    model = await service.catalog.clip_model(name)
+    model = await worker.catalog.clip_model(name)
     body, options = await bodies.read(request, options)
-    job = service.jobs.run(
+    job = worker.jobs.run(
         tasks.classify, model, name, body, options.explain, quick=bodies.is_small(body)
     )
     return _response(await job)
@@ -74,11 +74,11 @@ async def segment(
     name: str,
     options: Annotated[SegmentOptions, Query()],
     request: Request,
-    service: TheService,
+    worker: TheWorker,
     _: AnyCaller,
 ) -> Response:
     """Find the actions in a whole recording, as a live session would, and its cycle times."""
-    model = await service.catalog.stream_model(name)
+    model = await worker.catalog.stream_model(name)
     body, options = await bodies.read(request, options)
     if options.cycle_start and options.format not in ("json", "csv", "html"):
         raise ProtocolError("cycles come as json, csv or html")
@@ -86,7 +86,7 @@ async def segment(
         raise ProtocolError("cycle_steps and the format html need a cycle_start")
     wishes = options.format, options.cycle_start, bodies.names(options.cycle_steps or "")
     quick, job = bodies.is_small(body) and options.format != "html", (tasks.segment, model, name)
-    while (answer := await service.jobs.run(*job, body, *wishes, quick, quick=quick)) is None:
+    while (answer := await worker.jobs.run(*job, body, *wishes, quick, quick=quick)) is None:
         quick = False
     return _response(answer)
 
@@ -94,15 +94,15 @@ async def segment(
 @router.get("/{name}/explain", response_model=dict[str, Any], responses={200: {"content": _TEXT}})
 async def explain(
     name: str,
-    service: TheService,
+    worker: TheWorker,
     _: AnyCaller,
     format: Literal["json", "html"] = "json",
     top: Annotated[int, Query(ge=1, le=100, description="Patterns for each class.")] = 5,
 ) -> Response:
     """A clip model's most telling patterns, or a stream model's stages and durations."""
-    model = await service.catalog.any_model(name)
+    model = await worker.catalog.any_model(name)
     quick = format == "json"
-    return _response(await service.jobs.run(tasks.explain, model, format, top, quick=quick))
+    return _response(await worker.jobs.run(tasks.explain, model, format, top, quick=quick))
 
 
 def _info(name: str, model: Model) -> rest.ModelInfo:

@@ -10,18 +10,18 @@ from motionwire_client.protocol import rest
 from motionwire_service import metrics
 from motionwire_service.errors import Refusal
 from motionwire_service.sessions.records import utc
-from motionwire_service.web.context import KeyHolder, TheService
+from motionwire_service.web.context import KeyHolder, TheWorker
 
 router = APIRouter(tags=["operations"])
 
 
 @router.post("/v1/tokens")
 async def make_token(
-    service: TheService, caller: KeyHolder, wish: rest.TokenRequest | None = None
+    worker: TheWorker, caller: KeyHolder, wish: rest.TokenRequest | None = None
 ) -> rest.Token:
     """A browser's short-lived stand-in for the key. It cannot list sessions or read the feed."""
     expires = math.ceil(time.time() + (wish or rest.TokenRequest()).expires_in)
-    return rest.Token(token=service.keys.token(caller.owner, expires), expires_at=utc(expires))
+    return rest.Token(token=worker.keys.token(caller.owner, expires), expires_at=utc(expires))
 
 
 @router.get("/health/live")
@@ -30,11 +30,11 @@ async def live() -> rest.Health:
 
 
 @router.get("/health/ready")
-async def ready(service: TheService) -> rest.Health:
+async def ready(worker: TheWorker) -> rest.Health:
     """Whether the store answers and the server is not stopping."""
-    if service.hub.draining:
+    if worker.registry.draining:
         raise Refusal("draining", "this server is stopping")
-    await service.store.ping()
+    await worker.store.ping()
     return rest.Health()
 
 

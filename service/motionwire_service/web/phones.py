@@ -11,7 +11,7 @@ from motionwire_service import errors
 from motionwire_service.errors import Refusal
 from motionwire_service.phones import push as phones_push
 from motionwire_service.phones.holders import Target, deliver
-from motionwire_service.web.context import AnyCaller, TheService
+from motionwire_service.web.context import AnyCaller, TheWorker
 
 router = APIRouter(prefix="/v1/models", tags=["phones"])
 
@@ -30,7 +30,7 @@ INLINE_BYTES = 64 * 2**10
 async def push(
     name: str,
     request: Request,
-    service: TheService,
+    worker: TheWorker,
     caller: AnyCaller,
     standardised: Annotated[
         bool | None, Query(description="On an iPhone: whether Standardise Units & Frames is on.")
@@ -42,8 +42,8 @@ async def push(
         if len(body) <= INLINE_BYTES:
             heard = phones_push.parse(body)
         else:
-            heard = await service.jobs.run(phones_push.parse, None, body, quick=True)
-        manifest = (await service.catalog.stream_model(name)).manifest
+            heard = await worker.jobs.run(phones_push.parse, None, body, quick=True)
+        manifest = (await worker.catalog.stream_model(name)).manifest
         raw_ios = _is_raw_ios(request, standardised, list(manifest.units.values()))
         if heard is None or not heard.sensors:
             return _json({"model": name, "channels": manifest.channels})
@@ -56,8 +56,8 @@ async def push(
             tags={"source": "sensor-logger", "device": heard.device},
         )
         key = orjson.dumps(["sensor-logger", name, heard.device, heard.recording]).decode()
-        session = service.keys.session_id(caller.owner, key)
-        update = await deliver(Target(service, session, caller.owner, start), heard, raw_ios)
+        session = worker.keys.session_id(caller.owner, key)
+        update = await deliver(Target(worker, session, caller.owner, start), heard, raw_ios)
         return _json({"session": session, **update})
     except errors.EXPECTED as cause:
         error = errors.describe(cause)

@@ -11,9 +11,9 @@ from motionwire_client.protocol import limits, rest
 from motionwire_service.errors import Refusal
 from motionwire_service.history import feed, views, watching
 from motionwire_service.sessions import records
-from motionwire_service.sessions.registry import Hub
+from motionwire_service.sessions.registry import Registry
 from motionwire_service.stores.base import Wanted
-from motionwire_service.web.context import AnyCaller, KeyHolder, TheService
+from motionwire_service.web.context import AnyCaller, KeyHolder, TheWorker
 
 router = APIRouter(prefix="/v1", tags=["sessions"])
 
@@ -25,7 +25,7 @@ _EVENT_ID = r"^[0-9]{1,16}(-[0-9]{1,16}){3}$"
 
 @router.get("/sessions")
 async def list_sessions(
-    service: TheService,
+    worker: TheWorker,
     caller: KeyHolder,
     tag: Annotated[
         list[str], Query(default_factory=list, max_length=limits.TAGS, description="NAME[:VALUE]")
@@ -34,23 +34,23 @@ async def list_sessions(
     limit: Annotated[int, Query(ge=1, le=limits.SESSIONS_PAGE)] = 100,
 ) -> rest.Sessions:
     """This key's sessions that have every given tag, the newest first."""
-    return await views.listing(service.store, caller.owner, tag, after, limit)
+    return await views.listing(worker.store, caller.owner, tag, after, limit)
 
 
 @router.get("/sessions/{session}")
 async def get_session(
     session: str,
-    service: TheService,
+    worker: TheWorker,
     caller: AnyCaller,
     seen: Annotated[int, Query(ge=0, le=limits.COUNT, description="Segments to leave out.")] = 0,
 ) -> rest.SessionDetail:
-    return await views.detail(service.store, session, caller.owner, seen)
+    return await views.detail(worker.store, session, caller.owner, seen)
 
 
 @router.delete("/sessions/{session}", status_code=204)
-async def delete_session(session: str, service: TheService, caller: AnyCaller) -> None:
+async def delete_session(session: str, worker: TheWorker, caller: AnyCaller) -> None:
     """Remove every trace of a session, its segments in the feed included."""
-    await service.hub.delete(session, caller.owner)
+    await worker.registry.delete(session, caller.owner)
 
 
 @router.get(
@@ -60,40 +60,42 @@ async def delete_session(session: str, service: TheService, caller: AnyCaller) -
 )
 async def watch_session(
     session: str,
-    service: TheService,
+    worker: TheWorker,
     caller: AnyCaller,
     frames: Annotated[bool, Query(description="Send the frames too.")] = False,
     after: Annotated[str | None, Query(pattern=_EVENT_ID, description="An event's id.")] = None,
     last_event_id: Annotated[str | None, Header(pattern=_EVENT_ID)] = None,
 ) -> Response:
     """Follow a session as server-sent events, which resume after the last one's id."""
-    found = await records.read(service.store, session, caller.owner, Wanted())
+    found = await records.read(worker.store, session, caller.owner, Wanted())
     seen = last_event_id or after
-    place = watching.Place(*map(int, seen.split("-"))) if seen else None
-    if place and place.ended:
+    position = watching.Position(*map(int, seen.split("-"))) if seen else None
+    if position and position.ended:
         return Response(status_code=204)  # which stops an EventSource from reconnecting
-    if service.hub.watchers >= MAX_WATCHERS:
+    if worker.registry.watchers >= MAX_WATCHERS:
         raise Refusal("busy", f"this server already has {MAX_WATCHERS} watchers: retry")
-    events = _as_text(service.hub, watching.follow(service.store, found, place, frames))
+    events = _as_text(worker.registry, watching.follow(worker.store, found, position, frames))
     headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
     return StreamingResponse(events, headers=headers, media_type="text/event-stream")
 
 
 @router.get("/segments", response_model=rest.Feed)
 async def read_feed(
-    service: TheService,
+    worker: TheWorker,
     caller: KeyHolder,
     after: Annotated[str | None, Query(description="The last page's cursor.")] = None,
     limit: Annotated[int, Query(ge=1, le=limits.FEED_PAGE)] = limits.FEED_PAGE,
 ) -> Response:
     """The final segments of all of this key's sessions, in the order that they were stored."""
-    retention = service.settings.feed_retention
-    page = await feed.page(service.store, caller.owner, after, limit, retention)
+    retention = worker.settings.feed_retention
+    page = await feed.page(worker.store, caller.owner, after, limit, retention)
     return Response(page, media_type="application/json")
 
 
-async def _as_text(hub: Hub, looks: AsyncIterator[list[watching.Event]]) -> AsyncIterator[bytes]:
-    hub.watchers += 1
+async def _as_text(
+    registry: Registry, looks: AsyncIterator[list[watching.Event]]
+) -> AsyncIterator[bytes]:
+    registry.watchers += 1
     try:
         yield b"retry: 500\n\n"
         sent = time.monotonic()
@@ -101,11 +103,11 @@ async def _as_text(hub: Hub, looks: AsyncIterator[list[watching.Event]]) -> Asyn
             if events or time.monotonic() > sent + HEARTBEAT_S:
                 sent = time.monotonic()
                 lines = (
-                    b"id: %d-%d-%d-%d\nevent: %b\ndata: %b\n\n" % (*place, name.encode(), data)
-                    for name, data, place in events
+                    b"id: %d-%d-%d-%d\nevent: %b\ndata: %b\n\n" % (*position, name.encode(), data)
+                    for name, data, position in events
                 )
                 yield b"".join(lines) or b":\n\n"
-            if hub.draining:
+            if registry.draining:
                 return
     finally:
-        hub.watchers -= 1
+        registry.watchers -= 1

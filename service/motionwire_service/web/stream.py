@@ -10,14 +10,13 @@ from motionwire_client.errors import LimitError, ProtocolError
 from motionwire_client.protocol import binary, limits
 from motionwire_client.protocol.binary import Block
 from motionwire_client.protocol.messages import End, Error, Start
-from motionwire_client.protocol.parsing import parse
+from motionwire_client.protocol.parsing import live_message, parse
 from motionwire_service import access, errors
 from motionwire_service.errors import Refusal
-from motionwire_service.jobs import inputs
 from motionwire_service.jobs.processes import QUICK_BYTES, Jobs
-from motionwire_service.sessions.connection import Link
+from motionwire_service.sessions.connection import Connection
 from motionwire_service.web.sockets import Shortcut
-from motionwire_service.worker import Service
+from motionwire_service.worker import Worker
 
 START_TIMEOUT_S = 10.0
 STALL_S = 20.0
@@ -30,7 +29,7 @@ class Disconnected(Exception):
 
 async def serve(scope: Scope, receive: Receive, send: Send) -> None:
     """A plain ASGI application: a framework's layers would be paid for at every message."""
-    service: Service = scope["state"]["service"]
+    worker: Worker = scope["state"]["worker"]
     headers = Headers(scope=scope)
     # A socket that closes under a send raises an OSError.
     with suppress(Disconnected, OSError):
@@ -41,14 +40,14 @@ async def serve(scope: Scope, receive: Receive, send: Send) -> None:
             if scope["path"] != "/v1/stream":
                 raise Refusal("not_found", "the WebSocket's path is /v1/stream")
             start = await _start(receive)
-            access.check_headers(service.settings, headers.get("host", ""), headers.get("origin"))
+            access.check_headers(worker.settings, headers.get("host", ""), headers.get("origin"))
             bearer = headers.get("authorization", "").partition(" ")[2]
-            caller = service.keys.caller(start.token or bearer)
-            async with service.hub.hold(start, caller.owner) as (link, ready, verdicts):
+            caller = worker.keys.caller(start.token or bearer)
+            async with worker.registry.hold(start, caller.owner) as (connection, ready, verdicts):
                 greeting = [ready.model_dump_json().encode(), *verdicts]
                 shortcut = scope["state"].get("shortcut") or Shortcut()
-                await Conversation(link, service.jobs, receive, send, shortcut).run(greeting)
-            error = link.error
+                await Conversation(connection, worker.jobs, receive, send, shortcut).run(greeting)
+            error = connection.error
         except (Disconnected, OSError) as gone:
             # Its task holds it, and its frames hold the task: a cycle around the whole session.
             gone.__traceback__ = None
@@ -82,11 +81,14 @@ def _content(event: Message) -> str | bytes:
 
 class Conversation:
     def __init__(
-        self, link: Link, jobs: Jobs, receive: Receive, send: Send, shortcut: Shortcut
+        self, connection: Connection, jobs: Jobs, receive: Receive, send: Send, shortcut: Shortcut
     ) -> None:
         self._shortcut = shortcut
-        self._channels, self._timed = len(link.machine.header.channels), link.machine.header.timed
-        self._link, self._jobs, self._receive, self._send = link, jobs, receive, send
+        self._channels, self._timed = (
+            len(connection.state.header.channels),
+            connection.state.header.timed,
+        )
+        self._connection, self._jobs, self._receive, self._send = connection, jobs, receive, send
         self._sending: Message | None = None
 
     async def run(self, greeting: list[bytes]) -> None:
@@ -100,7 +102,7 @@ class Conversation:
                 if not done and stuck and stuck is self._sending:
                     raise Disconnected
         finally:
-            self._shortcut.take = self._link.deliver = None
+            self._shortcut.take = self._connection.deliver = None
             for task in tasks:
                 task.cancel()
         for failure in [task.exception() for task in done]:
@@ -108,51 +110,53 @@ class Conversation:
                 raise failure
 
     async def _read(self) -> None:
-        link, channels, timed = self._link, self._channels, self._timed
+        connection, channels, timed = self._connection, self._channels, self._timed
         message: Block | Start | End
         while True:
             self._shortcut.take = self._take
             content = _content(await self._receive())
             self._shortcut.take = None
-            if link.closing:
+            if connection.closing:
                 await asyncio.sleep(0)
                 continue
             try:
                 if isinstance(content, bytes):
                     message = binary.decode(content, channels, timed)
                 elif len(content) <= QUICK_BYTES:
-                    message = inputs.message(content, channels)
+                    message = live_message(content, channels)
                 else:
-                    parsing = self._jobs.run(inputs.message, None, content, channels, quick=True)
+                    parsing = self._jobs.run(live_message, None, content, channels, quick=True)
                     message = await parsing
                 if isinstance(message, Block):
-                    await link.feed(message)
+                    await connection.feed(message)
                 elif isinstance(message, End):
-                    await link.end(message.next)
+                    await connection.end(message.next)
                 else:
                     raise ProtocolError("this connection already has a session")
             except errors.EXPECTED as cause:
-                await link.refuse(errors.describe(cause))
+                await connection.refuse(errors.describe(cause))
             except Exception as cause:
-                link.fail(errors.describe(cause))
+                connection.fail(errors.describe(cause))
 
     def _take(self, content: bytes) -> bool:
         try:
-            return self._link.feed_at_once(binary.decode(content, self._channels, self._timed))
+            return self._connection.feed_at_once(
+                binary.decode(content, self._channels, self._timed)
+            )
         except errors.EXPECTED:
             return False  # `_read` meets the same refusal, and answers it
         except Exception as cause:
-            self._link.fail(errors.describe(cause))
+            self._connection.fail(errors.describe(cause))
             return True
 
     async def _write(self, replies: list[bytes]) -> None:
         while replies:
-            self._link.deliver = None
+            self._connection.deliver = None
             for reply in replies:
                 self._sending = {"type": "websocket.send", "text": reply.decode()}
                 await self._send(self._sending)
-            self._sending, self._link.deliver = None, self._shortcut.send
-            replies = await self._link.replies()
+            self._sending, self._connection.deliver = None, self._shortcut.send
+            replies = await self._connection.replies()
 
 
 def _close_code(error: Error | None) -> int:
