@@ -13,9 +13,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from motionwire.arrays import Floats
 from motionwire.errors import DataError, StateError
 from motionwire.formats.parsers import sensor_logger
-from motionwire.signals import channels as matching
-from motionwire.signals import names
-from motionwire.signals.channels import ChannelMap, Schema
+from motionwire.signals.channels import Schema
 from motionwire.signals.merging import Merger
 from motionwire.signals.timing import GAP_FRAMES, GAP_SECONDS
 from motionwire_service.phones.push import Push
@@ -127,7 +125,10 @@ class Phone:
                 -math.inf if memo.taken is None else memo.taken,
             )
             times, merged = merger.take(final=final)
-            frames = self._map(list(merger.channels)).apply(merged)
+            to_model = sensor_logger.channel_map(
+                merger.channels, self._model, raw_ios=self._raw_ios
+            )
+            frames = to_model.apply(merged)
             memo.origin = merger.origin
             memo.taken = merger.taken if math.isfinite(merger.taken) else None
         for sensor, held in memo.sensors.items():
@@ -141,19 +142,12 @@ class Phone:
         times = [t for t, _ in (*fresh.values(), *(held.get() for held in memo.sensors.values()))]
         earliest = min((float(t.min()) for t in times if len(t)), default=memo.newest)
         overdue = final or memo.newest - earliest >= PATIENCE_S
-        owners = [(sensor, c) for sensor, held in memo.sensors.items() for c in held.channels]
+        sent = {sensor: held.channels for sensor, held in memo.sensors.items()}
         try:
-            used = {owners[n][0] for n in self._map([c for _, c in owners]).columns.ravel()}
-            own = any(names.key(c).startswith("accelerometer") for c in self._model.channels)
-            if "accelerometer" in used and "gravity" not in used and not own:
-                raise DataError("the model's acceleration includes gravity, which is not sent")
+            used = sensor_logger.sensors_needed(sent, self._model)
         except DataError as error:
             self.problem = f"{error}. Turn on those sensors" if overdue else None
             return
         if overdue or len(memo.opening) == memo.highest + 1:
             memo.sensors = {name: held for name, held in memo.sensors.items() if name in used}
             memo.chosen, memo.opening = True, set()
-
-    def _map(self, channels: list[str]) -> ChannelMap:
-        units = {channel: sensor_logger.unit(channel, self._raw_ios) for channel in channels}
-        return matching.match(Schema(channels, units), self._model)

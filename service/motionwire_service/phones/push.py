@@ -1,13 +1,11 @@
-"""The body of one of Sensor Logger's HTTP pushes."""
+"""The envelope and the limits of a Sensor Logger push. The library parses its readings."""
 
-from collections import defaultdict
 from typing import Annotated, Any, NamedTuple
 
-import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from motionwire.arrays import Floats, Ints
 from motionwire.formats.parsers import sensor_logger
+from motionwire.formats.parsers.sensor_logger import Reading, Samples
 from motionwire_client.errors import LimitError, ProtocolError
 from motionwire_client.protocol.messages import Name
 from motionwire_client.protocol.parsing import explained
@@ -19,7 +17,7 @@ TEST = "test"
 """The name of the reading that the app's test button sends."""
 
 
-class Reading(BaseModel):
+class Entry(BaseModel):
     name: Annotated[str, Field(max_length=200)]
     time: Annotated[int, Field(ge=0, lt=2**63)] | None = None
     """Nanoseconds since the epoch."""
@@ -32,13 +30,7 @@ class Message(BaseModel):
     number: int = Field(0, alias="messageId", ge=0, lt=2**53)
     recording: Name | None = Field(None, alias="sessionId")
     device: Name = Field("phone", alias="deviceId")
-    payload: list[Reading] = Field(fail_fast=True)
-
-
-class Samples(NamedTuple):
-    channels: list[str]
-    nanoseconds: Ints
-    values: Floats
+    payload: list[Entry] = Field(fail_fast=True)
 
 
 class Push(NamedTuple):
@@ -65,9 +57,7 @@ def parse(body: bytes) -> Push | None:
         message = Message.model_validate_json(body)
     except ValidationError as error:
         raise explained(error.errors()) from None
-    by_name = defaultdict(list)
-    for reading in message.payload:
-        by_name[reading.name].append(reading)
+    by_name = sensor_logger.by_name(Reading(e.name, e.time, e.values) for e in message.payload)
     if TEST in by_name:
         return None
     if message.recording is None:
@@ -81,19 +71,6 @@ def parse(body: bytes) -> Push | None:
 
 
 def _samples(sensor: str, readings: list[Reading]) -> Samples:
-    if not all(r.time is not None and isinstance(r.values, dict) for r in readings):
-        raise ProtocolError(f"each reading of {sensor} needs a time and values")
-    if len(readings[0].values) > MAX_FIELDS:
+    if isinstance(readings[0].values, dict) and len(readings[0].values) > MAX_FIELDS:
         raise LimitError(f"a reading may have {MAX_FIELDS} values")
-    # A field that is null in one reading is still a channel.
-    known = {key: 0.0 if value is None else value for key, value in readings[0].values.items()}
-    fields = sensor_logger.channels(sensor, known)
-    try:
-        with np.errstate(over="ignore"):
-            values = np.array([[r.values.get(f) for f in fields] for r in readings], np.float32)
-    except (ValueError, TypeError, OverflowError):
-        values = np.empty(0, np.float32)
-    if not fields or values.ndim != 2 or len(set(fields.values())) < len(fields):
-        raise ProtocolError(f"the values of {sensor} must be numbers, each with its own name")
-    values[np.isinf(values)] = np.nan
-    return Samples(list(fields.values()), np.array([r.time for r in readings], np.int64), values)
+    return sensor_logger.samples(sensor, readings)

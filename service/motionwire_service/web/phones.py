@@ -6,9 +6,10 @@ import orjson
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 
+from motionwire.formats.parsers import sensor_logger
+from motionwire.signals.channels import Schema
 from motionwire_client.protocol.messages import Start
 from motionwire_service import errors
-from motionwire_service.errors import Refusal
 from motionwire_service.phones import push as phones_push
 from motionwire_service.phones.holders import Target, deliver
 from motionwire_service.web.context import AnyCaller, TheWorker
@@ -44,7 +45,9 @@ async def push(
         else:
             heard = await worker.jobs.run(phones_push.parse, None, body, quick=True)
         manifest = (await worker.catalog.stream_model(name)).manifest
-        raw_ios = _is_raw_ios(request, standardised, list(manifest.units.values()))
+        agent = request.headers.get("user-agent", "")
+        schema = Schema(manifest.channels, manifest.units)
+        raw_ios = sensor_logger.pushes_raw_ios(agent, standardised, schema)
         if heard is None or not heard.sensors:
             return _json({"model": name, "channels": manifest.channels})
         start = Start(
@@ -62,22 +65,6 @@ async def push(
     except errors.EXPECTED as cause:
         error = errors.describe(cause)
         return PlainTextResponse(error.message, 503 if error.retry else SHOWN_TO_THE_USER)
-
-
-def _is_raw_ios(request: Request, standardised: bool | None, model_units: list[str]) -> bool:
-    """An iPhone negates acceleration unless told not to, and its pushes do not say which."""
-    agent = request.headers.get("user-agent", "")
-    if standardised is not None:
-        return not standardised and "okhttp" not in agent  # Android ignores the setting
-    if "CFNetwork" not in agent:
-        return False
-    if any(unit.startswith("-") for unit in model_units):  # trained on such a phone's own files
-        return True
-    raise Refusal(
-        "bad_data",
-        "An iPhone's signs depend on Standardise Units & Frames, in Settings, Sensor "
-        "Configuration. Add ?standardised=true or ?standardised=false to the push URL",
-    )
 
 
 def _json(content: dict[str, Any]) -> Response:

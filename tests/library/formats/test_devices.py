@@ -9,6 +9,7 @@ from motionwire.errors import DataError
 from motionwire.formats.parsers import sensor_logger
 from motionwire.formats.reader import read, read_bytes, read_chunks
 from motionwire.formats.tables import delimited
+from motionwire.signals.channels import Schema
 
 EPOCH_NS = 1_700_000_000_123_456_789
 OFFICE = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
@@ -83,10 +84,24 @@ def test_pushes_and_json_exports_get_the_names_of_files():
         | {axis: str(value) for axis, value in values.items()}
         for name, time in stamps
     ]
+    live = sensor_logger.samples("gravity", [sensor_logger.Reading("gravity", EPOCH_NS, values)])
     for document in (push, export):
         [recording] = read_bytes("a.json", json.dumps(document).encode())
-        assert recording.channels == tuple(sensor_logger.channels("gravity", values).values())
+        assert recording.channels == tuple(live.channels) == ("gravity_x", "gravity_y", "gravity_z")
         assert (recording.frames.tolist(), round(recording.rate)) == ([[1, 2, 3]] * 3, 100)
+
+
+def test_a_model_needs_the_gravity_that_the_app_s_accelerometer_leaves_out():
+    def axes(*sensors):
+        return [f"{sensor}_{axis}" for sensor in sensors for axis in "xyz"]
+
+    sent = {sensor: axes(sensor) for sensor in ("accelerometer", "gravity", "magnetometer")}
+    other_device, the_app = Schema(axes("acc"), {}), Schema(axes("accelerometer"), {})
+    assert sensor_logger.sensors_needed(sent, other_device) == {"accelerometer", "gravity"}
+    del sent["gravity"]
+    assert sensor_logger.sensors_needed(sent, the_app) == {"accelerometer"}
+    with pytest.raises(DataError, match="includes gravity"):
+        sensor_logger.sensors_needed(sent, other_device)
 
 
 def test_phyphox_in_another_locale(save, table, tmp_path):

@@ -8,8 +8,7 @@ from dataclasses import dataclass, field, replace
 from urllib.parse import unquote
 
 from motionwire.errors import DataError
-from motionwire.formats.finding import facts as manifests
-from motionwire.formats.finding import kinds
+from motionwire.formats.finding import facts, kinds
 from motionwire.formats.finding.facts import Facts
 from motionwire.formats.finding.kinds import Kind
 from motionwire.formats.labels import parsing
@@ -64,8 +63,8 @@ class Catalogue:
                 continue
             kind = kinds.kind_of(source, options)
             if kind == "labels":
-                # Sensor Logger leaves an empty Annotation.csv in every export.
-                self._label_files += [source] * (source.stem != "Annotation" or bool(source.head))
+                if not sensor_logger.is_empty_annotation(source):
+                    self._label_files.append(source)
             elif kind == "manifest":
                 self._manifests.append(source)
             elif kind != "other":
@@ -80,8 +79,8 @@ class Catalogue:
 
     def hand_out_facts(self, chosen: Sequence[Source] | None) -> None:
         for manifest in chosen or self._manifests:
-            for place, path, facts in manifests.read(manifest):
-                self._named(place, path, manifest.parts[:-1]).facts = facts
+            for place, path, listed in facts.read(manifest):
+                self._named(place, path, manifest.parts[:-1]).facts = listed
 
     def hand_out_labels(self) -> None:
         for source in self._label_files:
@@ -177,35 +176,24 @@ def _entries(
             loose += [(source, "recording") for source in sources.values()]
         elif key:
             yield Entry("/".join((root, *folder, key)), (*folder, key), sources)
-        elif together or len(sources) > 1 or all(_is_sensor_loggers(s) for s, _ in loose):
-            entry = Entry("/".join((root, *folder)), folder, sources)
-            if any(b"seconds_elapsed" in source.head for source in sources.values()):
-                _sort_sensor_logger(entry, [s for s, _ in loose if _is_sensor_loggers(s)])
-                loose = [(s, kind) for s, kind in loose if not _is_sensor_loggers(s)]
-            yield entry
+        elif together or len(sources) > 1 or all(sensor_logger.is_exported(s) for s, _ in loose):
+            name = "/".join((root, *folder))
+            if sensor_logger.has_readings(sources.values()):
+                rest = [source for source, _ in loose if sensor_logger.is_exported(source)]
+                loose = [(s, kind) for s, kind in loose if not sensor_logger.is_exported(s)]
+                yield _sensor_logger_entry(name, folder, [*sources.values(), *rest])
+            else:
+                yield Entry(name, folder, sources)
         else:
             loose += [(source, "recording") for source in sources.values()]
     for source, kind in loose:
         yield Entry(source.name, source.parts, {"": source}, kind)
 
 
-def _is_sensor_loggers(source: Source) -> bool:
-    """Whether a file is one of the rest that Sensor Logger exports, such as Battery.csv."""
-    own = b"seconds_elapsed" in source.head or "Metadata" in source.stem or not source.head
-    return own and bool(re.fullmatch(r"[A-Z][A-Za-z]+(-.*)?", source.stem))
-
-
-def _sort_sensor_logger(entry: Entry, rest: Sequence[Source]) -> None:
-    """Keep the motion sensors that have readings, and read the metadata."""
-    everything, entry.sources = [*entry.sources.values(), *rest], {}
-    for source in everything:
-        sensor, lines = sensor_logger.sensor(source.stem), source.head.strip().count(b"\n")
-        if source.stem == "Metadata" and lines:
-            titles, values, *_ = (cells for _, cells in dialect.text_rows(source))
-            entry.metadata = dict(zip(titles, values, strict=False))
-        elif sensor and lines > 1:
-            entry.sources[sensor] = source
-        elif lines:
-            entry.unused.append(source.stem)
-    if not entry.sources:
-        raise DataError(f"{entry.name} has no motion sensor with more than one reading")
+def _sensor_logger_entry(name: str, folder: _Parts, files: Sequence[Source]) -> Entry:
+    export = sensor_logger.sort_export(name, files)
+    entry = Entry(name, folder, export.sensors, unused=export.unused)
+    if export.metadata:
+        titles, values, *_ = (cells for _, cells in dialect.text_rows(export.metadata))
+        entry.metadata = dict(zip(titles, values, strict=False))
+    return entry

@@ -43,7 +43,7 @@ def describe(
 ) -> tuple[str | None, tuple[Column, ...]]:
     """The app that wrote a table, if its titles show that, and its columns."""
     app, plan = _by_titles(titles, unit_row)
-    if any(column.name in _BARE for column in plan) or app == "sensor_logger":
+    if any(column.name in _BARE for column in plan) or app == sensor_logger.FORMAT:
         found = sensor_in(stem, b"")
         # In "gravity_03.csv" the word may well be a class; only an app's own names are trusted.
         if found and (not found[0] or app == "metawear") and found[1] != "raw_data":
@@ -57,8 +57,8 @@ def _by_titles(
 ) -> tuple[str | None, tuple[Column, ...]]:
     plan = columns.plan(titles, unit_row)
     found = [column.name for column in plan]
-    if "seconds_elapsed" in found:
-        return "sensor_logger", plan
+    if sensor_logger.ELAPSED in found:
+        return sensor_logger.FORMAT, plan
     if "elapsed" in found and {"epoch", "epoc"} & set(found):
         return "metawear", plan
     if "sampletimefine" in map(names.key, found):
@@ -73,10 +73,10 @@ def _by_titles(
 
 
 def _of_sensor(column: Column, sensor: str, app: str | None) -> Column:
-    if column.role != "channel" or not (column.name in _BARE or app == "sensor_logger"):
+    if column.role != "channel" or not (column.name in _BARE or app == sensor_logger.FORMAT):
         return column
     name = column.name if column.name.startswith(sensor) else f"{sensor}_{column.name}"
-    unit = sensor_logger.unit(name) if app == "sensor_logger" else column.unit
+    unit = sensor_logger.unit(name) if app == sensor_logger.FORMAT else column.unit
     return replace(column, name=name, unit=unit)
 
 

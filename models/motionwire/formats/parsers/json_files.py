@@ -18,8 +18,6 @@ from motionwire.formats.tables.rows import no_clock
 from motionwire.formats.tables.times import FileRecording
 from motionwire.signals import body, names, skeletons, timing
 
-Rows = Sequence[Mapping[str, Any]]
-
 
 def load(source: Source) -> Any:
     content = source.content().removeprefix(b"\xef\xbb\xbf")
@@ -47,16 +45,8 @@ def _recordings(source: Source, document: Any, options: Options) -> Iterator[Fil
     first = items[0] if items and isinstance(items[0], dict) else {}
     if isinstance(first.get("payload"), dict):
         return _edge_impulse(source, first["payload"], options)
-    if isinstance(first.get("payload"), list):
-        readings = [
-            {"sensor": entry["name"], "time": entry["time"], **entry["values"]}
-            for push in items
-            for entry in push["payload"]
-            if isinstance(entry.get("values"), dict)
-        ]
+    if first and (readings := sensor_logger.readings_in(items)) is not None:
         return _sensor_logger(source, readings, options)
-    if "sensor" in first and any("seconds_elapsed" in item for item in items):
-        return _sensor_logger(source, items, options)
     if "frames" in first and "channels" in first:
         return _clip(source, first, options)
     if "frames" in first and ("joint_names" in first or "k4abt_sdk_version" in first):
@@ -122,26 +112,28 @@ def _edge_impulse(
     return (replace(piece, label=label if exported else None) for piece in _at_rate(pieces))
 
 
-def _sensor_logger(source: Source, readings: Rows, options: Options) -> Iterator[FileRecording]:
-    by_sensor = defaultdict(list)
-    for reading in readings:
-        by_sensor[str(reading["sensor"])].append(reading)
+def _sensor_logger(
+    source: Source, readings: Sequence[sensor_logger.Reading], options: Options
+) -> Iterator[FileRecording]:
+    by_name = sensor_logger.by_name(readings)
+    metadata = by_name.pop("Metadata")[0].values if "Metadata" in by_name else {}
     streams, unused = {}, []
-    for name, own in by_sensor.items():
+    for name, own in by_name.items():
         sensor = sensor_logger.sensor(name)
         if sensor is None or len(own) < 2:
-            unused += [name] * (name != "Metadata")
+            unused.append(name)
             continue
-        own.sort(key=lambda reading: int(reading["time"]))
-        fields = [
-            field for field in own[0] if field not in ("sensor", "seconds_elapsed", "accuracy")
-        ]
-        rows = [[reading.get(field) for field in [*fields, "seconds_elapsed"]] for reading in own]
-        part = replace(source, name=f"{source.name} ({name})", parts=(f"{sensor}.json",))
-        streams[sensor] = _table(part, [*fields, "seconds_elapsed"], rows, options, "sensor_logger")
+        part = replace(source, name=f"{source.name} ({name})")
+        try:
+            channels, nanoseconds, values = sensor_logger.samples(sensor, own)
+        except DataError as error:
+            raise DataError(f"{source.name}: {error}") from None
+        order = np.argsort(nanoseconds, kind="stable")
+        rows = np.column_stack([nanoseconds, values])[order].tolist()
+        titles = ["time", *(f"{channel} [{sensor_logger.unit(channel)}]" for channel in channels)]
+        streams[sensor] = _table(part, titles, rows, options, sensor_logger.FORMAT)
     if not streams:
         raise DataError(f"{source.name} has no motion sensor with more than one reading")
-    metadata = by_sensor.get("Metadata", [{}])[0]
     merged = sensor_files.merged(source.name, streams, options, source.budget, whole=True)
     return sensor_files.finished(merged, unused, metadata)
 

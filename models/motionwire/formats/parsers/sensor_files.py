@@ -101,14 +101,13 @@ def finished(
     pieces: Iterator[FileRecording], unused: Sequence[str], metadata: Mapping[str, Any]
 ) -> Iterator[FileRecording]:
     """Note the sensors that were left out, and apply what Sensor Logger says of the phone."""
-    note = (f"not merged, as no streams of motion: {names.listed(unused)}",) * bool(unused)
-    standard = str(metadata.get("standardisation")).lower() == "true"
-    raw_ios = str(metadata.get("platform")).lower() == "ios" and not standard
+    notes = [f"not merged, as no streams of motion: {names.listed(unused)}"] if unused else []
+    raw_ios = sensor_logger.is_raw_ios(metadata)
     for piece in pieces:
         units = piece.units
         if raw_ios:
-            units = {name: sensor_logger.unit(name, raw_ios) for name in units}
-        yield replace(piece, units=units, notes=piece.notes + note)
+            units = {name: sensor_logger.unit(name, raw_ios=True) for name in units}
+        yield replace(piece, units=units, notes=(*piece.notes, *notes))
 
 
 def _needs_prefix(channels: Sequence[str], shared: Counter[str]) -> bool:

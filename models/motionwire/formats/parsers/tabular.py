@@ -10,7 +10,7 @@ import polars as pl
 
 from motionwire.errors import DataError
 from motionwire.formats.options import Options
-from motionwire.formats.parsers import apps, landmarks
+from motionwire.formats.parsers import apps, landmarks, sensor_logger
 from motionwire.formats.sources import Source
 from motionwire.formats.tables import delimited, rows
 from motionwire.formats.tables.cells import Block
@@ -67,7 +67,8 @@ def read_table(
         plan, blocks = landmarks.widened(plan, point, iter(blocks), source.budget)
     plan = landmarks.named(plan, options.layout)
     format = app if app and format == "csv" else format
-    return rows.recordings(source.name, plan, blocks, options, format, notes)
+    pieces = rows.recordings(source.name, plan, blocks, options, format, notes)
+    return map(sensor_logger.in_order, pieces) if format == sensor_logger.FORMAT else pieces
 
 
 def block_of(name: str, frame: pl.DataFrame, start: int = 0) -> Block:

@@ -52,8 +52,6 @@ class _Table:
         self.options, self.format, self.notes = options, format, notes
         self.columns = columns = _confirmed(columns, first, options)
         self.kept = [n for n, column in enumerate(columns) if column.role == "channel"]
-        if format == "sensor_logger":  # whose columns come in any order, often z, y, x
-            self.kept.sort(key=lambda n: columns[n].name)
         self.channels = tuple(columns[n].name for n in self.kept)
         self.units = {columns[n].name: columns[n].unit for n in self.kept if columns[n].unit}
         self.clock, self.counter, self.label, self.subject, self.segment = (
