@@ -1,7 +1,7 @@
 """The compiled path from a client's frames to live readings and final segments.
 
-    frame -> clock -> features -> every `stride` frames, a step: judge -+-> live filter -> reading
-                                                                        +-> settling -> segments
+    frame -> clock -> features -> every `stride` frames, a step: evidence -+-> live filter
+                                                                           +-> settling
 
 Everything is decided a frame at a time, so nothing depends on how frames were batched.
 """
@@ -15,13 +15,11 @@ from motionwire.arrays import Array, Floats
 from motionwire.compiled import kernel_step, lean_kernel
 from motionwire.stream import clock as clocks
 from motionwire.stream.clock import CLOCK, Source
-from motionwire.stream.evidence import features
-from motionwire.stream.evidence import mixing as judging
+from motionwire.stream.evidence import features, mixing
 from motionwire.stream.evidence.features import Memory, Recipe
-from motionwire.stream.evidence.mixing import Judge, Pending
+from motionwire.stream.evidence.mixing import Mixer, Pending
 from motionwire.stream.inference import filter as filters
-from motionwire.stream.inference import readout as live
-from motionwire.stream.inference import refine, settle
+from motionwire.stream.inference import readout, refine, settle
 from motionwire.stream.inference.filter import Chain, Particles
 from motionwire.stream.inference.readout import Readout
 from motionwire.stream.inference.settle import Settling, Timing
@@ -33,7 +31,8 @@ class Tables(NamedTuple):
     """All that a model has learned."""
 
     recipe: Recipe
-    judge: Judge
+    judge: Mixer
+    """Under the name that artifacts store."""
     chain: Chain
     readout: Readout
     stride: int
@@ -43,7 +42,7 @@ class Tables(NamedTuple):
 
 
 class State(NamedTuple):
-    """All that a session must remember."""
+    """All that a session must remember. Snapshots hold its arrays in this order."""
 
     clock: Array
     last_frame: Floats
@@ -53,7 +52,7 @@ class State(NamedTuple):
     reading: Floats
     settling: Settling
     window: Floats
-    """(3, channel) the count, sum and sum of squares of the latest frames, for `watch`."""
+    """(3, channel) the count, sum and sum of squares of the latest frames, for `sensor_checks`."""
     window_frames: Array
 
 
@@ -61,7 +60,7 @@ class Workspace(NamedTuple):
     frame: Floats
     blended: Floats
     end: Floats
-    judging: judging.Workspace
+    mixing: mixing.Workspace
     settling: settle.Workspace
 
 
@@ -75,32 +74,32 @@ class Engine(NamedTuple):
 
 
 def new_engine(tables: Tables, source: Source, max_delay: float, window_seconds: float) -> Engine:
-    judge, chain, step = tables.judge, tables.chain, tables.judge.step_seconds
-    lag, reach = int(judge.lags.max(initial=0)), max(1, round(refine.REACH_SECONDS / step))
+    mixer, chain, step = tables.judge, tables.chain, tables.judge.step_seconds
+    lag, reach = int(mixer.lags.max(initial=0)), max(1, round(refine.REACH_SECONDS / step))
     # A slow client's frames come in lumps, and the last of a lump must still meet the deadline.
     lump = max(0.0, 1 / source.rate - 1 / source.model_rate)
     deadline = max(lag + 2, math.floor((max_delay - lump) / step - 1e-9))
     patience = min(deadline - 1, max(lag + 1, round(settle.PATIENCE_SECONDS / step)))
-    sharpness = 1 / (step * (judge.settle_mix.network or judge.settle_mix.kalman))
+    sharpness = 1 / (step * (mixer.settle_mix.network or mixer.settle_mix.kalman))
     refinement = refine.OBSERVATIONS_A_SECOND * step * sharpness
     timing = Timing(lag, patience, deadline, reach, sharpness, refinement)
     ring, channels = deadline + reach + 3, len(source.columns)
-    pending, judging_work = judging.new_workspace(judge, features.width(tables.recipe))
+    pending, mixing_work = mixing.new_workspace(mixer, features.width(tables.recipe))
     state = State(
-        np.zeros(1, CLOCK),
-        np.zeros(channels, F32),
-        features.new_memory(tables.recipe),
-        pending,
-        filters.new_particles(len(chain.entry), tables.slots),
-        np.zeros(live.POSTERIOR + len(chain.switches)),
-        settle.new_settling(chain, tables.slots, ring),
-        np.zeros((3, channels)),
-        np.zeros(1, np.int64),
+        clock=np.zeros(1, CLOCK),
+        last_frame=np.zeros(channels, F32),
+        memory=features.new_memory(tables.recipe),
+        pending=pending,
+        particles=filters.new_particles(len(chain.entry), tables.slots),
+        reading=np.zeros(readout.POSTERIOR + len(chain.switches)),
+        settling=settle.new_settling(chain, tables.slots, ring),
+        window=np.zeros((3, channels)),
+        window_frames=np.zeros(1, np.int64),
     )
     capacity = 2 * (ring + math.ceil(source.longest_pause / step))  # what one frame can make final
     settling_work = settle.new_workspace(chain, tables.slots, capacity)
     frame, blended = np.zeros((2, channels), F32)
-    work = Workspace(frame, blended, np.zeros(2), judging_work, settling_work)
+    work = Workspace(frame, blended, np.zeros(2), mixing_work, settling_work)
     return Engine(tables, source, timing, max(2, round(window_seconds * source.rate)), state, work)
 
 
@@ -173,28 +172,33 @@ def _take(engine: Engine, frame: Floats, time: float) -> None:
 @kernel_step
 def _step(engine: Engine, step: int) -> None:
     tables, _, timing, _, state, work = engine
-    judged = work.judging
-    missing = features.describe(tables.recipe, state.memory, judged.features)
-    judging.weigh(tables.judge, state.pending, step, missing, judged)
-    cue, maximise = judged.estimate.cue, step < 0  # not a literal, which would compile twice
+    mixed = work.mixing
+    missing = features.describe(tables.recipe, state.memory, mixed.features)
+    mixing.weigh(tables.judge, state.pending, step, missing, mixed)
     filters.advance(
-        tables.chain, state.particles, step, judged.live, cue, maximise, work.settling.filter
+        tables.chain,
+        state.particles,
+        step,
+        mixed.live,
+        mixed.estimate.state_logit,
+        filters.SUM,
+        work.settling.filter,
     )
-    live.read(tables.readout, state.particles, step, judged.present, missing, state.reading)
+    readout.read(tables.readout, state.particles, step, mixed.present, missing, state.reading)
     if step >= timing.lag:
         _settle(engine, step - timing.lag)
 
 
 @kernel_step
 def _settle(engine: Engine, step: int) -> None:
-    pending, at = engine.state.pending, step % len(engine.state.pending.cue)
+    pending, at = engine.state.pending, step % len(engine.state.pending.state_logit)
     settle.advance(
         engine.tables.chain,
         engine.timing,
         engine.state.settling,
         step,
         pending.evidence[at],
-        pending.cue[at],
+        pending.state_logit[at],
         engine.work.settling,
     )
 

@@ -1,10 +1,8 @@
 """A trained live recogniser."""
 
-import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,26 +10,14 @@ from motionwire.arrays import Array, Floats, Ints
 from motionwire.artifacts import folder
 from motionwire.artifacts.manifest import Manifest
 from motionwire.artifacts.tuple_trees import flatten, rebuild
-from motionwire.compiled import specialised
 from motionwire.errors import DataError, StateError
 from motionwire.signals.channels import Schema
 from motionwire.signals.recording import Recording
-from motionwire.stream import engine, snapshot
-from motionwire.stream.engine import Engine, Tables
-from motionwire.stream.inference import readout as live
+from motionwire.stream import snapshot
+from motionwire.stream.inference import readout
+from motionwire.stream.recogniser import Learned, Recogniser
 from motionwire.stream.results import Segment
-from motionwire.stream.sensor_checks import Norms, Watch
-from motionwire.stream.session import NO_TIMES, NO_TRACE, Session
-from motionwire.stream.settings import Settings
-
-Runner = Callable[[Engine, Floats, Floats, Floats, bool], int]
-
-
-class Learned(NamedTuple):
-    tables: Tables
-    norms: Norms
-    segment_calibration: Floats
-    """(2,) a bias, and a weight for the log odds of a segment's mean chance."""
+from motionwire.stream.session import Session
 
 
 @dataclass(frozen=True)
@@ -42,28 +28,28 @@ class Trace:
     delays: Ints
     """(segment,) frames from its end until it was given."""
     readings: Floats
-    """(time, field) see `live`."""
+    """(time, field) see `readout`."""
 
     @property
     def live(self) -> Ints:
         """(time,) indices into the model's classes, and −1 for no label."""
-        return (self.readings[:, live.ACTION] - 1).astype(int)
+        return (self.readings[:, readout.ACTION] - 1).astype(int)
 
     @property
     def confidence(self) -> Floats:
-        return self.readings[:, live.CONFIDENCE]
+        return self.readings[:, readout.CONFIDENCE]
 
     @property
     def primitive(self) -> Ints:
-        return self.readings[:, live.PRIMITIVE].astype(int)
+        return self.readings[:, readout.PRIMITIVE].astype(int)
 
     @property
     def stage(self) -> Ints:
-        return self.readings[:, live.STAGE].astype(int)
+        return self.readings[:, readout.STAGE].astype(int)
 
     @property
     def progress(self) -> Floats:
-        return self.readings[:, live.PROGRESS] * (self.live >= 0)
+        return self.readings[:, readout.PROGRESS] * (self.live >= 0)
 
 
 @dataclass(frozen=True)
@@ -75,17 +61,13 @@ class ActionStructure:
     """(primitive, primitive) for one step."""
     seconds: Floats
     hazard: Floats
-    """At each of `seconds`, the chance of ending in one step, from the last stage."""
+    """At each of `seconds`, the probability of ending in one step, from the last stage."""
     typical_seconds: float
 
 
-class StreamModel:
+class StreamModel(Recogniser):
     def __init__(self, manifest: Manifest, learned: Learned):
-        self.manifest = folder.sealed(manifest, flatten(learned))
-        self.learned, self.tables = learned, learned.tables
-        self.settings = Settings(**manifest.settings)
-        self.watch = Watch(manifest.channels, learned.norms)
-        self._runner: Runner | None = None
+        super().__init__(folder.sealed(manifest, flatten(learned)), learned)
 
     @classmethod
     def from_artifact(cls, manifest: Manifest, arrays: Mapping[str, Array]) -> "StreamModel":
@@ -140,32 +122,17 @@ class StreamModel:
 
     def structure(self) -> list[ActionStructure]:
         """Each action's stage graph and duration hazard."""
-        chain, readout = self.tables.chain, self.tables.readout
+        chain, timing = self.tables.chain, self.tables.readout
         hazard, primitives, actions = chain.hazard, chain.moves.shape[1], []
         for action, label in enumerate(self.manifest.classes, 1):
-            typical, modes = (
-                readout.typical_seconds[action],
-                slice(action * primitives, (action + 1) * primitives),
-            )
+            typical = timing.typical_seconds[action]
+            modes = slice(action * primitives, (action + 1) * primitives)
             seconds = np.linspace(0, 2.5 * typical, 100)
-            logits = (
-                hazard.slope[action] * seconds / readout.step_seconds + hazard.intercept[action]
-            )
-            chances = np.clip(1 / (1 + np.exp(-logits.clip(-50))), hazard.floor, hazard.cap)
-            stages, moves = readout.stages[modes], chain.moves[action]
-            actions.append(ActionStructure(label, stages, moves, seconds, chances, float(typical)))
+            logits = hazard.slope[action] * seconds / timing.step_seconds + hazard.intercept[action]
+            ending = np.clip(1 / (1 + np.exp(-logits.clip(-50))), hazard.floor, hazard.cap)
+            stages, moves = timing.stages[modes], chain.moves[action]
+            actions.append(ActionStructure(label, stages, moves, seconds, ending, float(typical)))
         return actions
-
-    def runner(self, example: Engine) -> Runner:
-        """`engine.run`, without the look at its arguments' types that would double a push."""
-        if self._runner is None:
-            self._runner = specialised(engine.run, example, NO_TRACE, NO_TIMES, NO_TRACE, False)
-        return self._runner
-
-    def segment_confidence(self, support: float) -> float:
-        bias, weight = self.learned.segment_calibration.tolist()
-        odds = math.log((support + 1e-4) / (1 + 1e-4 - min(support, 1.0)))
-        return 1 / (1 + math.exp(-bias - weight * odds))
 
     def _session_for(self, recording: Recording) -> Session:
         try:

@@ -20,7 +20,7 @@ class Segment(NamedTuple):
 
 
 class Update(NamedTuple):
-    """The state at frame `ack - 1`, judged from no later frame."""
+    """The state at frame `ack - 1`, from no later frame."""
 
     ack: int
     label: str | None

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,15 +14,12 @@ from motionwire.signals.channels import Schema, match
 from motionwire.signals.timing import same_rate
 from motionwire.stream import clock, engine, sensor_checks, snapshot
 from motionwire.stream.inference import readout
+from motionwire.stream.recogniser import NO_TIMES, NO_TRACE, Recogniser
 from motionwire.stream.results import Segment, Update
 from motionwire.stream.settings import check_rate
 
-if TYPE_CHECKING:
-    from motionwire.stream.model import StreamModel
-
-NO_TIMES, NO_TRACE = np.empty(0), np.empty((0, 0), np.float32)
 MAX_TIME = 1e11  # seconds; beyond it a float64 cannot tell one frame from the next
-PAUSE_STEPS = 2.0  # a shorter pause between two actions is only the doubt in their boundary
+PAUSE_STEPS = 2.0  # a shorter pause between two actions is only the uncertainty of their boundary
 SLIVER, SLIVER_SECONDS = 0.15, 0.4  # of an action's usual length, and at most: too short to be one
 MOSTLY_DONE = 0.6  # of the usual length: a shorter repetition that lacks a stage does not count
 LOW_RATE = 0.4  # of the training rate
@@ -31,7 +28,7 @@ LOW_RATE = 0.4  # of the training rate
 class Session:
     """Made by `StreamModel.session` and `StreamModel.resume`. Use it from one thread at a time."""
 
-    def __init__(self, model: "StreamModel", schema: Schema, rate: float):
+    def __init__(self, model: Recogniser, schema: Schema, rate: float):
         check_rate(rate)
         manifest = model.manifest
         mapping = match(schema, Schema(manifest.channels, manifest.units, manifest.layout))
@@ -92,7 +89,7 @@ class Session:
     def trace(
         self, frames: ArrayLike, times: ArrayLike | None = None
     ) -> tuple[Floats, list[tuple[Segment, int]]]:
-        """As `push`, but give the reading after each frame (see `live`), and each segment with
+        """As `push`, but give the reading after each frame (see `readout`), and each segment with
         the number of frames that had come when it became final."""
         rows, clocked = self._checked(frames, times)
         readings = np.empty((len(rows), readout.POSTERIOR), np.float32)
@@ -204,7 +201,7 @@ class Session:
                 segments.append(segment)
         outbox.size[0] = 0
         if state.window_frames[0] >= self._engine.window_limit:
-            for sensor, notice in self._model.watch.check(
+            for sensor, notice in self._model.sensor_checks.check(
                 state.window, state.memory.stance["size"][0]
             ):
                 if sensor not in self._noticed:
@@ -230,7 +227,7 @@ class Session:
             return None
         if end_time - start_time < (self._shortest if whole else self._shortest_part)[action]:
             return None
-        if start < self.open_from + touches * self._shortest_pause:
+        if start < self.open_from + (self._shortest_pause if touches else 0):
             moved = start_time + (self.open_from - start) / (end - start) * (end_time - start_time)
             start = self.open_from
             start_time = moved if self._open_from_time is None else self._open_from_time
@@ -243,14 +240,16 @@ class Session:
         )
 
     def _update(self, segments: list[Segment], notices: list[str]) -> Update:
-        action, confidence, primitive, stage, elapsed, progress, boundary, _, _, _, *chances = (
-            self._state.reading.tolist()
-        )
+        reading = self._state.reading.tolist()
+        action, confidence, primitive, stage, elapsed, progress, boundary = reading[
+            : readout.BOUNDARY + 1
+        ]
+        posterior = reading[readout.POSTERIOR + 1 :]  # the first is background's
         return Update(
             self.next,
             self._labels[int(action)],
             confidence,
-            dict(zip(self._model.manifest.classes, chances, strict=True)),
+            dict(zip(self._model.manifest.classes, posterior, strict=True)),
             int(primitive),
             int(stage),
             elapsed,

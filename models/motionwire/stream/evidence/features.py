@@ -95,32 +95,32 @@ def learn(pose: Pose, samples: list[Floats]) -> Recipe:
         return np.array([1 - math.exp(-1 / (pose.rate * span)) for span in seconds], F32)
 
     return Recipe(
-        pose,
-        centre.astype(F32),
-        scale.astype(F32),
-        pools,
-        np.array(pairs, np.int64).reshape(-1, 2),
-        gains(LEVEL_SECONDS),
-        gains(ENERGY_SECONDS),
-        float(gains((PRODUCT_SECONDS,))[0]),
-        HOLD_SECONDS * pose.rate,
+        pose=pose,
+        centre=centre.astype(F32),
+        scale=scale.astype(F32),
+        pools=pools,
+        pairs=np.array(pairs, np.int64).reshape(-1, 2),
+        level_gains=gains(LEVEL_SECONDS),
+        energy_gains=gains(ENERGY_SECONDS),
+        product_gain=float(gains((PRODUCT_SECONDS,))[0]),
+        hold_frames=HOLD_SECONDS * pose.rate,
     )
 
 
 def new_memory(recipe: Recipe) -> Memory:
     count, energies = len(recipe.centre), BANDS * _pool_count(recipe)
     return Memory(
-        np.zeros(1, np.int64),
-        np.zeros(1, poses.STANCE),
-        np.zeros(count, F32),
-        np.zeros(count, F32),
-        np.zeros(count, F32),
-        np.zeros((len(recipe.level_gains), count), F32),
-        np.zeros((2, count), F32),
-        np.zeros(energies, F32),
-        np.zeros((len(recipe.energy_gains), energies), F32),
-        np.zeros((4, count), F32),
-        np.zeros((2, len(recipe.pairs)), F32),
+        frames=np.zeros(1, np.int64),
+        stance=np.zeros(1, poses.STANCE),
+        signal=np.zeros(count, F32),
+        last=np.zeros(count, F32),
+        absent=np.zeros(count, F32),
+        levels=np.zeros((len(recipe.level_gains), count), F32),
+        swing=np.zeros((2, count), F32),
+        squares=np.zeros(energies, F32),
+        energies=np.zeros((len(recipe.energy_gains), energies), F32),
+        moments=np.zeros((4, count), F32),
+        products=np.zeros((2, len(recipe.pairs)), F32),
     )
 
 

@@ -9,6 +9,7 @@ steady state, and the particles of a mode share its filter, so a step costs the 
 particles there are. The mode is the last axis of every table, and the loops run along it.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +42,7 @@ class Bank(NamedTuple):
     log_scale: Floats
     """(mode,) the log density of an innovation of zero."""
     cue_state: Floats
-    """(dim, mode) ω of equation 17."""
+    """(dim, mode) ω of equation 17. The stored names call the state's part in a hazard its cue."""
     cue_surprise: Floats
     """(dim, mode) how a whitened innovation revises ωᵀx of the step before."""
     cue_softening: Floats
@@ -52,10 +53,11 @@ class Estimate(NamedTuple):
     mean: Floats
     """(dim, mode)"""
     residual: Floats
-    surprise: Floats
+    innovation: Floats
+    """Whitened."""
     log_likelihood: Floats
     """(mode,) of the latest observation, given those before."""
-    cue: Floats
+    state_logit: Floats
     """(mode,) ωᵀμ, where μ is the previous state given the latest observation."""
 
 
@@ -74,18 +76,19 @@ def tabulate(systems: Systems, boundary_weights: Floats) -> Bank:
     back_gain = filtered @ dynamics.mT @ whitener.mT
     smoothed = filtered - back_gain @ back_gain.mT
     variance = np.einsum("mi,mij,mj->m", boundary_weights, smoothed, boundary_weights)
-    tables = (
-        dynamics,
-        offset,
-        whitener,
-        np.einsum("mii->mi", observation_cov),
-        np.linalg.slogdet(whitener)[1] - offset.shape[1] / 2 * np.log(2 * np.pi),
-        boundary_weights,
-        np.einsum("mi,mij->mj", boundary_weights, back_gain),
-        softening(variance),
+    by_mode = Bank(
+        dynamics=dynamics,
+        offset=offset,
+        whitener=whitener,
+        noise=np.einsum("mii->mi", observation_cov),
+        log_scale=np.linalg.slogdet(whitener)[1] - offset.shape[1] / 2 * np.log(2 * np.pi),
+        cue_state=boundary_weights,
+        cue_surprise=np.einsum("mi,mij->mj", boundary_weights, back_gain),
+        cue_softening=softening(variance),
     )
-    modes = np.arange(-(-len(offset) // LANES) * LANES).clip(max=len(offset) - 1)
-    return Bank(*(np.ascontiguousarray(np.moveaxis(t[modes], 0, -1), np.float32) for t in tables))
+    padded = np.arange(math.ceil(len(offset) / LANES) * LANES).clip(max=len(offset) - 1)
+    mode_last = (np.moveaxis(table[padded], 0, -1) for table in by_mode)
+    return Bank(*(np.ascontiguousarray(table, np.float32) for table in mode_last))
 
 
 def softening(variance: Floats) -> Floats:
@@ -94,15 +97,15 @@ def softening(variance: Floats) -> Floats:
 
 
 def new_estimate(bank: Bank) -> Estimate:
-    mean, residual, surprise = np.zeros((3, *bank.offset.shape), np.float32)
-    return Estimate(mean, residual, surprise, *np.zeros((2, len(bank.log_scale)), np.float32))
+    mean, residual, innovation = np.zeros((3, *bank.offset.shape), np.float32)
+    return Estimate(mean, residual, innovation, *np.zeros((2, len(bank.log_scale)), np.float32))
 
 
 @lean_kernel
 def begin(estimate: Estimate, observed: Floats) -> None:
     """Start every filter at the first observation, which favours no mode."""
-    for mode in range(len(estimate.cue)):
-        estimate.log_likelihood[mode] = estimate.cue[mode] = 0
+    for mode in range(len(estimate.state_logit)):
+        estimate.log_likelihood[mode] = estimate.state_logit[mode] = 0
         for dim in range(len(observed)):
             estimate.mean[dim, mode] = observed[dim]
 
@@ -110,28 +113,28 @@ def begin(estimate: Estimate, observed: Floats) -> None:
 @lean_kernel
 def update(bank: Bank, estimate: Estimate, observed: Floats) -> None:
     """Predict, then correct by one (dim,) observation."""
-    mean, residual, surprise, log_likelihood, cue = estimate
+    mean, residual, innovation, log_likelihood, state_logit = estimate
     dims, modes = mean.shape
     for mode in range(modes):
-        log_likelihood[mode], cue[mode] = bank.log_scale[mode], 0
+        log_likelihood[mode], state_logit[mode] = bank.log_scale[mode], 0
     for row in range(dims):
         for mode in range(modes):
-            residual[row, mode], surprise[row, mode] = bank.offset[row, mode] - observed[row], 0
-        _add_product(bank.cue_state[row], mean[row], cue)
+            residual[row, mode], innovation[row, mode] = bank.offset[row, mode] - observed[row], 0
+        _add_product(bank.cue_state[row], mean[row], state_logit)
         for column in range(dims):
             _add_product(bank.dynamics[row, column], mean[column], residual[row])
         for column in range(row + 1):
-            _add_product(bank.whitener[row, column], residual[column], surprise[row])
+            _add_product(bank.whitener[row, column], residual[column], innovation[row])
     # The mean is y + R S⁻¹ (prediction − y), and S⁻¹ is the whitener's square: no gain is stored.
     for row in range(dims):
         for mode in range(modes):
             mean[row, mode] = 0
         for column in range(row, dims):
-            _add_product(bank.whitener[column, row], surprise[column], mean[row])
+            _add_product(bank.whitener[column, row], innovation[column], mean[row])
         for mode in range(modes):
             mean[row, mode] = observed[row] + bank.noise[row, mode] * mean[row, mode]
-            log_likelihood[mode] -= np.float32(0.5) * surprise[row, mode] ** 2
-            cue[mode] -= bank.cue_surprise[row, mode] * surprise[row, mode]
+            log_likelihood[mode] -= np.float32(0.5) * innovation[row, mode] ** 2
+            state_logit[mode] -= bank.cue_surprise[row, mode] * innovation[row, mode]
 
 
 @kernel_step

@@ -22,11 +22,13 @@ from motionwire.stream.evidence.network import Activity, Network
 from motionwire.stream.inference.filter import BACKGROUND
 
 PHASES = 3
-"""The network tells an action's start, middle and end apart: that is its cue for boundaries."""
-DOUBT = 2e-3  # the least chance that the network gives anything, so that no step is decisive
+"""The network tells an action's start, middle and end apart: that is how it finds boundaries."""
+LEAST_PROBABILITY = 2e-3  # that the network gives anything, so that no step is decisive
 KALMAN_CLIP = 12.0  # nats below the best mode; real motion has heavier tails than a Gaussian
-STRANGENESS_SECONDS = 0.5
+NOVELTY_SECONDS = 0.5
 SETTLING_IN_SECONDS = 7.0
+SETTLING_IN_SHARE = 0.3  # of the distance that counts at a stream's start
+UNREMARKABLE, MOST_NOVEL = 0.5, 3.0  # distances, where 1 is the limit of the familiar
 REJECTION_SHARPNESS = 10.0
 
 F32 = np.float32
@@ -48,7 +50,7 @@ class Familiar(NamedTuple):
     """(action, feature) scaled so that a weighted square distance of 1 is the limit."""
 
 
-class Judge(NamedTuple):
+class Mixer(NamedTuple):
     projection: Floats
     """(dim, feature) from the first features to the Kalman filters' observation."""
     projected_centre: Floats
@@ -71,8 +73,8 @@ class Pending(NamedTuple):
 
     evidence: Floats
     """(lag + 1, mode)"""
-    cue: Floats
-    strangeness: Floats
+    state_logit: Floats
+    novelty: Floats
     """(1,) the recent distance from the familiar."""
     mean: Floats
     """The Kalman filters' means: the same array as in the workspace's estimate."""
@@ -83,125 +85,131 @@ class Workspace(NamedTuple):
     observed: Floats
     estimate: Estimate
     activity: Activity
-    chances: Floats
+    posterior: Floats
     """(action * PHASES,) of one head."""
     present: Floats
-    """(action,) the network's chances for this step."""
+    """(action,) the network's posterior for this step."""
     live: Floats
     """(mode,) evidence for the live filter."""
 
 
-def new_workspace(judge: Judge, features: int) -> tuple[Pending, Workspace]:
-    modes, estimate = len(judge.outputs), kalman.new_estimate(judge.bank)
-    evidence, cue = np.zeros((2, judge.lags.max(initial=0) + 1, modes), F32)
+def new_workspace(mixer: Mixer, features: int) -> tuple[Pending, Workspace]:
+    modes, estimate = len(mixer.outputs), kalman.new_estimate(mixer.bank)
+    evidence, state_logit = np.zeros((2, mixer.lags.max(initial=0) + 1, modes), F32)
     work = Workspace(
-        np.zeros(features, F32),
-        np.zeros(len(judge.projection), F32),
-        estimate,
-        networks.new_activity(judge.network),
-        np.zeros(len(judge.boosts), F32),
-        np.ones(len(judge.boosts) // PHASES, F32),
-        np.zeros(modes, F32),
+        features=np.zeros(features, F32),
+        observed=np.zeros(len(mixer.projection), F32),
+        estimate=estimate,
+        activity=networks.new_activity(mixer.network),
+        posterior=np.zeros(len(mixer.boosts), F32),
+        present=np.ones(len(mixer.boosts) // PHASES, F32),
+        live=np.zeros(modes, F32),
     )
-    return Pending(evidence, cue, np.zeros(1), estimate.mean), work
+    return Pending(evidence, state_logit, np.zeros(1), estimate.mean), work
 
 
 @kernel_step
-def weigh(judge: Judge, pending: Pending, step: int, missing: float, work: Workspace) -> None:
+def weigh(mixer: Mixer, pending: Pending, step: int, missing: float, work: Workspace) -> None:
     """Fill `work.live`, and add to `pending`, from `work.features`."""
-    _weigh_dynamics(judge, pending, step, missing, work)
-    if len(judge.lags) == 0:
+    _weigh_dynamics(mixer, pending, step, missing, work)
+    if len(mixer.lags) == 0:
         return
-    networks.forward(judge.network, work.features, work.activity)
+    networks.forward(mixer.network, work.features, work.activity)
     unknown = 0.0
-    for head in range(len(judge.lags)):
-        if step < judge.lags[head]:
+    for head in range(len(mixer.lags)):
+        if step < mixer.lags[head]:
             break
-        _softmax(work.activity.logits, head, work.chances)
+        _softmax(work.activity.logits, head, work.posterior)
         if head == 0:
-            unknown = _unknown(judge, pending, step, missing, work)
-        _weigh_head(judge, pending, head, step, F32(unknown), work)
+            unknown = _unknown(mixer, pending, step, missing, work)
+        _weigh_head(mixer, pending, head, step, F32(unknown), work)
 
 
 @kernel_step
 def _weigh_dynamics(
-    judge: Judge, pending: Pending, step: int, missing: float, work: Workspace
+    mixer: Mixer, pending: Pending, step: int, missing: float, work: Workspace
 ) -> None:
     for dim in range(len(work.observed)):
-        total, row = -judge.projected_centre[dim], judge.projection[dim]
+        total, row = -mixer.projected_centre[dim], mixer.projection[dim]
         for feature in range(len(row)):
             total += row[feature] * work.features[feature]
         work.observed[dim] = total
     if step == 0:
         kalman.begin(work.estimate, work.observed)
     else:
-        kalman.update(judge.bank, work.estimate, work.observed)
-    likelihood, best, at = work.estimate.log_likelihood, F32(-np.inf), step % len(pending.cue)
+        kalman.update(mixer.bank, work.estimate, work.observed)
+    likelihood, best, at = (
+        work.estimate.log_likelihood,
+        F32(-np.inf),
+        step % len(pending.state_logit),
+    )
     for mode in range(len(likelihood)):
         best = max(best, likelihood[mode])
     # The network has been taught what a missing sensor looks like, and the dynamics have not.
-    trust = 0.0 if missing > 0 and len(judge.lags) else judge.step_seconds
-    live, settle = F32(trust * judge.live_mix.kalman), F32(trust * judge.settle_mix.kalman)
+    trust = 0.0 if missing > 0 and len(mixer.lags) else mixer.step_seconds
+    live, settle = F32(trust * mixer.live_mix.kalman), F32(trust * mixer.settle_mix.kalman)
     for mode in range(len(work.live)):
         relative = max(likelihood[mode] - best, F32(-KALMAN_CLIP))
         work.live[mode] = live * relative
         pending.evidence[at, mode] = settle * relative
-        pending.cue[at, mode] = work.estimate.cue[mode]
+        pending.state_logit[at, mode] = work.estimate.state_logit[mode]
 
 
 @kernel_step
-def _softmax(logits: Floats, head: int, chances: Floats) -> None:
-    first, top, total = head * len(chances), F32(-np.inf), F32(0)
-    for at in range(len(chances)):
+def _softmax(logits: Floats, head: int, posterior: Floats) -> None:
+    first, top, total = head * len(posterior), F32(-np.inf), F32(0)
+    for at in range(len(posterior)):
         top = max(top, logits[first + at])
-    for at in range(len(chances)):
-        chances[at] = math.exp(max(logits[first + at] - top, F32(-30)))
-        total += chances[at]
-    for at in range(len(chances)):
-        chances[at] /= total
+    for at in range(len(posterior)):
+        posterior[at] = math.exp(max(logits[first + at] - top, F32(-30)))
+        total += posterior[at]
+    for at in range(len(posterior)):
+        posterior[at] /= total
 
 
 @kernel_step
-def _unknown(judge: Judge, pending: Pending, step: int, missing: float, work: Workspace) -> float:
-    """The chance that this is no trained action. A posterior always names a winner, so this asks
-    how far the features are from the winner's."""
+def _unknown(mixer: Mixer, pending: Pending, step: int, missing: float, work: Workspace) -> float:
+    """The probability that this is no trained action. A posterior always names a winner, so this
+    asks how far the features are from the winner's."""
     winner = 0
     for action in range(len(work.present)):
         work.present[action] = 0
         for phase in range(PHASES):
-            work.present[action] += work.chances[action * PHASES + phase]
+            work.present[action] += work.posterior[action * PHASES + phase]
         if action != BACKGROUND and (winner == 0 or work.present[action] > work.present[winner]):
             winner = action
-    centre, precision = judge.familiar.centre[winner], judge.familiar.precision[winner]
+    centre, precision = mixer.familiar.centre[winner], mixer.familiar.precision[winner]
     distance = F32(0)
     for at in range(len(centre)):
         distance += precision[at] * (work.features[at] - centre[at]) ** 2
     if missing > 0 or work.present[BACKGROUND] > work.present[winner]:
-        distance = min(distance, F32(0.5))  # nothing is claimed that it could contradict
-    gain = min(1.0, judge.step_seconds / STRANGENESS_SECONDS)
+        distance = min(distance, F32(UNREMARKABLE))  # nothing is claimed that it could contradict
+    gain = min(1.0, mixer.step_seconds / NOVELTY_SECONDS)
     # At first the features lack their past, and would make a known action look strange.
-    age = step * judge.step_seconds
-    if age < 2 * STRANGENESS_SECONDS:
-        pending.strangeness[0], gain = 0.5, 0.0
-    distance *= F32(min(1.0, 0.3 + 0.7 * age / SETTLING_IN_SECONDS))
-    pending.strangeness[0] += gain * (min(distance, 3.0) - pending.strangeness[0])
-    odds = float(pending.strangeness[0]) ** REJECTION_SHARPNESS
+    age = step * mixer.step_seconds
+    if age < 2 * NOVELTY_SECONDS:
+        pending.novelty[0], gain = UNREMARKABLE, 0.0
+    distance *= F32(
+        min(1.0, SETTLING_IN_SHARE + (1 - SETTLING_IN_SHARE) * age / SETTLING_IN_SECONDS)
+    )
+    pending.novelty[0] += gain * (min(distance, MOST_NOVEL) - pending.novelty[0])
+    odds = float(pending.novelty[0]) ** REJECTION_SHARPNESS
     return 1.0 if missing == 1 else odds / (1 + odds)
 
 
 @kernel_step
 def _weigh_head(
-    judge: Judge, pending: Pending, head: int, step: int, unknown: np.float32, work: Workspace
+    mixer: Mixer, pending: Pending, head: int, step: int, unknown: np.float32, work: Workspace
 ) -> None:
-    chances = work.chances
-    for at in range(len(chances)):
-        chance = (F32(1) - unknown) * chances[at] * judge.boosts[at]
+    posterior = work.posterior
+    for at in range(len(posterior)):
+        probability = (F32(1) - unknown) * posterior[at] * mixer.boosts[at]
         if at // PHASES == BACKGROUND:
-            chance += unknown
-        chances[at] = math.log(chance + F32(DOUBT))
-    evidence = pending.evidence[(step - judge.lags[head]) % len(pending.evidence)]
-    settle = F32(judge.step_seconds * judge.settle_mix.network / len(judge.lags))
-    live = F32(judge.step_seconds * judge.live_mix.network * (head == 0))
+            probability += unknown
+        posterior[at] = math.log(probability + F32(LEAST_PROBABILITY))
+    evidence = pending.evidence[(step - mixer.lags[head]) % len(pending.evidence)]
+    settle = F32(mixer.step_seconds * mixer.settle_mix.network / len(mixer.lags))
+    live = F32(mixer.step_seconds * mixer.live_mix.network if head == 0 else 0.0)
     for mode in range(len(evidence)):
-        evidence[mode] += settle * chances[judge.outputs[mode]]
-        work.live[mode] += live * chances[judge.outputs[mode]]
+        evidence[mode] += settle * posterior[mixer.outputs[mode]]
+        work.live[mode] += live * posterior[mixer.outputs[mode]]

@@ -9,18 +9,20 @@ Merging by sum gives the posterior of the present. Merging by maximum gives the 
 """
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from motionwire.arrays import Floats, Ints
 from motionwire.compiled import kernel_step, lean_kernel
-from motionwire.stream.inference.hazard import Hazard, end_chance
+from motionwire.stream.inference.hazard import Hazard, end_probability
 
 BACKGROUND = 0
 """The action that stands for rest and for unknown motion."""
 ENDERS = 3
 """When maximising, only the best endings of this many actions start new ones."""
+SUM, MAXIMUM = cast(bool, np.False_), cast(bool, np.True_)
+"""Values of `maximise`. They are NumPy's, since numba compiles afresh for each Python literal."""
 NEGLIGIBLE = 1e-200  # a lighter particle is dropped before it turns subnormal
 
 
@@ -79,11 +81,14 @@ def advance(
     particles: Particles,
     step: int,
     evidence: Floats,
-    cue: Floats,
+    state_logit: Floats,
     maximise: bool,
     work: Workspace,
 ) -> None:
-    """Move on to `step`, whose (mode,) log likelihoods are `evidence`. Step 0 starts afresh."""
+    """Move on to `step`, whose (mode,) log likelihoods are `evidence`. Step 0 starts afresh.
+
+    `state_logit` is (mode,) ωᵀμ, the state's term in the hazard of equation 17.
+    """
     weight, start = work.fresh
     for mode in range(len(weight)):
         for slot in range(weight.shape[1]):
@@ -91,7 +96,7 @@ def advance(
         if step == 0:
             weight[mode, 0] = chain.opening[mode]
     if step:
-        _end(chain, particles, step, cue, maximise, work)
+        _end(chain, particles, step, state_logit, maximise, work)
         if maximise:
             _rank_enders(work)
         for action in range(len(chain.switches)):
@@ -101,7 +106,12 @@ def advance(
 
 @kernel_step
 def _end(
-    chain: Chain, particles: Particles, step: int, cue: Floats, maximise: bool, work: Workspace
+    chain: Chain,
+    particles: Particles,
+    step: int,
+    state_logit: Floats,
+    maximise: bool,
+    work: Workspace,
 ) -> None:
     """Split each particle's weight into what ends and what goes on."""
     weight, primitives = particles.weight, chain.moves.shape[1]
@@ -113,8 +123,9 @@ def _end(
             for slot in range(weight.shape[1]):
                 if weight[mode, slot] > 0:
                     duration = step - particles.start[mode, slot]
-                    chance = end_chance(chain.hazard, action, mode, duration, cue[mode])
-                    ended = weight[mode, slot] * chance
+                    ended = weight[mode, slot] * end_probability(
+                        chain.hazard, action, mode, duration, state_logit[mode]
+                    )
                     weight[mode, slot] -= ended
                     total += ended
                     if ended > best:

@@ -1,4 +1,4 @@
-"""The discriminative boundary model: the chance that an action ends now (equations 14, 17, 18)."""
+"""The discriminative boundary model: the probability that an action ends now (equations 14–18)."""
 
 import math
 from typing import NamedTuple
@@ -23,8 +23,10 @@ class Hazard(NamedTuple):
 
 
 @lean_kernel
-def end_chance(hazard: Hazard, action: int, mode: int, duration: int, cue: float) -> float:
-    """For a terminal mode, after `duration` steps. `cue` is ωᵀμ."""
-    logit = hazard.slope[action] * duration + hazard.intercept[action] + cue
-    chance = 1 / (1 + math.exp(-hazard.softening[mode] * logit))
-    return min(hazard.cap, max(hazard.floor, chance))
+def end_probability(
+    hazard: Hazard, action: int, mode: int, duration: int, state_logit: float
+) -> float:
+    """For a terminal mode, after `duration` steps. `state_logit` is ωᵀμ."""
+    logit = hazard.slope[action] * duration + hazard.intercept[action] + state_logit
+    probability = 1 / (1 + math.exp(-hazard.softening[mode] * logit))
+    return min(hazard.cap, max(hazard.floor, probability))

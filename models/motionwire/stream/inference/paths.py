@@ -20,7 +20,7 @@ SPAN = np.dtype(
         ("start", "i8"),
         ("frame", "f8"),  # the start, in the client's numbering and on its clock
         ("time", "f8"),
-        ("support", "f4"),  # the sum over its steps of its action's chance
+        ("support", "f4"),  # the sum over its steps of its action's posterior
         ("votes", "f4", PRIMITIVES),  # steps spent in each primitive
         ("action", "i4"),
         ("rank", "i2"),  # which of the spans that ended at `start` came before
@@ -46,12 +46,12 @@ def new_paths(particles: Particles, ring: int) -> Paths:
 
 @kernel_step
 def extend(
-    paths: Paths, step: int, mark: Floats, chances: Floats, work: Workspace, spare: Array
+    paths: Paths, step: int, mark: Floats, posterior: Floats, work: Workspace, spare: Array
 ) -> None:
     """Follow a move of the filter. `mark` is this step's frame and time in the client's terms."""
     (weight, start), closed = paths.particles, paths.closed[step % len(paths.closed)]
     modes, slots = weight.shape
-    primitives = modes // len(chances)
+    primitives = modes // len(posterior)
     for rank in range(len(work.enders) if step else 0):
         closed[rank] = paths.open[work.best_ending[work.enders[rank]]]
     for index in range(len(spare)):
@@ -72,7 +72,7 @@ def extend(
                 for other in range(PRIMITIVES):
                     span.votes[other] = 0
             span.votes[primitive] += 1
-            span.support += chances[action]
+            span.support += posterior[action]
 
 
 @kernel_step

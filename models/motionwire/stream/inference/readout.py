@@ -29,15 +29,15 @@ class Readout(NamedTuple):
 
 
 @kernel_step
-def log_odds(chance: float) -> float:
-    return math.log((chance + 1e-4) / (1 - chance + 1e-4))
+def log_odds(probability: float) -> float:
+    return math.log((probability + 1e-4) / (1 - probability + 1e-4))
 
 
 @kernel_step
 def read(
     readout: Readout, particles: Particles, step: int, present: Floats, missing: float, out: Floats
 ) -> None:
-    """Update the reading `out`. `present` is the network's chance of each action."""
+    """Update the reading `out`. `present` is the network's posterior of each action."""
     weight, actions = particles.weight, len(present)
     primitives, winner, out[BOUNDARY] = len(weight) // actions, 0, 0.0
     recently = step - max(1.0, JUST_NOW_SECONDS / readout.step_seconds)
@@ -54,12 +54,8 @@ def read(
     _describe(readout, particles, step, winner, primitives, out)
     out[FILTER_ODDS] = log_odds(out[POSTERIOR + winner])
     out[NETWORK_ODDS] = log_odds(min(1.0, float(present[winner])))
-    bias, filter_weight, network_weight = (
-        readout.calibration[0],
-        readout.calibration[1],
-        readout.calibration[2],
-    )
-    odds = bias + filter_weight * out[FILTER_ODDS] + network_weight * out[NETWORK_ODDS]
+    weights = readout.calibration
+    odds = weights[0] + weights[1] * out[FILTER_ODDS] + weights[2] * out[NETWORK_ODDS]
     out[CONFIDENCE] = (1 - missing / 2) / (1 + math.exp(-odds))
 
 

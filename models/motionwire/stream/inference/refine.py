@@ -27,8 +27,8 @@ def edge(
     """The posterior mean of the step at which `action` meets `other`, or a pause between them.
 
     It lies near the filter's `guess`, between a step `inside` the action and one `outside`, and
-    may fall between two steps. The best path seldom pays to visit background for a moment, so such
-    pauses are found here. `weight` scales the evidence.
+    may fall between two steps. A short pause costs the best path two more boundaries than its
+    evidence is worth, so it is found here and not there. `weight` scales the evidence.
     """
     first, last = min(inside, outside), max(inside, outside)
     if action == other or first == last:

@@ -6,10 +6,23 @@ segment is fixed, so late evidence can still rename a long action from its very 
 
 The best path can also switch to one whose last boundary is already past the deadline. For that
 case the span that lay on the deadline a step ago is held, and closed there.
+
+An example, with a patience of 3 steps and a deadline of 8. Each row is the best path at one step,
+with a dot for background:
+
+    step  0 1 2 3 4 5 6 7 8 9 10
+       4  . . A A A                 A is open, so nothing is fixed
+       6  . . B B B B B             later evidence has renamed it from its start
+       8  . . B B B B B . .         B ended at 7, but that is only 2 steps ago
+       9  . . B B B B B . . .       3 steps: B is given as 2 to 7, if enough paths end it near 7
+      10  . . B B B B B . . . .     the paths on which B goes on are gone
+
+Had the paths gone on disagreeing, the best one's view would have been given as step 7 neared the
+deadline.
 """
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -24,6 +37,7 @@ from motionwire.stream.inference.refine import Recent
 
 AGREEMENT = 0.45  # of the paths' weight, for a segment to be given before the deadline
 PATIENCE_SECONDS = 1.1  # after its end, before it may be
+AT_ONCE = cast(int, np.int64(0))  # NumPy's, since numba compiles afresh for each Python literal
 WHOLE_MIDDLE = 0.15  # of its time; an action with less in its middle stage has skipped it
 
 FINAL = np.dtype(
@@ -49,7 +63,7 @@ class Timing(NamedTuple):
     reach: int
     """Of refinement, and of what counts as the same boundary."""
     sharpness: float
-    """Turns a step's evidence back into log chances."""
+    """Turns a step's evidence back into log probabilities."""
     refinement: float
     """Scales a step's evidence for refinement."""
 
@@ -72,7 +86,7 @@ class Outbox(NamedTuple):
 class Workspace(NamedTuple):
     filter: filters.Workspace
     spare: Array
-    chances: Floats
+    posterior: Floats
     outbox: Outbox
 
 
@@ -101,15 +115,17 @@ def advance(
     state: Settling,
     step: int,
     evidence: Floats,
-    cue: Floats,
+    state_logit: Floats,
     work: Workspace,
 ) -> None:
     """Take the complete evidence of `step`, and give the segments that are now final."""
     paths, recent = state.paths, state.recent
-    filters.advance(chain, paths.particles, step, evidence, cue, True, work.filter)
+    filters.advance(
+        chain, paths.particles, step, evidence, state_logit, filters.MAXIMUM, work.filter
+    )
     _note_evidence(evidence, timing.sharpness, recent.evidence[step % len(recent.marks)], work)
     mark = recent.marks[step % len(recent.marks)]
-    walks.extend(paths, step, mark, work.chances, work.filter, work.spare)
+    walks.extend(paths, step, mark, work.posterior, work.filter, work.spare)
     best = walks.best(paths)
     if step == 0:
         state.held[0], state.given[0] = paths.open[best], 0
@@ -124,9 +140,8 @@ def finish(
 ) -> None:
     """Give the rest of the best path. `step` was the last, and `end` is the mark after it."""
     best = walks.best(state.paths)
-    at_once = step - step  # a literal 0 would compile each step a second time
-    _refine_starts(timing, state, best, step, at_once)
-    _give_closed(timing, state, step, at_once, 0.0, outbox)
+    _refine_starts(timing, state, best, step, AT_ONCE)
+    _give_closed(timing, state, step, AT_ONCE, 0.0, outbox)
     span = state.paths.open[best]
     ending = chain.hazard.terminal[best // state.paths.particles.weight.shape[1]]
     if _is_new(state, span, step + 1):
@@ -143,10 +158,10 @@ def _note_evidence(evidence: Floats, sharpness: float, by_action: Floats, work: 
             by_action[action] = max(by_action[action], evidence[mode])
         top = max(top, by_action[action])
     for action in range(len(by_action)):
-        work.chances[action] = math.exp((by_action[action] - top) * sharpness)
-        total += work.chances[action]
+        work.posterior[action] = math.exp((by_action[action] - top) * sharpness)
+        total += work.posterior[action]
     for action in range(len(by_action)):
-        work.chances[action] /= total
+        work.posterior[action] /= total
 
 
 @kernel_step
@@ -209,11 +224,8 @@ def _give_closed(
         if cursor == horizon and span.action == state.held[0].action:
             held = state.held[0]  # it may have been joined to the span before
             if held.start < span.start:
-                span.frame, span.time, span.follows_action = (
-                    held.frame,
-                    held.time,
-                    held.follows_action,
-                )
+                span.frame, span.time = held.frame, held.time
+                span.follows_action = held.follows_action
         if _is_new(state, span, end):
             due = end <= horizon + timing.reach // 2 + 1
             if not due and _agreement(timing, state, span, end, step) < agreement:
@@ -268,11 +280,8 @@ def _drop_dissent(
     If the best path is one of them, drop only those on which the action goes on.
     """
     paths, slack = state.paths, _slack(timing, start, end)
-    weight, best, oldest = (
-        paths.particles.weight,
-        walks.best(paths),
-        _horizon(timing, step) - timing.reach,
-    )
+    weight, best = paths.particles.weight, walks.best(paths)
+    oldest = _horizon(timing, step) - timing.reach
     strict = walks.passes(paths, best, action, end, slack, oldest)
     for mode in range(len(weight)):
         for slot in range(weight.shape[1]):

@@ -8,14 +8,14 @@ from motionwire.signals import pose as poses
 from motionwire.stream import sensor_checks
 from motionwire.stream.engine import Tables
 from motionwire.stream.evidence import features
-from motionwire.stream.evidence.mixing import PHASES, Judge, Mix
+from motionwire.stream.evidence.mixing import PHASES, Mix, Mixer
 from motionwire.stream.inference.readout import Readout
 from motionwire.stream.learning import phases
 from motionwire.stream.learning.corpus import Corpus
-from motionwire.stream.learning.network import training
+from motionwire.stream.learning.network import training as network
 from motionwire.stream.learning.network.augment import Augmenter
-from motionwire.stream.learning.slds import training as generative
-from motionwire.stream.model import Learned
+from motionwire.stream.learning.slds import training as slds
+from motionwire.stream.recogniser import Learned
 from motionwire.stream.settings import Settings
 
 STEPS_AN_ACTION = 16  # in the shortest kind of action
@@ -24,6 +24,9 @@ PARTICLES = 10  # of each action; more gained nothing
 VARIETY, VARIETY_OF_ONE = 1.0, 1.0  # the second is shared out among the people
 VARIETY_OF_PHASES = 1.0  # counting needs a new person's phases too, and those vary more
 SCALING_FRAMES = 200_000
+# Independent observations a second, for actions of one second. Chosen by cross-validation.
+LIVE_MIX, SETTLE_MIX = Mix(network=18.0, kalman=4.0), Mix(network=7.0, kalman=1.1)
+PAPER_LIVE_MIX, PAPER_SETTLE_MIX = 12.0, 6.0
 
 
 def default_mixes(corpus: Corpus, settings: Settings) -> tuple[Mix, Mix]:
@@ -31,8 +34,9 @@ def default_mixes(corpus: Corpus, settings: Settings) -> tuple[Mix, Mix]:
     typical = [np.median(seconds) for seconds in corpus.durations()[1:] if len(seconds)]
     pace = float(np.percentile(typical, 25)) ** -0.5
     if settings.has_network:
-        return Mix(18 * pace, 4.0), Mix(7 * pace, 1.1 * pace)
-    return Mix(0.0, 12 * pace), Mix(0.0, 6 * pace)
+        live = Mix(LIVE_MIX.network * pace, LIVE_MIX.kalman)
+        return live, Mix(SETTLE_MIX.network * pace, SETTLE_MIX.kalman * pace)
+    return Mix(0.0, PAPER_LIVE_MIX * pace), Mix(0.0, PAPER_SETTLE_MIX * pace)
 
 
 def choose_stride(corpus: Corpus) -> int:
@@ -48,40 +52,44 @@ def learn(corpus: Corpus, settings: Settings, progress: Progress, effort: float 
     sample = corpus.sample()
     pose = poses.learn(channels, sample, corpus.rate)
     # The fewer people there are, the more of the variety between people must be made up.
-    variety = VARIETY + VARIETY_OF_ONE / corpus.people + VARIETY_OF_PHASES * settings.repeats
+    variety = VARIETY + VARIETY_OF_ONE / corpus.people
+    if settings.repeats:
+        variety += VARIETY_OF_PHASES
     augmenter = Augmenter(channels, pose, sample, variety)
     recipe = features.learn(pose, _some(stretches))
-    paper = generative.learn(
+    dynamics = slds.learn(
         corpus, recipe, stride, augmenter, settings, rng, part_of(progress, 0, 0.2)
     )
     if settings.has_network:
         rest = part_of(progress, 0.2, 1)
-        taught = training.learn(corpus, recipe, stride, augmenter, settings, effort, rng, rest)
+        taught = network.learn(corpus, recipe, stride, augmenter, settings, effort, rng, rest)
     else:
-        taught = training.absent(corpus.actions)
-    modes, step = len(paper.stages), stride / corpus.rate
+        taught = network.absent(corpus.actions)
+    modes, step = len(dynamics.stages), stride / corpus.rate
     actions = np.arange(modes) * corpus.actions // modes
-    judge = Judge(
-        paper.projection,
-        paper.projected_centre,
-        paper.bank,
-        taught.network,
-        taught.lags,
-        actions * PHASES + paper.stages,
-        taught.boosts,
-        taught.familiar,
-        *default_mixes(corpus, settings),
-        step,
+    live_mix, settle_mix = default_mixes(corpus, settings)
+    mixer = Mixer(
+        projection=dynamics.projection,
+        projected_centre=dynamics.projected_centre,
+        bank=dynamics.bank,
+        network=taught.network,
+        lags=taught.lags,
+        outputs=actions * PHASES + dynamics.stages,
+        boosts=taught.boosts,
+        familiar=taught.familiar,
+        live_mix=live_mix,
+        settle_mix=settle_mix,
+        step_seconds=step,
     )
     typical = np.array([np.median(d) if len(d) else 1.0 for d in corpus.durations()])
     edges = np.array([phases.edge(seconds, 1.0) / seconds for seconds in typical])[actions]
     bounds = np.column_stack([np.zeros(modes), edges, 1 - edges, np.ones(modes)])
-    spans = np.take_along_axis(bounds, np.column_stack([paper.stages, paper.stages + 1]), 1)
+    spans = np.take_along_axis(bounds, np.column_stack([dynamics.stages, dynamics.stages + 1]), 1)
     if not settings.has_stages:
         spans[:] = 0, 1
-    readout = Readout(paper.stages, spans, typical, np.array([0.0, 0.5, 0.0]), step)
+    readout = Readout(dynamics.stages, spans, typical, np.array([0.0, 0.5, 0.0]), step)
     slots = PARTICLES * corpus.actions // modes
-    tables = Tables(recipe, judge, paper.chain, readout, stride, slots)
+    tables = Tables(recipe, mixer, dynamics.chain, readout, stride, slots)
     return Learned(tables, sensor_checks.learn(channels, pose, stretches), np.array([1.0, 1.0]))
 
 

@@ -22,8 +22,8 @@ def train(
     if settings.repeats:
         from motionwire.stream.learning.repetitions import split_sets  # slow to import
 
-        corpus, doubts = split_sets(corpus)
-        warnings += doubts
+        corpus, unrepeated = split_sets(corpus)
+        warnings += unrepeated
     manifest = describe(corpus, settings)
     # The products are small: more threads gain little, and would make the result depend on them.
     with threadpool_limits(1):

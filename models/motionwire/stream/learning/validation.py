@@ -18,7 +18,8 @@ from motionwire.stream.inference.filter import BACKGROUND
 from motionwire.stream.learning import assembly
 from motionwire.stream.learning.corpus import IGNORED, Corpus, Take
 from motionwire.stream.learning.slds.boundary import logistic
-from motionwire.stream.model import Learned, StreamModel, Trace
+from motionwire.stream.model import StreamModel, Trace
+from motionwire.stream.recogniser import Learned
 from motionwire.stream.settings import Settings
 
 FOLDS = 3

@@ -6,7 +6,7 @@ from scipy.special import expit
 from scipy.stats import multivariate_normal, norm
 
 from motionwire.stream.evidence import kalman
-from motionwire.stream.inference.hazard import Hazard, end_chance
+from motionwire.stream.inference.hazard import Hazard, end_probability
 
 DIMS, MODES = 3, 2
 
@@ -52,7 +52,7 @@ def test_the_filter_equals_conditioning_the_joint_gaussian(mode):
     spread = (cov - cross @ np.linalg.solve(noisy, cross.T))[previous, previous]
     assert total == pytest.approx(multivariate_normal(mean[DIMS:], noisy).logpdf(seen), rel=1e-5)
     assert estimate.mean[:, mode] == pytest.approx(states[-DIMS:], abs=1e-5)
-    assert estimate.cue[mode] == pytest.approx(weights[mode] @ states[previous], abs=1e-5)
+    assert estimate.state_logit[mode] == pytest.approx(weights[mode] @ states[previous], abs=1e-5)
     variance = weights[mode] @ spread @ weights[mode]
     assert bank.cue_softening[mode] == pytest.approx(kalman.softening(variance), rel=1e-5)
 
@@ -69,9 +69,9 @@ def test_the_hazard_is_the_logistic_integrated_over_the_state(variance, duration
         return expit(0.1 * duration - 3.0 + x) * norm.pdf(x, cue, np.sqrt(variance))
 
     exact = quad(integrand, cue - 10 * np.sqrt(variance), cue + 10 * np.sqrt(variance))[0]
-    assert end_chance(hazard(variance), 0, 0, duration, cue) == pytest.approx(exact, abs=0.012)
+    assert end_probability(hazard(variance), 0, 0, duration, cue) == pytest.approx(exact, abs=0.012)
 
 
 def test_the_hazard_neither_forces_an_end_nor_forbids_one():
     bounded = hazard(0.0, floor=0.1, cap=0.4)
-    assert [end_chance(bounded, 0, 0, duration, 0.0) for duration in (1, 10**9)] == [0.1, 0.4]
+    assert [end_probability(bounded, 0, 0, duration, 0.0) for duration in (1, 10**9)] == [0.1, 0.4]

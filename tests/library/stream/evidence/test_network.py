@@ -51,9 +51,12 @@ def test_the_gradient_is_that_of_the_loss_and_ignores_missing_targets():
     inputs, targets = rng.normal(size=(8, 4)), rng.integers(-1, 3, (8, 2))
 
     def loss():
-        chances = log_softmax(logits(layers, inputs).reshape(8, 2, 3), axis=2)
+        log_posterior = log_softmax(logits(layers, inputs).reshape(8, 2, 3), axis=2)
         return (
-            -(np.take_along_axis(chances, targets[..., None], 2)[..., 0] * (targets >= 0)).sum() / 8
+            -(
+                np.take_along_axis(log_posterior, targets[..., None], 2)[..., 0] * (targets >= 0)
+            ).sum()
+            / 8
         )
 
     fitting.backpropagate(layers, inputs, targets, np.ones((8, 5)), slopes)

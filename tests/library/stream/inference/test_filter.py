@@ -83,7 +83,7 @@ def run_filter(bank, chain, observed, slots, maximise):
         else:
             kalman.begin(estimate, seen)
         filters.advance(
-            chain, particles, step, estimate.log_likelihood, estimate.cue, maximise, work
+            chain, particles, step, estimate.log_likelihood, estimate.state_logit, maximise, work
         )
     table = np.zeros((MODES, STEPS))
     np.add.at(table, (np.arange(MODES)[:, None], particles.start), particles.weight)

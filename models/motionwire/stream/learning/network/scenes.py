@@ -28,24 +28,23 @@ JOIN_SECONDS = 0.15
 ROWS_A_SECOND = 10.0
 POOL_VALUES = 6_000_000  # features shuffled together
 SPEED_SPREAD = 0.16
-# The chance of each treatment.
-SPLICED, MADE_UP, FROM_THE_START, UNWARPED, SLOW_DEVICE, LOST_PARTS = (
-    0.4,
-    0.08,
-    0.2,
-    0.2,
-    0.15,
-    0.2,
-)
+# The probability of each treatment of a scene.
+SPLICED = 0.4
+MADE_UP = 0.08
+FROM_THE_START = 0.2
+UNWARPED = 0.2
+SLOW_DEVICE = 0.15
+LOST_PARTS = 0.2
 MIRRORED = 0.5
-GIVEN_UP, PAUSE_IN_A_SET = 0.3, 0.4  # when counting repetitions
+GIVEN_UP = 0.3  # this and the next when counting repetitions
+PAUSE_IN_A_SET = 0.4
 
 NOTHING = BACKGROUND * PHASES + phases.MIDDLE
 Scene = tuple[Floats, Ints]
 """(time, channel) frames and (time,) targets: action * PHASES + phase."""
 
 
-class Lessons:
+class Scenes:
     def __init__(
         self,
         corpus: Corpus,
@@ -89,8 +88,8 @@ class Lessons:
             return np.full(length, NOTHING)
         return action * PHASES + phases.of_steps(length, self._rate)
 
-    def _chance(self, chance: float) -> bool:
-        return bool(self._rng.random() < chance)
+    def _happens(self, probability: float) -> bool:
+        return bool(self._rng.random() < probability)
 
     def _any_span(self) -> list[int]:
         chosen = np.searchsorted(self._odds, self._rng.random() * self._odds[-1])
@@ -98,22 +97,22 @@ class Lessons:
         return span
 
     def _examples(self) -> Examples:
-        frames, targets = self._spliced() if self._chance(SPLICED) else self._as_recorded()
-        if self._mirrored is not None and self._chance(MIRRORED):
+        frames, targets = self._spliced() if self._happens(SPLICED) else self._as_recorded()
+        if self._mirrored is not None and self._happens(MIRRORED):
             frames = self._augmenter.mirror(frames)
             twin = self._mirrored[targets // PHASES]
             known = (targets != NO_TARGET) & (twin != IGNORED)
             targets = np.where(known, twin * PHASES + targets % PHASES, NO_TARGET)
         frames, targets = self._retimed(frames, targets)
         frames = self._augmenter.vary(frames, self._rng)
-        if self._chance(LOST_PARTS):
+        if self._happens(LOST_PARTS):
             self._augmenter.lose_parts(frames, self._rng)
         rows, stride = features.extract(self._recipe, frames, self._stride), self._stride
         steps = np.arange(len(rows))[:, None] - self._lags
         wanted = np.where(steps >= 0, targets[steps.clip(0) * stride + stride // 2], NO_TARGET)
         kept = (wanted != NO_TARGET).any(axis=1)
         kept &= self._rng.random(len(rows)) < ROWS_A_SECOND * stride / self._rate
-        if len(frames) > 3 * WARM_UP_SECONDS * self._rate and not self._chance(FROM_THE_START):
+        if len(frames) > 3 * WARM_UP_SECONDS * self._rate and not self._happens(FROM_THE_START):
             kept[: round(WARM_UP_SECONDS * self._rate / stride)] = False
         return rows[kept], wanted[kept]
 
@@ -156,10 +155,10 @@ class Lessons:
 
     def _interruptions(self, before: Floats, example_length: int) -> Iterator[Floats]:
         """Made-up stretches of no action, to follow the frames `before`."""
-        if self._repeats and self._chance(GIVEN_UP):
+        if self._repeats and self._happens(GIVEN_UP):
             begun = before[: max(1, round(example_length * self._rng.uniform(0.12, 0.27)))]
             yield self._joined(before[-1], self._augmenter.there_and_back(begun))
-        if self._chance(PAUSE_IN_A_SET if self._repeats else MADE_UP):
+        if self._happens(PAUSE_IN_A_SET if self._repeats else MADE_UP):
             yield self._made_up(before)
 
     def _joined(self, last: Floats, frames: Floats) -> Floats:
@@ -181,18 +180,19 @@ class Lessons:
         noise = rng.standard_normal(
             (max(1, round(rng.uniform(1, 6) * self._rate)), len(spread)), np.float32
         )
-        if self._rest_is_free and self._chance(0.9 if self._repeats else 0.5):
+        if self._rest_is_free and self._happens(0.9 if self._repeats else 0.5):
             pose = before[-max(1, round(0.1 * self._rate)) :].mean(axis=0)
             rest = self._augmenter.at_rest(pose) + noise * spread * 10 ** rng.uniform(-3, -1.5)
             return self._joined(before[-1], rest.astype(np.float32))
-        size = 1 if self._chance(0.5) else max(1, round(rng.uniform(0.02, 0.1) * self._rate))
+        size = 1 if self._happens(0.5) else max(1, round(rng.uniform(0.02, 0.1) * self._rate))
         noise = uniform_filter1d(noise, size, axis=0) * np.sqrt(size) * 10 ** rng.uniform(-0.4, 0.4)
-        return np.asarray(self._augmenter.mean * self._chance(0.7) + noise * spread, np.float32)
+        centre = self._augmenter.mean if self._happens(0.7) else 0.0
+        return np.asarray(centre + noise * spread, np.float32)
 
     def _retimed(self, frames: Floats, targets: Ints) -> Scene:
         """At another and uneven speed, and at times from a device with fewer frames."""
         rng, last = self._rng, len(frames) - 1
-        if not self._chance(UNWARPED):
+        if not self._happens(UNWARPED):
             knots = rng.normal(0, SPEED_SPREAD) + rng.normal(0, SPEED_SPREAD / 2, 12)
             speeds = np.exp(np.interp(np.linspace(0, 11, 2 * len(frames)), np.arange(12), knots))
             positions = np.cumsum(speeds) - speeds[0]
@@ -201,7 +201,7 @@ class Lessons:
                 at_positions(frames, positions),
                 targets[positions.round().astype(int)],
             )
-        if self._chance(SLOW_DEVICE) and self._rate >= 10:
+        if self._happens(SLOW_DEVICE) and self._rate >= 10:
             every = int(rng.choice([2, 2, 3]))
             seen = frames[::every]
             frames = at_positions(seen, (np.arange(len(frames)) / every).clip(max=len(seen) - 1))

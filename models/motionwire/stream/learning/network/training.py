@@ -13,7 +13,7 @@ from motionwire.stream.evidence.network import Network, rounded
 from motionwire.stream.learning.corpus import Corpus
 from motionwire.stream.learning.network import fitting
 from motionwire.stream.learning.network.augment import Augmenter
-from motionwire.stream.learning.network.scenes import Lessons
+from motionwire.stream.learning.network.scenes import Scenes
 from motionwire.stream.settings import Settings
 
 LAG_SECONDS = (0.0, 0.3, 0.7)
@@ -27,19 +27,19 @@ FAMILIAR_PERCENTILE, FAMILIAR_MARGIN = 98.0, 1.1  # tighter begins to cost known
 F32 = np.float32
 
 
-class Discriminative(NamedTuple):
+class NetworkEvidence(NamedTuple):
     network: Network
     lags: Ints
     boosts: Floats
     familiar: Familiar
 
 
-def absent(actions: int) -> Discriminative:
+def absent(actions: int) -> NetworkEvidence:
     """For the paper's own models, which have no network."""
     vector, matrix = np.zeros(0, F32), np.zeros((0, 0), F32)
     network = Network(vector, vector, *[rounded(matrix, vector)] * 3)
     boosts = np.ones(actions * PHASES, F32)
-    return Discriminative(network, np.zeros(0, np.int64), boosts, Familiar(matrix, matrix))
+    return NetworkEvidence(network, np.zeros(0, np.int64), boosts, Familiar(matrix, matrix))
 
 
 def learn(
@@ -51,23 +51,23 @@ def learn(
     effort: float,
     rng: np.random.Generator,
     progress: Progress,
-) -> Discriminative:
+) -> NetworkEvidence:
     """`effort` scales the length of training."""
     seconds = np.array(LAG_SECONDS) * min(1.0, settings.max_delay_seconds / 2.5)
     lags = np.round(seconds * corpus.rate / stride).astype(np.int64)
-    lessons = Lessons(corpus, recipe, stride, augmenter, lags, settings.repeats, rng)
+    scenes = Scenes(corpus, recipe, stride, augmenter, lags, settings.repeats, rng)
     labelled = sum(durations.sum() for durations in corpus.durations())
     length, noise = (crowd + (one - crowd) / corpus.people for one, crowd in (UPDATES, INPUT_NOISE))
     updates = max(MIN_UPDATES, round(effort * min(length * np.sqrt(labelled), MAX_UPDATES)))
-    network = fitting.fit(iter(lessons), corpus.actions * PHASES, updates, noise, rng, progress)
-    rows, targets = lessons.pool(SURVEY_ROWS)
+    network = fitting.fit(iter(scenes), corpus.actions * PHASES, updates, noise, rng, progress)
+    rows, targets = scenes.pool(SURVEY_ROWS)
     known = targets[:, 0] != fitting.NO_TARGET
     rows, present = rows[known], targets[known, 0]
     counts = np.bincount(present, minlength=corpus.actions * PHASES).reshape(-1, PHASES) + 1
     boosts = (counts.sum(axis=1, keepdims=True) / counts).ravel().astype(F32)
     whole = ~features.any_missing(recipe, rows)
     familiar = _familiar(rows[whole], present[whole] // PHASES, corpus.actions, network)
-    return Discriminative(network, lags, boosts, familiar)
+    return NetworkEvidence(network, lags, boosts, familiar)
 
 
 def _familiar(rows: Floats, actions: Ints, count: int, network: Network) -> Familiar:

@@ -20,7 +20,7 @@ class Endings(NamedTuple):
     """(step,) d"""
     ended: Mask
     """(step,) b of equation 20: at a segment's end, also where the same action follows."""
-    chances: Floats
+    posterior: Floats
     """(step, primitive) of each terminal primitive."""
     mean: Floats
     """(step, dim) of X."""
@@ -35,10 +35,10 @@ class Boundary(NamedTuple):
 
 
 def geometric(endings: Endings) -> Boundary:
-    """The same chance of ending at every step: the model without the DBM."""
+    """The same probability of ending at every step: the model without the DBM."""
     ends = endings.ended.sum() + 0.5
-    stays = endings.chances[~endings.ended].sum() + 0.5
-    weights = np.zeros((endings.chances.shape[1], endings.mean.shape[1]))
+    stays = endings.posterior[~endings.ended].sum() + 0.5
+    weights = np.zeros((endings.posterior.shape[1], endings.mean.shape[1]))
     return Boundary(0.0, float(np.log(ends / stays)), weights)
 
 
@@ -68,12 +68,12 @@ def fit(endings: Endings, slope: float) -> Boundary:
     count, dims = points.shape[1:]
     design, targets = points.reshape(-1, dims), np.repeat(endings.ended, count).astype(float)
     shares, by_duration = (
-        np.repeat(endings.chances, count, axis=0).T / count,
+        np.repeat(endings.posterior, count, axis=0).T / count,
         slope * np.repeat(endings.duration, count),
     )
     weights = geometric(endings).weights
     # Around the mean state β and ω hardly depend on each other, so few rounds are needed.
-    centre = np.average(endings.mean, axis=0, weights=endings.chances.sum(axis=1) + 1e-9)
+    centre = np.average(endings.mean, axis=0, weights=endings.posterior.sum(axis=1) + 1e-9)
     design, base = design - centre, geometric(endings).intercept - by_duration.mean()
     precision = np.full(dims, CUE_PRECISION)
     shift: Floats = np.zeros(1)

@@ -1,8 +1,8 @@
 """Learn one action's switching linear dynamical system, by EM (equations 3 to 12).
 
 The exact posterior over X and Z is a mixture that grows with time, so the E step is variational:
-a Gaussian chain for X given the chances of Z, and a Markov chain for Z given the moments of X. Each
-part of an iteration maximises the same lower bound, which therefore never falls.
+a Gaussian chain for X given the posterior of Z, and a Markov chain for Z given the moments of X.
+Each part of an iteration maximises the same lower bound, which therefore never falls.
 """
 
 from dataclasses import dataclass
@@ -52,7 +52,7 @@ class Fit:
     moves: Floats
     counts: Floats
     """ξ"""
-    chances: Floats
+    posterior: Floats
     """(time, primitive)"""
     moments: Moments
     bounds: list[float]
@@ -74,26 +74,26 @@ def broad(prior: Prior) -> Systems:
     return _maximise(*nothing, np.zeros(count), prior)
 
 
-def fit(examples: Examples, chances: Floats, prior: Prior, iterations: int = ITERATIONS) -> Fit:
-    """EM from the (time, primitive) `chances` of a first guess."""
+def fit(examples: Examples, posterior: Floats, prior: Prior, iterations: int = ITERATIONS) -> Fit:
+    """EM from the (time, primitive) `posterior` of a first guess."""
     observed, first, linked, anchors = examples
     none = np.zeros((*observed.shape, observed.shape[1]))
     moments = Moments(observed, none, none[1:], 0.0)
-    counts: Floats = (chances[:-1] * ~first[1:, None]).T @ chances[1:]
+    counts: Floats = (posterior[:-1] * ~first[1:, None]).T @ posterior[1:]
     paired, errors = _statistics(examples, moments)
     bounds: list[float] = []
     for _ in range(iterations):
-        weighted = np.tensordot(chances.T, paired, 1), np.tensordot(chances.T, errors, 1)
-        systems = _maximise(*weighted, chances.sum(axis=0), prior)
+        weighted = np.tensordot(posterior.T, paired, 1), np.tensordot(posterior.T, errors, 1)
+        systems = _maximise(*weighted, posterior.sum(axis=0), prior)
         moves = estimate_moves(counts, prior)
-        moments = _infer_states(examples, chances, systems)
+        moments = _infer_states(examples, posterior, systems)
         paired, errors = _statistics(examples, moments)
         likelihood = _expected_log_likelihood(systems, paired, errors) + anchors
-        chances, counts, bound = _infer_primitives(likelihood, first, moves)
+        posterior, counts, bound = _infer_primitives(likelihood, first, moves)
         unlinked = (moments.mean[~linked] ** 2).sum() + np.einsum("tii->", moments.cov[~linked])
         bound -= (unlinked / START_VARIANCE + moments.log_det) / 2
         bounds.append(bound + _log_prior(systems, moves, prior))
-    return Fit(systems, estimate_moves(counts, prior), counts, chances, moments, bounds)
+    return Fit(systems, estimate_moves(counts, prior), counts, posterior, moments, bounds)
 
 
 def estimate_moves(counts: Floats, prior: Prior) -> Floats:
@@ -171,11 +171,11 @@ def _log_prior(systems: Systems, moves: Floats, prior: Prior) -> float:
     return float(total - prior.penalty * np.log(charged[charged > 0]).sum())
 
 
-def _infer_states(examples: Examples, chances: Floats, systems: Systems) -> Moments:
+def _infer_states(examples: Examples, posterior: Floats, systems: Systems) -> Moments:
     dynamics, offset, dynamics_cov, observation_cov = systems
-    moving = chances * examples.linked[:, None]
+    moving = posterior * examples.linked[:, None]
     precision, pull = np.linalg.inv(dynamics_cov), np.linalg.solve(dynamics_cov, dynamics)
-    diagonal = np.tensordot(chances, np.linalg.inv(observation_cov), 1)
+    diagonal = np.tensordot(posterior, np.linalg.inv(observation_cov), 1)
     linear = np.einsum("tij,tj->ti", diagonal, examples.observed)
     diagonal += np.tensordot(moving, precision, 1)
     diagonal[:-1] += np.tensordot(moving[1:], dynamics.mT @ pull, 1)
@@ -188,7 +188,7 @@ def _infer_states(examples: Examples, chances: Floats, systems: Systems) -> Mome
 def _infer_primitives(
     log_likelihood: Floats, first: Mask, moves: Floats
 ) -> tuple[Floats, Floats, float]:
-    """Forward-backward: the chances of Z, the expected counts ξ, and the log normaliser."""
+    """Forward-backward: the posterior of Z, the expected counts ξ, and the log normaliser."""
     top = log_likelihood.max(axis=1, keepdims=True)
     likelihood = np.exp(np.maximum(log_likelihood - top, -200))
     forward, backward, scales = (

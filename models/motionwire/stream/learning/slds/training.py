@@ -36,7 +36,7 @@ BACKGROUND_CHOICE = 0.3
 MID_ACTION_START = 0.1  # the weight of a stream that begins inside an action
 
 
-class Generative(NamedTuple):
+class Slds(NamedTuple):
     projection: Floats
     projected_centre: Floats
     bank: Bank
@@ -60,7 +60,7 @@ def learn(
     settings: Settings,
     rng: np.random.Generator,
     progress: Progress,
-) -> Generative:
+) -> Slds:
     by_action = [
         _observe(corpus, action, recipe, stride, augmenter, rng) for action in range(corpus.actions)
     ]
@@ -90,7 +90,7 @@ def learn(
     if not by_action[BACKGROUND]:
         chain.opening[: len(actions[BACKGROUND].stages)] *= transitions.UNSEEN_BACKGROUND
     stages = np.concatenate([action.stages for action in actions])
-    return Generative(projection.astype(np.float32), centre.astype(np.float32), bank, chain, stages)
+    return Slds(projection.astype(np.float32), centre.astype(np.float32), bank, chain, stages)
 
 
 def _observe(
@@ -152,12 +152,12 @@ def _learn_action(
     moves = substructure.estimate_moves(fit.counts + within * skipped / max(within.sum(), 1), prior)
     steps = np.concatenate(list(kept.values()))
     ended = np.append(examples.first[1:], True)
-    chances = fit.chances[:, terminal].copy()
+    posterior = fit.posterior[:, terminal].copy()
     # Each step after a cut stands for those left out, at which the action went on.
-    chances[:-1] *= np.maximum(np.diff(steps), 1)[:, None] if stages[0] == stages[-1] else 1
-    near = ended | (chances.sum(axis=1) > 0.01)
+    posterior[:-1] *= np.maximum(np.diff(steps), 1)[:, None] if stages[0] == stages[-1] else 1
+    near = ended | (posterior.sum(axis=1) > 0.01)
     endings = Endings(
-        steps[near] + 1, ended[near], chances[near], fit.moments.mean[near], fit.moments.cov[near]
+        steps[near] + 1, ended[near], posterior[near], fit.moments.mean[near], fit.moments.cov[near]
     )
     if timed and settings.has_boundary_model:
         found = boundary.fit(endings, boundary.duration_slope(lengths))

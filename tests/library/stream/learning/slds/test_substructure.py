@@ -49,7 +49,7 @@ def test_nor_with_a_penalty_once_the_surviving_transitions_are_fixed(blockwise):
 
 def test_em_recovers_the_systems_and_their_order():
     found, truth = fit(True, 4.0, 60)
-    assert (found.chances.argmax(axis=1) == truth).mean() > 0.95
+    assert (found.posterior.argmax(axis=1) == truth).mean() > 0.95
     resting = np.linalg.solve(np.eye(2) - found.systems.dynamics, found.systems.offset[..., None])
     assert resting[..., 0] == pytest.approx(OFFSETS / 0.3, abs=0.25)
     assert not np.tril(found.moves, -1).any()
