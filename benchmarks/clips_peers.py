@@ -18,7 +18,7 @@ from pathlib import Path
 import numpy as np
 
 import motionwire
-from motionwire.clips.settings import KINDS
+from motionwire.artifacts.kinds import CLIP_KINDS
 from motionwire.scoring.metrics import calibration_error
 
 BATCH = 50
@@ -43,7 +43,7 @@ def main():
     parser.add_argument("train")
     parser.add_argument("test")
     parser.add_argument("--peer-python", required=True)
-    parser.add_argument("--kinds", nargs="+", default=KINDS)
+    parser.add_argument("--kinds", nargs="+", default=CLIP_KINDS)
     args = parser.parse_args()
     train, test = motionwire.read(args.train), motionwire.read(args.test)
     models = {kind: motionwire.train(train, kind) for kind in args.kinds}

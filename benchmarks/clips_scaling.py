@@ -16,8 +16,8 @@ from multiprocessing import get_context
 import numpy as np
 
 import motionwire
-from motionwire.clips.resampling import resample
-from motionwire.clips.settings import KINDS
+from motionwire.artifacts.kinds import CLIP_KINDS
+from motionwire.signals.resampling import resample
 
 CASES = ((200, 1), (200, 10), (2000, 1), (20_000, 1))
 
@@ -46,7 +46,7 @@ def measure(originals, kind, count, stretch):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("train")
-    parser.add_argument("--kinds", nargs="+", default=KINDS)
+    parser.add_argument("--kinds", nargs="+", default=CLIP_KINDS)
     args = parser.parse_args()
     originals = motionwire.read(args.train)
     print("kind    clips  length  train s  peak GB  ms a clip")

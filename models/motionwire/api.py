@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from motionwire.artifacts import folder
+from motionwire.artifacts.kinds import KINDS
 from motionwire.errors import ArtifactError, DataError
 from motionwire.progress import Progress, silent
 from motionwire.signals.recording import Recording
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
     from motionwire.stream.model import StreamModel
 
 Model: TypeAlias = "StreamModel | ClipModel"
-KINDS = ("stream", "lgsvm", "lglr", "bds", "fused")
 
 
 def default_kind(recordings: Sequence[Recording]) -> str:
@@ -51,9 +51,10 @@ def train(
         return training.train(recordings, settings, progress)
     if repeats:
         raise DataError(f"repetitions are counted by the kind stream, not by {kind}")
-    from motionwire.clips.learning import training as clip_training
+    from motionwire.clips.learning.training import fit
+    from motionwire.clips.settings import Settings as ClipSettings
 
-    return clip_training.train(recordings, kind, rate=rate, seed=seed, progress=progress)
+    return fit(recordings, ClipSettings(kind, rate=rate, seed=seed), progress)
 
 
 def load(path: str | Path) -> Model:

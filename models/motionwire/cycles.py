@@ -4,11 +4,11 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from motionwire.display import Displayed
 from motionwire.errors import DataError
 from motionwire.segmenting import Segmented, follow
 from motionwire.signals.recording import Recording
@@ -50,7 +50,7 @@ class Cycle:
 
 
 @dataclass(frozen=True)
-class Shift:
+class Shift(Displayed):
     expected: tuple[str, ...]
     """The steps of a good cycle, in order."""
     cycles: tuple[Cycle, ...]
@@ -97,10 +97,6 @@ class Shift:
             spent = ([s.seconds for s in cycle.steps if s.label == label] for cycle in self.cycles)
             columns[f"seconds in {label}"] = [round(sum(s), 3) if s else None for s in spent]
         return csv_text(columns)
-
-    def _repr_html_(self) -> str:
-        page: str = import_module("motionwire.reports.notebook").html(self)
-        return page
 
 
 def measure(

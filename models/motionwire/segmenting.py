@@ -11,7 +11,7 @@ import numpy as np
 from motionwire.arrays import Floats
 from motionwire.errors import DataError
 from motionwire.signals.recording import Recording
-from motionwire.stream.clock import longest_pause
+from motionwire.signals.timing import longest_pause
 from motionwire.stream.results import Segment
 
 if TYPE_CHECKING:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 from typing import Self
 
@@ -25,6 +24,7 @@ from motionwire.clips.preparing.alignment import Clip, Intake, frame_edges
 from motionwire.clips.preparing.normalising import Normaliser
 from motionwire.clips.preparing.skeleton import Skeleton
 from motionwire.clips.results import Explanation, Verdict
+from motionwire.display import Displayed
 from motionwire.errors import DataError
 from motionwire.signals.channels import Schema
 
@@ -52,7 +52,7 @@ _STORED = {
 }
 
 
-class ClipModel:
+class ClipModel(Displayed):
     """Classifies and explains finished clips. It never changes, so threads may share it.
 
     A clip is a `Recording`, whose channels match by name and whose rate and units are converted,
@@ -148,7 +148,3 @@ class ClipModel:
         return (
             f"<ClipModel {manifest.kind}: {len(manifest.classes)} classes at {manifest.rate:g} Hz>"
         )
-
-    def _repr_html_(self) -> str:
-        page: str = import_module("motionwire.reports.notebook").html(self)
-        return page

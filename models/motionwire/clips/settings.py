@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from motionwire.artifacts.kinds import CLIP_KINDS
 from motionwire.clips.bds.system import COURSES, Course
 from motionwire.errors import DataError
 
-KINDS = ("lgsvm", "lglr", "bds", "fused")
 KERNELS = ("shape", "rhythm", "covariance", "trajectory", "graph", "frequencies", "dynamics")
 MAX_PATH_LENGTH = 6
 
@@ -37,7 +37,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         choices = {
-            "kind": KINDS,
+            "kind": CLIP_KINDS,
             "path_length": (None, *range(1, MAX_PATH_LENGTH + 1)),
             "penalty": ("l1", "l2"),
             "course": (None, *COURSES),

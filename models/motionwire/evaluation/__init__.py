@@ -7,13 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
-import motionwire
-from motionwire.api import Model, default_kind
+from motionwire.api import Model, default_kind, train
 from motionwire.artifacts.manifest import Manifest
 from motionwire.errors import DataError
 from motionwire.evaluation import clips, splits, streams
 from motionwire.evaluation.results import Evaluation, Tables
+from motionwire.formats.reader import read
 from motionwire.progress import Progress, part_of, silent
+from motionwire.scoring.folds import spelled_alike
 from motionwire.signals.recording import Recording
 
 Data = str | Path | Sequence[Recording]
@@ -46,7 +47,7 @@ def cross_validate(
     go to `motionwire.train`.
     """
     recordings = _recordings(data)
-    held_out, split = splits.deal(recordings, by, folds)
+    held_out, split = splits.for_cross_validation(recordings, by, folds)
     if not training.get("kind") and not training.get("repeats"):
         training["kind"] = default_kind(recordings)  # of the whole, so that all folds agree
     names = [f"fold {number + 1} of {len(held_out)}" for number in range(len(held_out))]
@@ -79,7 +80,7 @@ def _fold(
     left_out = {recording.name for recording in test}
     rest = [recording for recording in recordings if recording.name not in left_out]
     try:
-        model = motionwire.train(rest, progress=part_of(progress, 0, TRAINING_SHARE), **training)
+        model = train(rest, progress=part_of(progress, 0, TRAINING_SHARE), **training)
     except DataError as error:
         raise DataError(f"{name}, which holds out {test[0].name}: {error}") from error
     return model.manifest, _observe(model, test, part_of(progress, TRAINING_SHARE, 1))
@@ -90,8 +91,8 @@ def _named(name: str, progress: Progress) -> Progress:
 
 
 def _recordings(data: Data) -> list[Recording]:
-    """Results are keyed by name, so each recording gets its own."""
-    found = motionwire.read(data) if isinstance(data, str | Path) else data
+    """Results are keyed by name, so each recording gets its own, and each person one."""
+    found = read(data) if isinstance(data, str | Path) else data
     if not any(r.intervals or r.label or r.count is not None for r in found):
         where = f" in {found[0].name}" if len(found) == 1 else ""
         raise DataError(
@@ -100,10 +101,10 @@ def _recordings(data: Data) -> list[Recording]:
         )
     seen: Counter[str] = Counter()
     named = []
-    for recording in found:
+    for recording, subject in zip(found, spelled_alike(r.subject for r in found), strict=True):
         seen[recording.name] += 1
         suffix = f" ({seen[recording.name]})" if seen[recording.name] > 1 else ""
-        named.append(replace(recording, name=recording.name + suffix))
+        named.append(replace(recording, name=recording.name + suffix, subject=subject))
     return named
 
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from motionwire.evaluation.results import Tables, offsets, table
+from motionwire.evaluation.results import Tables, table
 from motionwire.signals.recording import Recording
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ def observe(model: "ClipModel", recording: Recording) -> Tables:
     starts = [0] if recording.label else [span.start for span in clip_spans(recording)]
     predictions = table(
         recording,
-        start_time=offsets(recording)[starts],
+        start_time=recording.elapsed[starts],
         truth=pl.Series([clip.label for clip in clips], dtype=pl.String),
         predicted=pl.Series([v.label if v else None for v in verdicts], dtype=pl.String),
         confidence=pl.Series([v.confidence if v else 0.0 for v in verdicts], dtype=pl.Float64),

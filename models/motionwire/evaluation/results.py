@@ -1,15 +1,15 @@
 """The result of an evaluation: what happened, as data frames, and the scores that sum it up."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from importlib import import_module
 from typing import Any, Self
 
-import numpy as np
 import polars as pl
 
-from motionwire.arrays import Array, Floats
+from motionwire.arrays import Array
 from motionwire.artifacts.manifest import Manifest
+from motionwire.display import Displayed
 from motionwire.errors import DataError
 from motionwire.evaluation.splits import Split
 from motionwire.scoring import metrics
@@ -21,7 +21,7 @@ Scores = dict[str, float | None]
 
 
 @dataclass(frozen=True, eq=False)
-class Evaluation:
+class Evaluation(Displayed):
     """Names that end in `_s` are seconds, `count_error` is repetitions, and the rest are percent.
 
     In every data frame a null label means that nothing is happening.
@@ -87,10 +87,6 @@ class Evaluation:
             "warnings": list(self.warnings),
         } | {name: rows.to_dicts() for name, rows in tables.items()}
 
-    def _repr_html_(self) -> str:
-        page: str = import_module("motionwire.reports.notebook").html(self)
-        return page
-
 
 def table(recording: Recording, **columns: pl.Series | Array) -> pl.DataFrame:
     """`columns`, after two that say whose they are."""
@@ -101,21 +97,13 @@ def table(recording: Recording, **columns: pl.Series | Array) -> pl.DataFrame:
     )
 
 
-def offsets(recording: Recording) -> Floats:
-    """(time + 1,) seconds from the first frame to each frame, and to the end."""
-    if recording.times is None or not len(recording):
-        return np.arange(len(recording) + 1) / recording.rate
-    ends = np.append(recording.times, recording.times[-1] + 1 / recording.rate)
-    return ends - float(ends[0])
-
-
 def _scores(tables: Tables) -> Scores:
     predictions, scores = tables["predictions"].filter("scored"), Scores()
     if len(predictions):
         scores |= _label_scores(predictions)
     if "matches" in tables and len(predictions):
         errors = pl.concat([tables["matches"][edge] for edge in ("start_error_s", "end_error_s")])
-        scores["segment_f1"] = tables["matches"].select(_SEGMENT_F1).item()
+        scores["segment_f1"] = _segment_f1(tables["matches"])
         scores["boundary_error_s"] = _number(errors.abs().median())
         scores["median_delay_s"] = _number(tables["segments"]["delay_s"].median())
         scores["max_delay_s"] = _number(tables["segments"]["delay_s"].max())
@@ -146,8 +134,11 @@ def _confusion(predictions: pl.DataFrame) -> pl.DataFrame:
     return pairs.sort("truth", "predicted", nulls_last=True)
 
 
-_FOUND = (pl.col("outcome") == "found").sum()
-_SEGMENT_F1 = (200 * _FOUND / (_FOUND + pl.len())).fill_nan(None)
+def _segment_f1(matches: pl.DataFrame) -> float | None:
+    if matches.is_empty():
+        return None
+    outcomes = Counter(matches["outcome"])
+    return metrics.segment_f1(outcomes["found"], outcomes["missed"], outcomes["extra"])
 
 
 def _by_class(confusion: pl.DataFrame, matches: pl.DataFrame | None) -> pl.DataFrame:
@@ -167,9 +158,12 @@ def _by_class(confusion: pl.DataFrame, matches: pl.DataFrame | None) -> pl.DataF
         f1=2 * right / (pl.col("given") + pl.col("support")),
     )
     if matches is not None:
-        by_label = matches.group_by("label").agg(
-            segments=(pl.col("outcome") != "extra").sum(), segment_f1=_SEGMENT_F1
-        )
+        rows = [
+            (label, (own["outcome"] != "extra").sum(), _segment_f1(own))
+            for (label,), own in matches.group_by("label")
+        ]
+        schema = {"label": pl.String, "segments": pl.UInt32, "segment_f1": pl.Float64}
+        by_label = pl.DataFrame(rows, schema, orient="row")
         classes = classes.join(by_label, "label", "left")
     return classes.sort("label")
 

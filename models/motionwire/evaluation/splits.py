@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from motionwire.errors import DataError
+from motionwire.scoring.folds import by_person, deal, person
 from motionwire.signals.recording import Recording
 
 RECORDING_FOLDS = 5
@@ -17,9 +18,9 @@ class Split(NamedTuple):
 
 def of_test(recordings: Sequence[Recording], trained_on: Collection[str]) -> Split:
     """The split between a trained model and the recordings that it is scored on."""
-    tested, subjects = _counted(len(recordings), "recording"), {r.subject for r in recordings}
-    known = {subject.casefold() for subject in trained_on}
-    if shared := [s for s in subjects if s is not None and s.casefold() in known]:
+    tested, subjects = _counted(len(recordings), "recording"), set(by_person(recordings))
+    known = {person(subject) for subject in trained_on if subject}
+    if shared := subjects & known:
         people = _counted(len(subjects), "subject")
         return Split(f"{tested} of {people}, {len(shared)} of them also in training", True)
     if None in subjects:
@@ -29,7 +30,7 @@ def of_test(recordings: Sequence[Recording], trained_on: Collection[str]) -> Spl
     return Split(f"{tested} of {_counted(len(subjects), 'subject')} not seen in training", False)
 
 
-def deal(
+def for_cross_validation(
     recordings: Sequence[Recording], by: str, folds: int | None
 ) -> tuple[list[list[Recording]], Split]:
     """The recordings that each fold holds out."""
@@ -45,29 +46,23 @@ def deal(
     if len(groups) < 2:
         raise DataError(f"cross-validation by {by} needs at least 2 {by}s, and found 1")
     count = min(len(groups), folds or (len(groups) if by == "subject" else RECORDING_FOLDS))
-    held_out = [[r for group in groups[fold::count] for r in group] for fold in range(count)]
-    people = [{_person(r) for r in fold} for fold in held_out]
+    held_out = [fold.held_out for fold in deal(groups, count)]
+    people = [set(by_person(fold)) for fold in held_out]
     everyone = set().union(*people)
-    shares = "" in everyone or sum(map(len, people)) > len(everyone)
+    shares = None in everyone or sum(map(len, people)) > len(everyone)
     if count == len(groups):
         return held_out, Split(f"leave-one-{by}-out over {len(groups)} {by}s", shares)
     return held_out, Split(f"{count} folds by {by} over {len(groups)} {by}s", shares)
 
 
 def _by_subject(recordings: Sequence[Recording]) -> list[list[Recording]]:
-    groups: dict[str, list[Recording]] = {}
-    for recording in recordings:
-        if not _person(recording):
-            raise DataError(
-                f"{recording.name} names no subject: "
-                "add a subject column, or cross-validate by recording"
-            )
-        groups.setdefault(_person(recording), []).append(recording)
-    return [groups[person] for person in sorted(groups)]
-
-
-def _person(recording: Recording) -> str:
-    return (recording.subject or "").casefold()
+    groups = by_person(recordings)
+    if None in groups:
+        raise DataError(
+            f"{groups[None][0].name} names no subject: "
+            "add a subject column, or cross-validate by recording"
+        )
+    return [groups[name] for name in sorted(filter(None, groups))]
 
 
 def _counted(number: int, noun: str) -> str:

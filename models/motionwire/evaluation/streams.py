@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
-from motionwire.arrays import Floats, Ints, Mask
-from motionwire.evaluation.results import Tables, offsets, table
+from motionwire.arrays import Floats, Mask
+from motionwire.evaluation.results import Tables, table
 from motionwire.scoring import metrics
-from motionwire.scoring.metrics import NOTHING
+from motionwire.scoring.metrics import NOTHING, Labelling
 from motionwire.signals.recording import Interval, Recording
 from motionwire.stream.results import Segment
 
@@ -31,10 +31,10 @@ def observe(model: "StreamModel", recording: Recording) -> Tables:
     true_cuts, cuts = _repeats(actual, len(recording)), _repeats(found, len(recording))
     if settings["repeats"] and not true_cuts.any():
         cuts[:] = False  # the truth marks whole sets, so a set's repetitions are one run
-    names, times = pl.Series([None, *classes], dtype=pl.String), offsets(recording)
+    names = pl.Series([None, *classes], dtype=pl.String)
     predictions = table(
         recording,
-        time=times[:-1],
+        time=recording.elapsed[:-1],
         truth=names.gather(truth + 1),
         predicted=names.gather(final + 1),
         live=names.gather(np.asarray(trace.live, np.int32) + 1),
@@ -45,7 +45,9 @@ def observe(model: "StreamModel", recording: Recording) -> Tables:
     return {
         "predictions": predictions,
         "segments": _segments(recording, trace.segments, np.asarray(trace.delays)),
-        "matches": _matches(recording, (truth, true_cuts), (final, cuts), scored, names, times),
+        "matches": _matches(
+            recording, Labelling(truth, true_cuts), Labelling(final, cuts), scored, names
+        ),
         "counts": _count(recording, actual, found),
     }
 
@@ -54,7 +56,7 @@ def true_intervals(recording: Recording, repeats: bool = False) -> Sequence[Inte
     """A clip in a class folder is its class from first motion to last, as in training."""
     if not recording.label or (repeats and recording.intervals):
         return recording.intervals
-    from motionwire.stream.learning.activity import labelled_clip
+    from motionwire.stream.learning.corpus import labelled_clip
 
     return labelled_clip(recording).intervals
 
@@ -75,22 +77,20 @@ def _segments(recording: Recording, segments: Sequence[Segment], delays: Floats)
 
 def _matches(
     recording: Recording,
-    truth: tuple[Ints, Mask],
-    result: tuple[Ints, Mask],
+    truth: Labelling,
+    result: Labelling,
     scored: Mask,
     names: pl.Series,
-    times: Floats,
 ) -> pl.DataFrame:
     """A row for each true segment, `found` or `missed`, and for each `extra` one in the result."""
-    true, guessed = (metrics.runs(labels[scored], cuts[scored]) for labels, cuts in (truth, result))
-    partner = metrics.match(true, guessed)
+    true, guessed, partner = metrics.match_segments(truth, result, scored)
     hit, extra = partner >= 0, np.delete(guessed, partner[partner >= 0], axis=0)
     runs = np.vstack([true, extra])
     errors = np.full((len(runs), 2), np.nan)
     errors[np.flatnonzero(hit)] = (guessed[partner[hit]] - true[hit])[:, 1:] / recording.rate
-    others = [result[0][scored]] * len(true) + [truth[0][scored]] * len(extra)
+    others = [result.labels[scored]] * len(true) + [truth.labels[scored]] * len(extra)
     wrong = [o[a:b][o[a:b] != label] for o, (label, a, b) in zip(others, runs, strict=True)]
-    frames = np.flatnonzero(scored)
+    frames, times = np.flatnonzero(scored), recording.elapsed
     starts, ends = frames[runs[:, 1]], frames[runs[:, 2] - 1] + 1
     outcomes = [*np.where(hit, "found", "missed").tolist(), *["extra"] * len(extra)]
     return table(

@@ -6,7 +6,7 @@ import numpy as np
 from markupsafe import Markup
 
 from motionwire.cycles import Shift
-from motionwire.evaluation.results import Evaluation, offsets
+from motionwire.evaluation.results import Evaluation
 from motionwire.reports import cycles, evaluation, structure, timelines
 from motionwire.reports import html as pages
 from motionwire.signals.recording import Recording
@@ -48,7 +48,7 @@ def _recording(recording: Recording) -> Markup:
 
 def _draw(recording: Recording, colours: dict[str, str], axes: "Axes") -> None:
     """The channels that vary most, each on its own scale, as the range within each pixel."""
-    times = offsets(recording)
+    times = recording.elapsed
     edges = np.unique(np.linspace(0, len(recording) - 1, timelines.COLUMNS // 2).astype(int))
     low, high = (extreme.reduceat(recording.frames, edges) for extreme in (np.fmin, np.fmax))
     least = np.fmin.reduce(low)

@@ -1,9 +1,7 @@
-"""Scores in percent, on (time,) integer labels: an index into the classes, or -1 for nothing.
-
-With `ignore`, frames that the truth leaves unlabelled are taken out before anything is scored.
-"""
+"""Scores in percent, on (time,) integer labels: an index into the classes, or -1 for nothing."""
 
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +10,35 @@ from motionwire.arrays import Floats, Ints, Mask
 NOTHING = -1
 OVERLAP = 0.5
 CALIBRATION_BINS = 10
+
+
+class Labelling(NamedTuple):
+    """Segments, frame by frame. Repeats that touch are separate segments."""
+
+    labels: Ints
+    """(time,)"""
+    cuts: Mask
+    """(time,) true where a segment begins even if the label stays the same."""
+
+
+class Matches(NamedTuple):
+    true: Ints
+    """(segment, 3) as `runs` gives them."""
+    guessed: Ints
+    partners: Ints
+    """(true segment,) its row in `guessed`, or -1."""
+
+    @property
+    def found(self) -> int:
+        return int((self.partners >= 0).sum())
+
+    @property
+    def missed(self) -> int:
+        return len(self.true) - self.found
+
+    @property
+    def extra(self) -> int:
+        return len(self.guessed) - self.found
 
 
 def encode(intervals: Iterable[tuple[str, int, int]], classes: Sequence[str], length: int) -> Ints:
@@ -60,17 +87,21 @@ def match(truth: Ints, guess: Ints) -> Ints:
     return found
 
 
-def accuracy(truths: Sequence[Ints], guesses: Sequence[Ints], ignore: bool = False) -> float:
+def match_segments(truth: Labelling, guess: Labelling, scored: Mask) -> Matches:
+    """Pair the segments of one recording, after taking out the frames that are not `scored`."""
+    true, guessed = (runs(side.labels[scored], side.cuts[scored]) for side in (truth, guess))
+    return Matches(true, guessed, match(true, guessed))
+
+
+def segment_f1(found: int, missed: int, extra: int) -> float:
+    """From the counts of true segments that were found and missed, and of guesses left over."""
+    return percent(2 * found, 2 * found + missed + extra)
+
+
+def accuracy(truths: Sequence[Ints], guesses: Sequence[Ints]) -> float:
     """The share of frames with the right label, over all recordings."""
-    pairs = _scored(truths, guesses, ignore)
-    return percent(sum(np.count_nonzero(t == g) for t, g in pairs), sum(len(t) for t, _ in pairs))
-
-
-def segment_f1(truths: Sequence[Ints], guesses: Sequence[Ints], ignore: bool = False) -> float:
-    """F1 of the runs that `match`, over all recordings. Touching repeats count as one run."""
-    pairs = [(runs(t), runs(g)) for t, g in _scored(truths, guesses, ignore)]
-    matched = sum(np.count_nonzero(match(t, g) >= 0) for t, g in pairs)
-    return percent(2 * matched, sum(len(t) + len(g) for t, g in pairs))
+    right = sum(np.count_nonzero(t == g) for t, g in zip(truths, guesses, strict=True))
+    return percent(right, sum(map(len, truths)))
 
 
 def calibration_error(confidence: Floats, correct: Mask) -> float:
@@ -82,10 +113,3 @@ def calibration_error(confidence: Floats, correct: Mask) -> float:
 def percent(part: float | np.integer, whole: float) -> float:
     """Zero where there is nothing to score."""
     return float(100 * part / whole) if whole else 0.0
-
-
-def _scored(
-    truths: Sequence[Ints], guesses: Sequence[Ints], ignore: bool
-) -> list[tuple[Ints, Ints]]:
-    pairs = zip(truths, guesses, strict=True)
-    return [(t[t != NOTHING], g[t != NOTHING]) for t, g in pairs] if ignore else list(pairs)

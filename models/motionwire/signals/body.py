@@ -1,15 +1,27 @@
-"""What channel names say about the body: its joints, its vector sensors, its left and right."""
+"""What channel names say about the body: its skeleton, and the sensors that it wears."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-AXES = ("x", "y", "z")
-_JOINT = re.compile(
-    r"(?:(?:left|right|l|r|mid|big|small)_?)*"
-    r"(?:hip|spine|pelvis|torso|chest|neck|head|nose|eye|ear|mouth|clavicle|shoulder|elbow|wrist|"
-    r"hand|handtip|thumb|index|pinky|belly|face|thorax|collar|knee|ankle|foot|heel|toe)"
-    r"(?:_?(?:left|right|l|r|center|centre|base|mid|navel|chest|shoulder|tip|index|inner|outer|top))*"
+import numpy as np
+
+from motionwire.arrays import Floats
+from motionwire.signals import skeletons
+from motionwire.signals.names import AXES
+from motionwire.signals.recording import Recording
+
+_ACCELEROMETER = re.compile(r"acc|grav|(^|_)a_?[xyz]$", re.IGNORECASE)
+_WITHOUT_GRAVITY = re.compile("lin|free|user", re.IGNORECASE)
+_GYROSCOPE = re.compile(r"gyr|angular|rotation_rate|(^|_)g_?[xyz]$", re.IGNORECASE)
+# What apps call one sensor, best first. `a+b` is a sum: Sensor Logger's accelerometer leaves
+# gravity out, and reports it apart.
+SENSOR_ALIASES = (
+    "acc accel total_acceleration accelerometer+gravity accelerometer_uncalibrated "
+    "accelerometer acceleration",
+    "linear_acceleration linear_accelerometer linear_acc lin_acc free_acc user_acceleration",
+    "gyro gyr gyroscope rotation_rate gyroscope_uncalibrated",
+    "mag magnetometer magnetic_field magnetometer_uncalibrated",
 )
 # The first of these that a skeleton has is the foot, or the top, of its torso.
 _HIPS = (
@@ -40,10 +52,12 @@ def describe(channels: Sequence[str]) -> Body:
     columns = {name.lower(): column for column, name in enumerate(channels)}
     stems = [name[:-2] for name in columns if name.endswith("_x") and f"{name[:-1]}y" in columns]
     vectors = {
-        side_last(stem): tuple(columns[f"{stem}_{a}"] for a in AXES if f"{stem}_{a}" in columns)
+        skeletons.side_last(stem): tuple(
+            columns[f"{stem}_{a}"] for a in AXES if f"{stem}_{a}" in columns
+        )
         for stem in stems
     }
-    joints = {name: axes for name, axes in vectors.items() if _JOINT.fullmatch(name)}
+    joints = {name: axes for name, axes in vectors.items() if skeletons.is_body_part(name)}
     hips = next((group for group in _HIPS if set(group) <= joints.keys()), ())
     shoulders = next((group for group in _SHOULDERS if set(group) <= joints.keys()), ())
     if not (hips and shoulders):
@@ -59,16 +73,41 @@ def describe(channels: Sequence[str]) -> Body:
     return Body(joints, sensors, hips, shoulders)
 
 
-def side_last(name: str) -> str:
-    """`left_hip` and `l_hip` as `hip_left`."""
-    sides = {"l": "left", "r": "right"}
-    if found := re.fullmatch(r"(left|right)_?(.+)|(l|r)_(.+)", name):
-        side, part = filter(None, found.groups())
-        return f"{part}_{sides.get(side, side)}"
-    return re.sub(r"_(l|r)$", lambda side: f"_{sides[side[1]]}", name)
+def is_accelerometer(channel: str) -> bool:
+    return bool(_ACCELEROMETER.search(channel))
 
 
-def other_side(name: str) -> str:
-    """The name with left and right exchanged."""
-    swap = {"left": "right", "right": "left", "Left": "Right", "Right": "Left"}
-    return re.sub("|".join(swap), lambda side: swap[side[0]], name)
+def feels_gravity(channel: str) -> bool:
+    """Whether it is an accelerometer's, and its name does not say that gravity was taken out."""
+    return is_accelerometer(channel) and not _WITHOUT_GRAVITY.search(channel)
+
+
+def is_gyroscope(channel: str) -> bool:
+    return bool(_GYROSCOPE.search(channel))
+
+
+def infer_layout(recording: Recording) -> str | None:
+    """The declared layout, else the nearest in names of those that agree on which way is up."""
+    if recording.layout:
+        return recording.layout
+    parts, named = describe(recording.channels), skeletons.named_by(recording.channels)
+    if not parts.joints:
+        return named
+    torsos = body_axis(recording, parts)
+    if not len(torsos):
+        return named
+    torso = np.median(torsos, axis=0)
+    if abs(torso[1]) <= 0.8 * np.linalg.norm(torso):
+        return named
+    return skeletons.nearest_layout(recording.channels, up=torso[1])
+
+
+def body_axis(recording: Recording, parts: Body) -> Floats:
+    """(sample, axis) from the hips to the shoulders, in some of the frames that show both."""
+    frames = recording.frames[:: 1 + len(recording) // 2000].astype(np.float64)
+    hips, shoulders = (
+        np.mean([frames[:, parts.joints[joint]] for joint in group], axis=0)
+        for group in (parts.hips, parts.shoulders)
+    )
+    torsos: Floats = shoulders - hips
+    return torsos[np.isfinite(torsos).all(axis=1) & torsos.any(axis=1)]

@@ -9,17 +9,11 @@ import numpy as np
 from motionwire.arrays import Floats, Ints
 from motionwire.errors import DataError
 from motionwire.signals import body, names, skeletons, units
+from motionwire.signals.recording import Recording
 
-# What apps call one sensor, best first. `a+b` is a sum: Sensor Logger's accelerometer leaves
-# gravity out, and reports it apart.
-_SENSORS = (
-    "acc accel total_acceleration accelerometer+gravity accelerometer_uncalibrated "
-    "accelerometer acceleration",
-    "linear_acceleration linear_accelerometer linear_acc lin_acc free_acc user_acceleration",
-    "gyro gyr gyroscope rotation_rate gyroscope_uncalibrated",
-    "mag magnetometer magnetic_field magnetometer_uncalibrated",
-)
-_WAYS = [[tuple(map(names.key, way.split("+"))) for way in ways.split()] for ways in _SENSORS]
+_WAYS = [
+    [tuple(map(names.key, way.split("+"))) for way in ways.split()] for ways in body.SENSOR_ALIASES
+]
 _Terms = list[tuple[int, float]]
 
 
@@ -49,6 +43,22 @@ class ChannelMap:
         return mapped
 
 
+def schema_of(recording: Recording) -> Schema:
+    """With the units and the layout that it declares, or else that its values make plain."""
+    return Schema(recording.channels, units.infer(recording), body.infer_layout(recording))
+
+
+def common_schema(schemas: Sequence[Schema], channels: Sequence[str]) -> Schema:
+    """What a model's `channels` mean, given the schemas of its training data.
+
+    Each has the unit of the first schema that gives it one, and the layout is the first schema's.
+    """
+    found = {
+        name: unit for schema in reversed(schemas) for name, unit in (schema.units or {}).items()
+    }
+    return Schema(channels, {n: found[n] for n in channels if n in found}, schemas[0].layout)
+
+
 def match(source: Schema, model: Schema) -> ChannelMap:
     """How to make the model's channels from the source's, or a `DataError` that says why not."""
     finder, notices = _Finder(source.channels), []
@@ -62,10 +72,10 @@ def match(source: Schema, model: Schema) -> ChannelMap:
 
     source_units = units.by_channel(source.units, source.channels)
     model_units = units.by_channel(model.units, model.channels)
-    signs = dict.fromkeys(body.AXES, 1)
+    signs = dict.fromkeys(names.AXES, 1)
     if layout and model_layout and crossing:
         ours, theirs = skeletons.LAYOUTS[model_layout], skeletons.LAYOUTS[layout]
-        signs = {a: s * t for a, s, t in zip(body.AXES, ours.signs, theirs.signs, strict=True)}
+        signs = {a: s * t for a, s, t in zip(names.AXES, ours.signs, theirs.signs, strict=True)}
         model_units = _joint_units(model.channels, ours.unit) | model_units
         notices.append(f"the {layout} skeleton is mapped onto the model's {model_layout}")
         if layout == "mediapipe_world":
@@ -99,7 +109,7 @@ class _Finder:
         self._channels = channels
         self._exact = {name: column for column, name in enumerate(channels)}
         self._keyed = defaultdict(list)
-        self._vectors: dict[str, dict[str, int]] = {axis: {} for axis in body.AXES}
+        self._vectors: dict[str, dict[str, int]] = {axis: {} for axis in names.AXES}
         self._renamed: dict[str, str] = {}
         for column, name in enumerate(channels):
             self._keyed[names.key(name)].append(column)

@@ -3,17 +3,21 @@
 A skeleton becomes its joints relative to the root, turned to face forward and divided by the body's
 size, plus the root's velocity. Heading and size are slow averages, so a twist of the hips is kept.
 Each other x, y, z triad gains its norm. All of it is causal, and NaN stays NaN.
+
+Before that, and before any resampling, the joints that a tracker has lost are made missing.
 """
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from motionwire.arrays import Array, Floats, Ints
-from motionwire.compiled import kernel_step
+from motionwire.arrays import Array, Floats, Ints, Mask
+from motionwire.compiled import kernel_step, lean_kernel
 from motionwire.signals.body import describe
+from motionwire.signals.skeletons import may_be_centre
 
 STANCE_SECONDS = 6.0  # longer than most single actions, and short enough to follow a turn
 LIMB_ROOT_WEIGHT = 1e-3  # limbs place the root only while the hips are missing
@@ -38,6 +42,15 @@ class Pose(NamedTuple):
     rate: float
 
 
+class Joints(NamedTuple):
+    """Where to look for lost joints."""
+
+    columns: Ints
+    """(joint, axis)"""
+    may_be_centre: Mask
+    """(joint,)"""
+
+
 STANCE = np.dtype(
     [
         ("frames", "f8"),
@@ -47,6 +60,67 @@ STANCE = np.dtype(
         ("last_root", "f8", 3),
     ]
 )
+
+
+@lru_cache(maxsize=64)
+def joints_among(channels: tuple[str, ...]) -> Joints:
+    joints = describe(channels).joints
+    columns = np.array(list(joints.values()) or np.empty((0, 3)), np.int64)
+    return Joints(columns, np.array([may_be_centre(name) for name in joints], bool))
+
+
+def blank_lost_joints(channels: Sequence[str], frames: Floats) -> None:
+    """Make the lost joints of (time, channel) `frames` NaN."""
+    joints = joints_among(tuple(channels))
+    if len(joints.columns) and not frames.all():
+        _blank_each_frame(joints, frames)
+
+
+@lean_kernel
+def _blank_each_frame(joints: Joints, frames: Floats) -> None:
+    for time in range(len(frames)):
+        blank_lost_joints_of_frame(joints, frames[time])
+
+
+@kernel_step
+def blank_lost_joints_of_frame(joints: Joints, frame: Floats) -> None:
+    """Trackers put a joint that they have lost exactly at the origin.
+
+    Some also centre the skeleton on a joint of the trunk. That one is at the origin and not lost,
+    which shows in the rest of the body lying around it.
+    """
+    columns = joints.columns
+    for joint in range(len(columns)):
+        if _squared_length(columns[joint], frame) != 0:
+            continue
+        if not (joints.may_be_centre[joint] and _surrounds_origin(columns, frame)):
+            for column in columns[joint]:
+                frame[column] = np.nan
+
+
+@kernel_step
+def _squared_length(columns: Ints, frame: Floats) -> float:
+    squares = 0.0
+    for column in columns:
+        squares += np.float64(frame[column]) ** 2
+    return squares
+
+
+@kernel_step
+def _surrounds_origin(columns: Ints, frame: Floats) -> bool:
+    """Whether the origin is within one standard deviation of the tracked joints' mean."""
+    offset = spread = 0.0
+    for axis in range(columns.shape[1]):
+        count = total = squares = 0.0
+        for joint in range(len(columns)):
+            if 0 < _squared_length(columns[joint], frame) < np.inf:
+                value = np.float64(frame[columns[joint, axis]])
+                count, total, squares = count + 1, total + value, squares + value**2
+        if count == 0:
+            return False
+        offset += (total / count) ** 2
+        spread += squares / count - (total / count) ** 2
+    return offset < spread
 
 
 def width(pose: Pose) -> int:

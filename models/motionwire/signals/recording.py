@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from motionwire.arrays import Array, Floats
+from motionwire.display import Displayed
 from motionwire.errors import DataError
 
 
@@ -19,7 +20,7 @@ class Interval(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Recording:
+class Recording(Displayed):
     frames: Floats
     """(time, channel). NaN is a missing value."""
     channels: tuple[str, ...]
@@ -67,6 +68,28 @@ class Recording:
         return len(self) / self.rate
 
     @property
+    def frame_times(self) -> Floats:
+        """(time,) the seconds of each frame: by the clock, or else counted by the rate."""
+        return np.arange(len(self)) / self.rate if self.times is None else self.times
+
+    @property
+    def frame_edges(self) -> Floats:
+        """(time + 1,) when each frame starts and the last one ends.
+
+        Where the clock steps back, time runs on by one frame.
+        """
+        times, period = self.frame_times, 1 / self.rate
+        steps = np.diff(times, prepend=times[:1])
+        times = times + np.cumsum(np.where(steps < 0, period - steps, 0))
+        return np.append(times, times[-1] + period if len(times) else 0.0)
+
+    @property
+    def elapsed(self) -> Floats:
+        """(time + 1,) `frame_edges` in seconds from the first frame."""
+        edges = self.frame_edges
+        return edges - float(edges[0])
+
+    @property
     def frame_labels(self) -> Array:
         """(time,) strings, empty where no interval covers the frame."""
         labels = np.full(len(self), "", dtype=object)
@@ -85,8 +108,3 @@ class Recording:
         return replace(
             self, frames=self.frames[start:end], times=times, intervals=inside, count=None
         )
-
-    def _repr_html_(self) -> str:
-        from motionwire.reports.notebook import html
-
-        return html(self)

@@ -1,20 +1,32 @@
-"""The vendors' skeletons: their joints, bones, axes and units, and which joints are the same."""
+"""Skeletons: which names are joints, the vendors' layouts, and the exchange of left and right.
 
+Any joint of the body can be normalised (`is_body_part`). Only the joints that some vendor tracks
+can be mapped from one skeleton onto another (`is_joint`).
+"""
+
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 
-from motionwire.arrays import Floats
+from motionwire.arrays import Floats, Ints
 from motionwire.errors import DataError
-from motionwire.signals import body, names
-from motionwire.signals.recording import Recording
+from motionwire.signals import names
 
 SIDES = ("left", "right")
 IMAGE_WIDTH, IMAGE_HEIGHT = "image width", "image height"
 """The units of image landmarks."""
+_BODY_PART = re.compile(
+    r"(?:(?:left|right|l|r|mid|big|small)_?)*"
+    r"(?:hip|spine|pelvis|torso|chest|neck|head|nose|eye|ear|mouth|clavicle|shoulder|elbow|wrist|"
+    r"hand|handtip|thumb|index|pinky|belly|face|thorax|collar|knee|ankle|foot|heel|toe)"
+    r"(?:_?(?:left|right|l|r|center|centre|base|mid|navel|chest|shoulder|tip|index|inner|outer|top))*"
+)
+_CENTRE = re.compile("hip|pelvis|spine|torso|neck")
 
 
 @dataclass(frozen=True)
@@ -28,7 +40,7 @@ class Layout:
 
     @property
     def channels(self) -> tuple[str, ...]:
-        return tuple(f"{joint}_{axis}" for joint in self.joints for axis in body.AXES)
+        return tuple(f"{joint}_{axis}" for joint in self.joints for axis in names.AXES)
 
 
 def _limbs(parts: str) -> str:
@@ -117,7 +129,7 @@ _ALONG_TORSO = {
 _WAYS = [
     [tuple(way.split("+")) for way in place.replace("*", side).split()]
     for place in _PLACES
-    for side in SIDES[: 1 + ("*" in place)]
+    for side in (SIDES if "*" in place else SIDES[:1])
 ]
 
 
@@ -129,10 +141,35 @@ def layout_named(name: str) -> str:
     raise DataError(f"the layout must be one of {', '.join(LAYOUTS)}, not {name!r}")
 
 
+def side_last(name: str) -> str:
+    """`left_hip` and `l_hip` as `hip_left`."""
+    sides = {"l": "left", "r": "right"}
+    if found := re.fullmatch(r"(left|right)_?(.+)|(l|r)_(.+)", name):
+        side, part = filter(None, found.groups())
+        return f"{part}_{sides.get(side, side)}"
+    return re.sub(r"_(l|r)$", lambda side: f"_{sides[side[1]]}", name)
+
+
+def other_side(name: str) -> str:
+    """The name with left and right exchanged."""
+    swap = {"left": "right", "right": "left", "Left": "Right", "Right": "Left"}
+    return re.sub("|".join(swap), lambda side: swap[side[0]], name)
+
+
+def is_body_part(stem: str) -> bool:
+    """Whether a vector with this lower-case name is a point on the body, in anyone's skeleton."""
+    return bool(_BODY_PART.fullmatch(stem))
+
+
+def may_be_centre(joint: str) -> bool:
+    """Whether a tracker might give the other joints relative to this one, named by `side_last`."""
+    return bool(_CENTRE.search(joint)) and other_side(joint) == joint
+
+
 @lru_cache(maxsize=8192)
 def joint_key(joint: str) -> str:
     """The same for `LeftHip`, `l_hip` and `hip_left`."""
-    return names.key(body.side_last(names.tidy(joint)))
+    return names.key(side_last(names.tidy(joint)))
 
 
 _KEYS = {name: frozenset(map(joint_key, layout.joints)) for name, layout in LAYOUTS.items()}
@@ -142,10 +179,11 @@ JOINT_KEYS = frozenset({"torso"}).union(*_KEYS.values())
 def stem_and_axis(channel: str) -> tuple[str, str]:
     """The key of a vector's stem, and its axis. Any other channel has no axis."""
     name = names.tidy(channel)
-    return (joint_key(name[:-1]), name[-1]) if name.endswith(body.AXES) else (name, "")
+    return (joint_key(name[:-1]), name[-1]) if name.endswith(names.AXES) else (name, "")
 
 
 def is_joint(channel: str) -> bool:
+    """Whether the channel is an axis of some vendor's joint."""
     stem, axis = stem_and_axis(channel)
     return bool(axis) and stem in JOINT_KEYS
 
@@ -177,30 +215,43 @@ def named_by(channels: Sequence[str]) -> str | None:
     return fitting[0] if len(fitting) == 1 and len(joints) > 3 else None
 
 
-def infer(recording: Recording) -> str | None:
-    """The declared layout, else the nearest in names of those that agree on which way is up."""
-    if recording.layout:
-        return recording.layout
-    parts, named = body.describe(recording.channels), named_by(recording.channels)
-    if not parts.joints:
-        return named
-    torsos = body_axis(recording, parts)
-    if not len(torsos):
-        return named
-    torso = np.median(torsos, axis=0)
-    if abs(torso[1]) <= 0.8 * np.linalg.norm(torso):
-        return named
-    joints = joints_in(recording.channels)
-    upright = [name for name, layout in LAYOUTS.items() if layout.signs[1] * torso[1] > 0]
+def nearest_layout(channels: Sequence[str], up: float) -> str:
+    """The nearest in joint names, of the layouts in which y has the sign of `up` going upwards."""
+    joints = joints_in(channels)
+    upright = [name for name, layout in LAYOUTS.items() if layout.signs[1] * up > 0]
     return max(upright, key=lambda name: len(joints & _KEYS[name]) / len(joints | _KEYS[name]))
 
 
-def body_axis(recording: Recording, parts: body.Body) -> Floats:
-    """(sample, axis) from the hips to the shoulders, in some of the frames that show both."""
-    frames = recording.frames[:: 1 + len(recording) // 2000].astype(np.float64)
-    hips, shoulders = (
-        np.mean([frames[:, parts.joints[joint]] for joint in group], axis=0)
-        for group in (parts.hips, parts.shoulders)
-    )
-    torsos: Floats = shoulders - hips
-    return torsos[np.isfinite(torsos).all(axis=1) & torsos.any(axis=1)]
+@dataclass(frozen=True, eq=False)
+class Mirror:
+    """A skeleton as a mirror shows it: x is reversed, and the left arm is taken for the right."""
+
+    channels: tuple[str, ...]
+    """Of the image. They are the original's, unless a joint has no twin: then sides are renamed."""
+    columns: Ints
+    """(channel,) the original's column for each."""
+    across: Ints
+    """The columns of the joints' x."""
+
+    @classmethod
+    def of(cls, channels: Sequence[str], joints: Collection[str]) -> Self:
+        """`joints` are those of `channels` that belong to the skeleton."""
+        twins = tuple(other_side(name) if name in joints else name for name in channels)
+        across = np.flatnonzero([name in joints and name[-1] in "xX" for name in channels])
+        if set(twins) != set(channels):
+            return cls(twins, np.arange(len(channels)), across)
+        return cls(tuple(channels), np.array([channels.index(name) for name in twins]), across)
+
+    def apply(self, frames: Floats, edge: float = 0.0) -> Floats:
+        """New (time, channel) frames, in which x is measured back from `edge`."""
+        mirrored = frames[:, self.columns]
+        mirrored[:, self.across] = edge - mirrored[:, self.across]
+        return mirrored
+
+
+def training_mirror(channels: Sequence[str], joints: Ints) -> Mirror | None:
+    """The mirror, if the (joint, axis) columns are a skeleton with both sides and nothing else."""
+    if joints.size != len(channels) or all(other_side(name) == name for name in channels):
+        return None
+    mirror = Mirror.of(channels, channels)
+    return mirror if mirror.channels == tuple(channels) else None

@@ -7,6 +7,8 @@ from motionwire.arrays import Floats, Ints
 GAP_SECONDS = 1.0
 GAP_FRAMES = 5
 """A step is a gap when it is longer than both of these."""
+SNAP = 0.01
+"""Of a frame. Times are rounded when written, so one this near to a frame's is that frame's."""
 
 
 def rate_of(times: Floats) -> float | None:
@@ -27,10 +29,15 @@ def rate_of(times: Floats) -> float | None:
     return float(f"{len(steps) / steps.sum():.5g}")
 
 
+def longest_pause(rate: float) -> float:
+    """The seconds between two frames beyond which the signal has a gap."""
+    return max(GAP_SECONDS, GAP_FRAMES / rate)
+
+
 def breaks(times: Floats, rate: float) -> Ints:
     """The frames that follow a gap or a step back in time."""
     steps = np.diff(times)
-    return np.flatnonzero((steps < 0) | (steps > max(GAP_SECONDS, GAP_FRAMES / rate))) + 1
+    return np.flatnonzero((steps < 0) | (steps > longest_pause(rate))) + 1
 
 
 def same_rate(one: float, other: float) -> bool:

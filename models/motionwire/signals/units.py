@@ -13,7 +13,7 @@ from functools import lru_cache
 import numpy as np
 
 from motionwire.arrays import Floats
-from motionwire.signals import body, names, skeletons
+from motionwire.signals import body, names
 from motionwire.signals.recording import Recording
 
 GRAVITY = 9.80665
@@ -55,8 +55,6 @@ _SPELLINGS = {
     for spelling in (unit.lower().replace("^", ""), *others.split())
 }
 _NONE = {"", "-", "n/a", "na", "none", "no_units", "nounits", "a.u.", "unitless"}
-_ACCELEROMETER = re.compile(r"acc|grav|(^|_)a$")
-_GYROSCOPE = re.compile(r"gyr|rotation_rate|angular")
 
 
 @lru_cache(maxsize=1024)
@@ -106,13 +104,14 @@ def infer(recording: Recording) -> dict[str, str]:
     frames = recording.frames[:: max(1, len(recording) // 5000)].astype(np.float64)
     parts = body.describe(recording.channels)
     found: dict[int, str | None] = {}
-    for stem, columns in parts.sensors.items():
-        if _ACCELEROMETER.search(stem) and not re.search("lin|free|user", stem):
+    for columns in parts.sensors.values():
+        channel = recording.channels[columns[0]]
+        if body.feels_gravity(channel):
             found |= dict.fromkeys(columns, _acceleration_unit(frames[:, columns]))
-        elif _GYROSCOPE.search(stem):
+        elif body.is_gyroscope(channel):
             found |= dict.fromkeys(columns, _turning_unit(frames[:, columns]))
     if parts.joints and recording.layout != "mediapipe_image":
-        unit = _torso_unit(skeletons.body_axis(recording, parts))
+        unit = _torso_unit(body.body_axis(recording, parts))
         found |= {column: unit for columns in parts.joints.values() for column in columns}
     plain = {recording.channels[column]: unit for column, unit in found.items() if unit}
     return plain | by_channel(recording.units, recording.channels)

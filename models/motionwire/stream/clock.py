@@ -7,9 +7,8 @@ import numpy as np
 
 from motionwire.arrays import Floats, Ints
 from motionwire.compiled import kernel_step
-from motionwire.signals.timing import GAP_FRAMES, GAP_SECONDS
-
-SNAP = 0.01  # of a model frame: times are rounded when written, and a near miss is a hit
+from motionwire.signals.pose import Joints, blank_lost_joints_of_frame
+from motionwire.signals.timing import SNAP
 
 CLOCK = np.dtype(
     [
@@ -34,20 +33,19 @@ class Source(NamedTuple):
     """Made equal to `rate` where they are within 0.1%."""
     longest_pause: float
     """Seconds. A longer one is a break."""
-
-
-def longest_pause(rate: float) -> float:
-    return max(GAP_SECONDS, GAP_FRAMES / rate)
+    joints: Joints
+    """Among the model's channels."""
 
 
 @kernel_step
 def convert(source: Source, frame: Floats, out: Floats) -> None:
-    """One client frame in the model's channels. Anything not finite is missing."""
+    """One client frame in the model's channels. Lost joints and infinities are missing."""
     for channel in range(len(out)):
         value = np.float32(0)
         for term in range(source.columns.shape[1]):
             value += source.weights[channel, term] * frame[source.columns[channel, term]]
         out[channel] = value if abs(value) < np.inf else np.nan
+    blank_lost_joints_of_frame(source.joints, out)
 
 
 @kernel_step

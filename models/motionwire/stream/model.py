@@ -10,6 +10,7 @@ from motionwire.arrays import Array, Floats, Ints
 from motionwire.artifacts import folder
 from motionwire.artifacts.manifest import Manifest
 from motionwire.artifacts.tuple_trees import flatten, rebuild
+from motionwire.display import Displayed
 from motionwire.errors import DataError, StateError
 from motionwire.signals.channels import Schema
 from motionwire.signals.recording import Recording
@@ -65,7 +66,7 @@ class ActionStructure:
     typical_seconds: float
 
 
-class StreamModel(Recogniser):
+class StreamModel(Recogniser, Displayed):
     def __init__(self, manifest: Manifest, learned: Learned):
         super().__init__(folder.sealed(manifest, flatten(learned)), learned)
 
@@ -144,8 +145,3 @@ class StreamModel(Recogniser):
 
     def __reduce__(self) -> tuple[type["StreamModel"], tuple[Manifest, Learned]]:
         return StreamModel, (self.manifest, self.learned)
-
-    def _repr_html_(self) -> str:
-        from motionwire.reports.notebook import html
-
-        return html(self)

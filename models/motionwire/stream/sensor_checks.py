@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from motionwire.arrays import Floats, Mask
+from motionwire.signals.body import is_accelerometer
 from motionwire.signals.pose import Pose
 
 WINDOW_SECONDS = 3.0
@@ -68,7 +69,7 @@ def learn(channels: Sequence[str], pose: Pose, stretches: list[Floats]) -> Norms
     directions = np.zeros((min(DIRECTIONS, len(pieces)), len(channels)))
     chosen = np.linspace(0, len(pieces) - 1, len(directions)).astype(int)
     for sensor, columns in enumerate(pose.triads):
-        named = any(word in channels[columns[0]].lower() for word in ("acc", "grav"))
+        named = is_accelerometer(channels[columns[0]])
         if named and np.median(seen.steady[:, sensor] - 0.7 * seen.size[:, sensor]) > 0:
             lengths = seen.steady[chosen, sensor, None] + 1e-30
             directions[:, columns] = means[chosen][:, columns] / lengths

@@ -11,7 +11,8 @@ from motionwire.arrays import Floats
 from motionwire.artifacts.tuple_trees import flatten
 from motionwire.errors import DataError
 from motionwire.signals.channels import Schema, match
-from motionwire.signals.timing import same_rate
+from motionwire.signals.pose import joints_among
+from motionwire.signals.timing import longest_pause, same_rate
 from motionwire.stream import clock, engine, sensor_checks, snapshot
 from motionwire.stream.inference import readout
 from motionwire.stream.recogniser import NO_TIMES, NO_TRACE, Recogniser
@@ -38,7 +39,8 @@ class Session:
             np.array(mapping.weights, np.float32, order="C"),
             float(rate),
             float(rate if equal else manifest.rate),
-            clock.longest_pause(rate),
+            longest_pause(rate),
+            joints_among(manifest.channels),
         )
         settings = model.settings
         self._engine = engine.new_engine(

@@ -2,7 +2,7 @@
 
 import base64
 
-from motionwire.signals import skeletons
+from motionwire.signals import body
 from motionwire.signals.recording import Recording
 from motionwire_client.protocol.messages import Reply
 from motionwire_service.console import figure
@@ -42,6 +42,6 @@ def of(recording: Recording) -> Motion:
         frames=base64.b64encode(recording.frames.astype("<f4").tobytes()).decode(),
         times=None if times is None else base64.b64encode(times.astype("<f8").tobytes()).decode(),
         intervals=[Labelled(**interval._asdict()) for interval in recording.intervals],
-        figure=figure.of(recording.channels, skeletons.infer(recording)),
+        figure=figure.of(recording.channels, body.infer_layout(recording)),
         notes=list(recording.notes),
     )

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from motionwire import DataError
-from motionwire.clips.settings import KINDS
+from motionwire.artifacts.kinds import CLIP_KINDS
 
 
 def at_rate(clip, rate):
@@ -39,7 +39,7 @@ CHANGES = {
 }
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", CLIP_KINDS)
 @pytest.mark.parametrize("change", CHANGES)
 def test_the_same_motion_recorded_otherwise_gets_the_same_label(trained, new_clips, kind, change):
     model, clips = trained("imu", kind), new_clips("imu")

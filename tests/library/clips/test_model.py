@@ -9,10 +9,10 @@ import pytest
 import motionwire
 from motionwire import ArtifactError, DataError
 from motionwire.artifacts import folder
-from motionwire.clips.settings import KINDS
+from motionwire.artifacts.kinds import CLIP_KINDS
 
 every_model = pytest.mark.parametrize(
-    ("sensor", "kind"), [(sensor, kind) for sensor in ("imu", "skeleton") for kind in KINDS]
+    ("sensor", "kind"), [(sensor, kind) for sensor in ("imu", "skeleton") for kind in CLIP_KINDS]
 )
 
 

@@ -5,9 +5,9 @@ import pytest
 
 import motionwire
 from motionwire import DataError, Interval, simulate
+from motionwire.artifacts.kinds import CLIP_KINDS
 from motionwire.clips.learning import examples
-from motionwire.clips.settings import KINDS
-from motionwire.signals.body import other_side
+from motionwire.signals.skeletons import other_side
 
 
 def accuracy(model, clips):
@@ -38,14 +38,14 @@ def test_a_model_may_run_at_a_rate_of_its_own(training_clips, new_clips):
     assert accuracy(model, new_clips("imu")) == 1
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", CLIP_KINDS)
 def test_clips_beyond_the_landmarks_are_learned_from_too(kind, new_clips, monkeypatch):
     monkeypatch.setattr(examples, "MAX_LANDMARKS", 20)
     model = motionwire.train(simulate.clips("imu", people=5, each=2), kind)
     assert accuracy(model, new_clips("imu")) >= 0.9
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", CLIP_KINDS)
 def test_one_clip_a_class_trains_with_a_warning_and_no_scores(training_clips, kind):
     clips = training_clips("imu")[:5]
     model = motionwire.train(clips, kind)
@@ -54,7 +54,7 @@ def test_one_clip_a_class_trains_with_a_warning_and_no_scores(training_clips, ki
     assert accuracy(model, clips) == 1
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", CLIP_KINDS)
 def test_dead_empty_and_glitching_channels_do_no_harm(training_clips, new_clips, kind):
     def spoiled(clip):
         frames = np.column_stack([clip.frames, np.full((len(clip), 2), [7.0, np.nan])])
@@ -66,7 +66,7 @@ def test_dead_empty_and_glitching_channels_do_no_harm(training_clips, new_clips,
 
 
 @pytest.mark.parametrize("sensor", ["imu", "skeleton"])
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", CLIP_KINDS)
 def test_clips_that_are_all_alike_give_no_confidence(training_clips, sensor, kind):
     clips = [
         replace(clip, frames=np.ones_like(clip.frames[:30])) for clip in training_clips(sensor)
@@ -132,7 +132,7 @@ def write_events(path, rng, label):
     path.write_text("event,start,end\n" + "".join(f"{e},{a:.2f},{b:.2f}\n" for e, a, b in rows))
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", CLIP_KINDS)
 def test_tables_of_events_stand_in_for_frames(tmp_path, kind):
     rng = np.random.default_rng(0)
     for number, label in enumerate(["fit", "remove"] * 6):

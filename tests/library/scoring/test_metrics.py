@@ -10,10 +10,21 @@ def labels(text):
     return np.array([-1 if c == "." else ord(c) - ord("a") for c in text])
 
 
-def test_accuracy_counts_background_unless_it_is_ignored():
+def f1_of(truth, guess, scored=None):
+    """A capital letter begins a repeat."""
+    sides = [
+        metrics.Labelling(labels(text.lower()), np.array([c.isupper() for c in text]))
+        for text in (truth, guess)
+    ]
+    matches = metrics.match_segments(
+        *sides, np.ones(len(truth), bool) if scored is None else scored
+    )
+    return metrics.segment_f1(matches.found, matches.missed, matches.extra)
+
+
+def test_accuracy_counts_background():
     truth, guess = [labels("aa..bb..")], [labels("aaa.b..b")]
     assert metrics.accuracy(truth, guess) == 62.5
-    assert metrics.accuracy(truth, guess, ignore=True) == 75.0
 
 
 @pytest.mark.parametrize(
@@ -27,7 +38,17 @@ def test_accuracy_counts_background_unless_it_is_ignored():
     ],
 )
 def test_a_segment_is_found_at_half_overlap(guess, f1):
-    assert metrics.segment_f1([labels("aaaa..bbbb")], [labels(guess)]) == f1
+    assert f1_of("aaaa..bbbb", guess) == f1
+
+
+def test_repeats_that_touch_must_each_be_found():
+    assert f1_of("aaaAaaAaa", "aaaAaaAaa") == 100
+    assert f1_of("aaaAaaAaa", "aaaaaaaaa") == 0
+
+
+def test_a_guess_on_frames_that_are_not_scored_costs_nothing():
+    assert f1_of("aaaa....", "aaaa..bb") == pytest.approx(200 / 3)
+    assert f1_of("aaaa....", "aaaa..bb", scored=np.arange(8) < 4) == 100
 
 
 def test_cuts_separate_touching_repeats():

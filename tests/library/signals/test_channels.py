@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from motionwire.errors import DataError
-from motionwire.signals import skeletons
+from motionwire.signals import body
 from motionwire.signals.channels import Schema, match
 from motionwire.signals.recording import Recording
 from motionwire.signals.skeletons import LAYOUTS
@@ -135,8 +135,8 @@ def test_an_unknown_layout_lists_the_known_ones():
 def test_a_layout_is_inferred_from_names_and_from_which_way_is_up(vendor):
     layout = LAYOUTS[vendor]
     assert {joint for bone in layout.bones for joint in bone} == set(layout.joints)
-    assert skeletons.infer(Recording([seen_by(vendor)], layout.channels, 30)) == vendor
-    upside_down = skeletons.infer(Recording([-seen_by(vendor)], layout.channels, 30))
+    assert body.infer_layout(Recording([seen_by(vendor)], layout.channels, 30)) == vendor
+    upside_down = body.infer_layout(Recording([-seen_by(vendor)], layout.channels, 30))
     assert LAYOUTS[upside_down].signs[1] == -layout.signs[1]
 
 

@@ -15,9 +15,11 @@ from motionwire.clips.bds.pca import sigmoid
 from motionwire.clips.graph import events
 from motionwire.clips.graph.intervals import Graph
 from motionwire.clips.preparing.normalising import Normaliser
-from motionwire.clips.resampling import overview, principal_axes, resample
+from motionwire.clips.preparing.summaries import overview, principal_axes
 from motionwire.compiled import kernel
+from motionwire.scoring.calibration import platt_of_margins
 from motionwire.signals.recording import Recording
+from motionwire.signals.resampling import resample
 
 STEPS = 48
 """Every clip is scored at this many steps, so that a slow and a fast performance line up."""
@@ -167,7 +169,7 @@ def learn(
         unseen = ~truth[known & ~fold].any(axis=(0, 1))
         alone = fold & known & truth[:, :, unseen].any(axis=(1, 2))
         margins[alone] = windows[alone] @ final + prior
-    slope, shift = _platt(margins[known], truth[known])
+    slope, shift = platt_of_margins(margins[known], truth[known])
     weights = slope * final / spread[:, None]
     detectors = replace(draft, weights=weights, offsets=slope * prior + shift - centre @ weights)
     return detectors, sigmoid(slope * margins + shift)
@@ -183,20 +185,6 @@ def _ridge(moments: Floats) -> Floats:
     return np.linalg.solve(moments[:, :UNITS] + np.eye(UNITS), moments[:, UNITS:]).astype(
         np.float32
     )
-
-
-def _platt(margins: Floats, truth: Floats) -> tuple[float, float]:
-    """The slope and shift that turn held-out margins into log-odds."""
-    from sklearn.linear_model import LogisticRegression
-
-    some = np.random.default_rng(0).integers(margins.size, size=min(margins.size, 200_000))
-    # Two sure examples keep the slope positive, and both answers present, when there is no signal.
-    inputs, answers = (
-        np.append(margins.ravel()[some], [0, 1]),
-        np.append(truth.ravel()[some], [0, 1]),
-    )
-    fit = LogisticRegression().fit(inputs[:, None], answers)
-    return max(1.0, float(fit.coef_[0, 0])), float(fit.intercept_[0])
 
 
 @kernel

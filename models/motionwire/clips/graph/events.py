@@ -13,8 +13,8 @@ from motionwire.arrays import Floats, Ints, Mask
 from motionwire.clips.graph import intervals
 from motionwire.clips.graph.intervals import Graph
 from motionwire.clips.graph.places import Places
-from motionwire.clips.resampling import resample
 from motionwire.compiled import kernel
+from motionwire.signals.resampling import resample
 
 NONE = -1
 RISES, FALLS, PEAK, TROUGH, OVER_START, UNDER_START, HIGH, LOW, STILL = range(9)

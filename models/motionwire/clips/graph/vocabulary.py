@@ -11,7 +11,8 @@ from motionwire.clips.graph.events import SignalEvents
 from motionwire.clips.graph.places import COLUMNS, ROWS, Places
 from motionwire.clips.preparing.normalising import Normaliser
 from motionwire.clips.preparing.skeleton import Skeleton
-from motionwire.clips.resampling import extremes, overview, resample
+from motionwire.clips.preparing.summaries import extremes, overview
+from motionwire.signals.resampling import resample
 
 MAX_PLAIN_TRACKS, MAX_FLAGS = 32, 512
 MIN_STEPS, MAX_STEPS = 48, 192

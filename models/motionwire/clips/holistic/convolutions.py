@@ -11,8 +11,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from motionwire.arrays import Floats, Ints
-from motionwire.clips.resampling import resample
 from motionwire.compiled import kernel
+from motionwire.signals.resampling import resample
 
 TAPS, FILTERS, DILATIONS = 9, 512, 5
 POOLS = 3

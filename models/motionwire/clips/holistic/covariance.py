@@ -11,7 +11,7 @@ import numpy as np
 
 from motionwire.arrays import Floats, Ints
 from motionwire.clips.kernel_machine import Term, from_distances, similarity
-from motionwire.clips.resampling import principal_axes
+from motionwire.clips.preparing.summaries import principal_axes
 
 AXES = 20
 CHANGES = ((1, 16), (4, 16), (16, 8))

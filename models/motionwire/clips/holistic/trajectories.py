@@ -8,7 +8,8 @@ import numpy as np
 from motionwire.arrays import Floats
 from motionwire.clips.holistic.warping import warped_distance
 from motionwire.clips.kernel_machine import Term, from_distances, similarity
-from motionwire.clips.resampling import principal_axes, resample
+from motionwire.clips.preparing.summaries import principal_axes
+from motionwire.signals.resampling import resample
 
 AXES, STEPS, BAND = 16, 24, 8
 BLOCK = 128

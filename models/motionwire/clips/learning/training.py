@@ -13,26 +13,15 @@ from motionwire.clips.learning import fusion, kinds, validation
 from motionwire.clips.learning.examples import MAX_LANDMARKS, Examples, choose_landmarks
 from motionwire.clips.model import ClipModel, Parts
 from motionwire.clips.preparing import alignment, normalising
-from motionwire.clips.resampling import overview
+from motionwire.clips.preparing.summaries import overview
 from motionwire.clips.settings import Settings
 from motionwire.errors import DataError
 from motionwire.progress import Progress, part_of, silent
+from motionwire.scoring.folds import people
 from motionwire.signals import checks
 from motionwire.signals import pose as poses
 from motionwire.signals.recording import Interval, Recording
-from motionwire.stream.learning.network.augment import Augmenter
-
-
-def train(
-    recordings: Sequence[Recording],
-    kind: str,
-    *,
-    rate: float | None = None,
-    seed: int = 0,
-    progress: Progress = silent,
-) -> ClipModel:
-    """Learn from clips, or from labelled recordings whose intervals are the clips."""
-    return fit(recordings, Settings(kind, rate, seed), progress)
+from motionwire.signals.skeletons import training_mirror
 
 
 def clips_of(recordings: Sequence[Recording]) -> list[Recording]:
@@ -54,12 +43,12 @@ def clip_spans(recording: Recording) -> list[Interval]:
 def fit(
     recordings: Sequence[Recording], settings: Settings, progress: Progress = silent
 ) -> ClipModel:
-    """As `train`, with any setting fixed in place of being chosen by validation."""
+    """Learn from clips, or from labelled recordings whose intervals are the clips."""
     progress("preparing the clips", 0.0)
-    clips = clips_of(recordings)
+    clips = clips_of(alignment.with_inferred_schemas(recordings))
     classes, labels = _classes(clips)
-    entry, frames = alignment.learn(clips, settings.rate)
-    examples, mirrored = _examples(clips, frames, classes, labels, entry, settings)
+    intake, frames = alignment.learn(clips, settings.rate)
+    examples, mirrored = _examples(clips, frames, classes, labels, intake, settings)
     del frames
     fitting = part_of(progress, 0.1, 1.0)
     if settings.kind == "fused":
@@ -72,18 +61,18 @@ def fit(
     sharpness = validation.calibrate(found.held_out, truth)[0]
     manifest = Manifest(
         kind=settings.kind,
-        channels=entry.channels,
-        rate=entry.rate,
+        channels=intake.channels,
+        rate=intake.rate,
         classes=classes,
-        units=dict(entry.units),
-        layout=entry.layout,
+        units=dict(intake.units),
+        layout=intake.layout,
         settings={"rate": settings.rate, "seed": settings.seed} | found.chosen,
-        details={"subjects": sorted({clip.subject for clip in clips if clip.subject})},
+        details={"subjects": sorted(people(clip.subject for clip in clips))},
         validation=validation.summary(found.held_out, truth, sharpness, examples.folds),
         warnings=_warnings(recordings, len(clips), calibrated=bool(len(truth))),
     )
     progress("done", 1.0)
-    parts = Parts(entry, examples.normaliser, found.machine, sharpness, found.patterns)
+    parts = Parts(intake, examples.normaliser, found.machine, sharpness, found.patterns)
     return ClipModel.sealed(manifest, parts)
 
 
@@ -106,19 +95,19 @@ def _examples(
     frames: list[Floats],
     classes: tuple[str, ...],
     labels: Ints,
-    entry: alignment.Intake,
+    intake: alignment.Intake,
     settings: Settings,
 ) -> tuple[Examples, Examples | None]:
     """The examples, and the same with their mirror images if those may be of use."""
     sample = overview(frames)
-    pose = poses.learn(entry.channels, sample, entry.rate)
-    normaliser = normalising.learn(entry.channels, pose, frames)
+    pose = poses.learn(intake.channels, sample, intake.rate)
+    normaliser = normalising.learn(intake.channels, pose, frames)
     chosen = choose_landmarks(labels, np.random.default_rng(settings.seed))
     landmarks = list(compress(clips, chosen))
     atoms = attributes.names_in(landmarks)
     examples = Examples(
-        channels=entry.channels,
-        rate=entry.rate,
+        channels=intake.channels,
+        rate=intake.rate,
         normaliser=normaliser,
         settings=settings,
         classes=classes,
@@ -132,11 +121,11 @@ def _examples(
         others=[normaliser.signals(own) for own in compress(frames, ~chosen)],
         other_labels=labels[~chosen],
     )
-    augmenter = Augmenter(entry.channels, pose, sample, 0.0)
+    mirror = training_mirror(intake.channels, pose.joints)
     wanted = settings.kind == "fused" and settings.mirror is not False
-    if not (wanted and augmenter.can_mirror and 2 * len(clips) <= MAX_LANDMARKS):
+    if not wanted or mirror is None or 2 * len(clips) > MAX_LANDMARKS:
         return examples, None
-    return examples, examples.with_copies([normaliser.signals(augmenter.mirror(f)) for f in frames])
+    return examples, examples.with_copies([normaliser.signals(mirror.apply(f)) for f in frames])
 
 
 def _warnings(recordings: Sequence[Recording], clips: int, calibrated: bool) -> tuple[str, ...]:

@@ -8,6 +8,7 @@ import numpy as np
 from motionwire.arrays import Floats, Ints, Mask
 from motionwire.artifacts.manifest import Validation
 from motionwire.clips.kernel_machine import probabilities
+from motionwire.scoring.folds import spelled_alike
 
 MAX_FOLDS = 5
 CLEAR_GAIN = 2.0
@@ -31,7 +32,7 @@ class Folds:
 
 def split(labels: Ints, subjects: Sequence[str | None], sources: Sequence[str]) -> Folds:
     """Hold out whole subjects, or else whole recordings, or else clips of each class."""
-    for noun, groups in (("subjects", subjects), ("recordings", sources)):
+    for noun, groups in (("subjects", spelled_alike(subjects)), ("recordings", sources)):
         if not all(groups):
             continue
         names, group = np.unique(np.array(groups, str), return_inverse=True)

@@ -1,18 +1,20 @@
 """From a user's clip to complete frames, on the model's channels and at its rate."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from motionwire.arrays import Floats, Ints, Mask
-from motionwire.clips.resampling import overview, resample
+from motionwire.arrays import Floats, Mask
+from motionwire.clips.preparing.summaries import overview
 from motionwire.errors import DataError
-from motionwire.signals.body import describe
-from motionwire.signals.channels import ChannelMap, Schema, match
+from motionwire.signals.channels import ChannelMap, Schema, common_schema, match, schema_of
+from motionwire.signals.pose import blank_lost_joints
 from motionwire.signals.recording import Recording
+from motionwire.signals.resampling import at_times, fill_gaps, resample
+from motionwire.signals.timing import longest_pause
 
 EVENT_TABLE = "events"
 """`Recording.format` of a table of events, which has a 0/1 channel for each event in it."""
@@ -23,8 +25,6 @@ MAX_VALUES = 50_000_000
 """Frames times channels at the model's rate: over an hour of a 33-joint skeleton at 120 Hz."""
 MAX_CHANNELS = 4096
 """Training takes memory in the square of the channels."""
-MAX_GAP_S = 1.0
-"""A longer pause of the clock is cut to this, since a straight line through it is not motion."""
 MAX_MAGNITUDE = 1e15
 """Larger values are a device's code for "missing", and their squares overflow float32."""
 
@@ -69,7 +69,7 @@ class Intake:
             raise DataError(f"{clip.name}: {error}") from error
         frames = mapping.apply(np.where(np.abs(clip.frames) < MAX_MAGNITUDE, clip.frames, np.nan))
         frames = np.ascontiguousarray(frames)
-        self._blank_lost_joints(frames)
+        blank_lost_joints(self.channels, frames)
         if np.isnan(frames).any():
             self._bridge_gaps(frames, clip.name)
         clock = _clock(clip)
@@ -84,8 +84,7 @@ class Intake:
             )
         if clock is not None:
             even = np.linspace(0, clock[-1], max(steps, len(clip)))
-            frames = np.column_stack([np.interp(even, clock, column) for column in frames.T])
-            frames = frames.astype(np.float32)
+            frames = at_times(frames, clock, even)
         return frames if steps == len(frames) else resample(frames, steps)
 
     def complete(self, frames: Floats) -> Floats:
@@ -123,31 +122,15 @@ class Intake:
         frames = np.pad(clip.frames, ((0, 0), (0, len(absent))))
         return replace(clip, frames=frames, channels=(*clip.channels, *absent))
 
-    @cached_property
-    def _joints(self) -> Ints:
-        return np.array(list(describe(self.channels).joints.values()), np.int64)
-
-    def _blank_lost_joints(self, frames: Floats) -> None:
-        """Trackers put a joint that they have lost exactly at the origin.
-
-        A root that is always there is filled in with the same zeros.
-        """
-        if len(self._joints) and not frames.all():
-            steps, joints = np.nonzero(~frames.take(self._joints, axis=1).any(axis=2))
-            frames[steps[:, None], self._joints[joints]] = np.nan
-
     def _bridge_gaps(self, frames: Floats, name: str) -> None:
-        missing = np.isnan(frames)
-        empty: Mask = np.logical_and.reduce(missing)
+        empty: Mask = np.logical_and.reduce(np.isnan(frames))
         if empty.mean() > 0.5:
             names = [channel for channel, lost in zip(self.channels, empty, strict=True) if lost]
             raise DataError(
                 f"{name} has no values in {len(names)} of its {len(empty)} channels, "
                 f"such as {', '.join(names[:3])}"
             )
-        for channel in np.flatnonzero(missing.any(axis=0) & ~empty):
-            holes, known = np.flatnonzero(missing[:, channel]), np.flatnonzero(~missing[:, channel])
-            frames[holes, channel] = np.interp(holes, known, frames[known, channel])
+        fill_gaps(frames)
 
 
 def from_array(
@@ -165,6 +148,23 @@ def from_array(
     return Recording(frames, tuple(channels), rate, name=name)
 
 
+def with_inferred_schemas(recordings: Sequence[Recording]) -> list[Recording]:
+    """Each with the units and the layout that it declares, or else that its values make plain.
+
+    One clip is too short to tell: at rest, a gyroscope in deg/s reads like one in rad/s. So clips
+    that declare the same are taken together, as one long recording.
+    """
+    alike: dict[Hashable, list[Recording]] = {}
+    for recording in recordings:
+        declared = (recording.channels, tuple(recording.units.items()), recording.layout)
+        alike.setdefault(declared if recording.label else recording, []).append(recording)
+    schemas: dict[Recording, Schema] = {}
+    for group in alike.values():
+        frames = np.vstack([recording.frames for recording in group])
+        schemas |= dict.fromkeys(group, schema_of(replace(group[0], frames=frames, times=None)))
+    return [replace(r, units=schemas[r].units or {}, layout=schemas[r].layout) for r in recordings]
+
+
 def learn(clips: Sequence[Recording], rate: float | None) -> tuple[Intake, list[Floats]]:
     """The intake that suits the training clips, and their frames through it."""
     first = clips[0]
@@ -178,8 +178,9 @@ def learn(clips: Sequence[Recording], rate: float | None) -> tuple[Intake, list[
         )
     rate = rate or float(np.sort([clip.rate for clip in clips])[len(clips) // 2])
     shortest = SHORTEST_SHARE * min(clip.seconds for clip in clips)
-    units, nothing = tuple(first.units.items()), np.zeros(0)
-    intake = Intake(channels, units, first.layout, rate, shortest, nothing, nothing)
+    common = common_schema([Schema(c.channels, c.units, c.layout) for c in clips], channels)
+    units, nothing = tuple((common.units or {}).items()), np.zeros(0)
+    intake = Intake(channels, units, common.layout, rate, shortest, nothing, nothing)
     aligned = [intake.aligned(clip) for clip in clips]
     sample = overview(aligned).astype(np.float64)
     known = ~np.isnan(sample)
@@ -198,12 +199,15 @@ def frame_edges(clip: Recording) -> Floats:
 
 
 def _clock(clip: Recording) -> Floats | None:
-    """Each frame's seconds from the first, if frames were dropped or came unevenly."""
+    """Each frame's seconds from the first, if frames were dropped or came unevenly.
+
+    A gap is cut to the longest pause, since a straight line through it is not motion.
+    """
     if clip.times is None:
         return None
     period = 1 / clip.rate
     gaps = np.diff(clip.times)
-    gaps = np.where(gaps >= 0, np.minimum(gaps, max(MAX_GAP_S, period)), period)
+    gaps = np.where(gaps >= 0, np.minimum(gaps, longest_pause(clip.rate)), period)
     clock = np.concatenate([[0.0], np.cumsum(gaps)])
     even = np.abs(clock - period * np.arange(len(clock))).max() < period / 2
     return None if even or not clock[-1] else clock

@@ -4,7 +4,6 @@ The axes of a skeleton, or of one sensor, share a scale: standardising each alon
 joint's jitter up to the size of a moving hand.
 """
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -13,14 +12,14 @@ import numpy as np
 from motionwire.arrays import Floats, Ints
 from motionwire.clips.preparing import skeleton as skeletons
 from motionwire.clips.preparing.skeleton import Skeleton
-from motionwire.clips.resampling import extremes, overview
+from motionwire.clips.preparing.summaries import extremes, overview
 from motionwire.signals import pose as poses
+from motionwire.signals.body import is_accelerometer, is_gyroscope
 
 SENSOR_SHARE = 0.8
 """Beside a skeleton, all vector sensors together weigh this much of it."""
 LIMIT = 30.0
 """Standard deviations. A wilder value is a glitch, and must not outweigh the whole clip."""
-_INERTIAL = re.compile("acc|gyr", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,8 @@ class Normaliser:
 
 def learn(channels: Sequence[str], pose: poses.Pose, clips: Sequence[Floats]) -> Normaliser:
     skeleton = skeletons.learn(channels, pose, clips) if len(pose.joints) else None
-    is_inertial = np.array([bool(_INERTIAL.search(channels[x])) for x in pose.triads[:, 0]], bool)
+    sensors = [channels[column] for column in pose.triads[:, 0]]
+    is_inertial = np.array([is_accelerometer(name) or is_gyroscope(name) for name in sensors], bool)
     draft = Normaliser(skeleton, pose.plain, pose.triads[is_inertial], np.zeros(0), np.zeros(0))
     sample = _without_glitches(overview(clips, draft.unscaled).astype(np.float64))
     draft = replace(draft, mean=sample.mean(axis=0).astype(np.float32))

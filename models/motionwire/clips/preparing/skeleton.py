@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from motionwire.arrays import Floats, Ints
-from motionwire.clips.resampling import overview
+from motionwire.clips.preparing.summaries import overview
 from motionwire.compiled import kernel, lean_kernel
 from motionwire.signals import pose as poses
 from motionwire.signals.body import describe

@@ -16,7 +16,8 @@ from motionwire.formats.parsers import sensor_files, sensor_logger, tabular
 from motionwire.formats.sources import ForeignError, Source
 from motionwire.formats.tables.rows import no_clock
 from motionwire.formats.tables.times import FileRecording
-from motionwire.signals import body, names, skeletons, timing
+from motionwire.signals import names, skeletons, timing
+from motionwire.signals.names import AXES
 
 
 def load(source: Source) -> Any:
@@ -140,7 +141,7 @@ def _sensor_logger(
 
 def _azure_kinect(source: Source, document: Mapping[str, Any]) -> Iterator[FileRecording]:
     joints = document.get("joint_names") or skeletons.LAYOUTS["azure_kinect"].joints
-    channels = tuple(f"{names.tidy(joint)}_{axis}" for joint in joints for axis in body.AXES)
+    channels = tuple(f"{names.tidy(joint)}_{axis}" for joint in joints for axis in AXES)
     stamps = np.array([frame["timestamp_usec"] for frame in document["frames"]], np.float64)
     seen = defaultdict(list)
     for number, frame in enumerate(document["frames"]):

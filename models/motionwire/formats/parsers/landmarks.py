@@ -15,7 +15,8 @@ from motionwire.formats.sources import Budget
 from motionwire.formats.tables import columns
 from motionwire.formats.tables.cells import Block
 from motionwire.formats.tables.columns import Column
-from motionwire.signals import body, names, skeletons
+from motionwire.signals import names, skeletons
+from motionwire.signals.names import AXES
 from motionwire.signals.recording import Recording
 from motionwire.signals.skeletons import IMAGE_HEIGHT, IMAGE_WIDTH
 
@@ -49,7 +50,7 @@ def widened(
         raise DataError(f"{first.name} has a row for each landmark, but no frame or time column")
     seen = list(dict.fromkeys(first.runs(point)[1]))
     points = sorted(seen, key=int) if all(name.isdecimal() for name in seen) else seen
-    axes = [n for axis in body.AXES for n, column in enumerate(plan) if column.name == axis]
+    axes = [n for axis in AXES for n, column in enumerate(plan) if column.name == axis]
     shared = [n for n, c in enumerate(plan) if c.role not in ("channel", "other") and n != point]
     wide = [plan[n] for n in shared]
     for name in points:
@@ -114,13 +115,13 @@ def named(plan: tuple[Column, ...], layout: str | None) -> tuple[Column, ...]:
     renamed = []
     for column, match in zip(plan, found, strict=True):
         axis, _, joint = column.name.partition("_")
-        if match and match["field"] not in body.AXES:
+        if match and match["field"] not in AXES:
             column = replace(column, role="other")
         elif match and 0 <= int(match["point"]) - start < len(joints):
             name = f"{joints[int(match['point']) - start]}_{match['field']}"
             column = replace(column, name=name)
         elif joint and skeletons.joint_key(joint) in skeletons.JOINT_KEYS:
-            if axis in body.AXES:
+            if axis in AXES:
                 column = replace(column, name=f"{joint}_{axis}")
             elif axis in ("v", "vis", "visibility", "presence"):
                 column = replace(column, role="other")
@@ -162,7 +163,7 @@ def _mediapipe_kind(recording: Recording) -> str | None:
     if skeletons.named_by(recording.channels) != "mediapipe_world":
         return None
     if any(name.startswith("left_hip") for name in recording.channels):
-        x, y, z = (abs(_typical(recording, axis, "hip")) for axis in body.AXES)
+        x, y, z = (abs(_typical(recording, axis, "hip")) for axis in AXES)
         if max(x, y, z) < 0.03:
             return "mediapipe_world"  # whose origin lies between the hips
         if z > 0.1 * max(x, y):
@@ -198,7 +199,7 @@ def _unmirrored(recording: Recording, aspect: float | None) -> Recording:
     channels, across = recording.channels, _joint_channels(recording, "x")
     if not across:
         raise DataError(f"{recording.name} has no skeleton, so it cannot be mirrored")
-    twins = [body.other_side(name) if skeletons.is_joint(name) else name for name in channels]
+    twins = [skeletons.other_side(name) if skeletons.is_joint(name) else name for name in channels]
     if set(twins) == set(channels):
         frames = recording.frames[:, [channels.index(name) for name in twins]]
     else:
@@ -206,5 +207,7 @@ def _unmirrored(recording: Recording, aspect: float | None) -> Recording:
     edge = (aspect or 1.0) if recording.layout == "mediapipe_image" else 0.0
     flipped = np.isin(recording.channels, across)
     frames[:, flipped] = edge - frames[:, flipped]
-    units = {body.other_side(n) if n not in channels else n: u for n, u in recording.units.items()}
+    units = {
+        skeletons.other_side(n) if n not in channels else n: u for n, u in recording.units.items()
+    }
     return replace(recording, frames=frames, channels=channels, units=units)

@@ -12,7 +12,8 @@ from motionwire.errors import DataError
 from motionwire.formats.options import Options
 from motionwire.formats.sources import Source
 from motionwire.formats.tables.times import FileRecording
-from motionwire.signals import body, names, skeletons
+from motionwire.signals import names, skeletons
+from motionwire.signals.names import AXES
 
 _KINECT_RATE = 30.0
 # Most rigs name a joint after the bone that starts at it: the forearm's joint is the elbow.
@@ -47,7 +48,7 @@ def read_bvh(source: Source, options: Options, whole: bool) -> Iterator[FileReco
     joints = _joint_names(motion.joint_names)
     yield FileRecording(
         positions.reshape(len(positions), -1),
-        tuple(f"{joint}_{axis}" for joint in joints for axis in body.AXES),
+        tuple(f"{joint}_{axis}" for joint in joints for axis in AXES),
         round(rate, 4),
         np.arange(len(positions)) / rate,
         name=source.name,

@@ -18,7 +18,8 @@ from motionwire.formats.sources import MAX_COLUMNS, Source
 from motionwire.formats.tables.cells import name_in
 from motionwire.formats.tables.rows import no_clock
 from motionwire.formats.tables.times import FileRecording
-from motionwire.signals import body, skeletons
+from motionwire.signals import skeletons
+from motionwire.signals.names import AXES
 
 _DAMAGE = (ValueError, OSError, EOFError, MemoryError, TokenError, zipfile.BadZipFile, zlib.error)
 _BY_JOINTS = {20: "kinect_v1", 25: "kinect_v2", 32: "azure_kinect", 33: "mediapipe_world"}
@@ -110,7 +111,7 @@ def _recordings(
             continue
         if key in tables and len(tables) > 1:
             width = int(np.prod(array.shape[1:]))
-            axes = body.AXES if width == 3 else range(min(width, MAX_COLUMNS + 1))
+            axes = AXES if width == 3 else range(min(width, MAX_COLUMNS + 1))
             titles += _titles(source, array, [f"{key}_{axis}" for axis in axes], options, notes)
         else:
             titles += _titles(source, array, columns if key in tables else [key], options, notes)
@@ -153,7 +154,7 @@ def _titles(
             notes.append(
                 f"its {len(joints)} joints are named as in {layout}; --layout changes that"
             )
-        axes = (*body.AXES, "confidence")[: width // len(joints)]
+        axes = (*AXES, "confidence")[: width // len(joints)]
         return tuple(f"{joint}_{axis}" for joint in joints for axis in axes)
     if array.ndim == 3 and array.shape[2] not in (2, 3):
         raise DataError(
@@ -162,7 +163,7 @@ def _titles(
         )
     notes.append("the columns have no names, so they are numbered; --columns names them")
     if array.ndim == 3:
-        axes = body.AXES[: array.shape[2]]
+        axes = AXES[: array.shape[2]]
         return tuple(f"point_{n}_{axis}" for n in range(array.shape[1]) for axis in axes)
     return tuple(f"channel_{n}" for n in range(width))
 

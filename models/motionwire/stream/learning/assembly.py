@@ -11,6 +11,7 @@ from motionwire.stream.evidence import features
 from motionwire.stream.evidence.mixing import PHASES, Mix, Mixer
 from motionwire.stream.inference.readout import Readout
 from motionwire.stream.learning import phases
+from motionwire.stream.learning.confidence import SEGMENT_CALIBRATION
 from motionwire.stream.learning.corpus import Corpus
 from motionwire.stream.learning.network import training as network
 from motionwire.stream.learning.network.augment import Augmenter
@@ -90,7 +91,8 @@ def learn(corpus: Corpus, settings: Settings, progress: Progress, effort: float 
     readout = Readout(dynamics.stages, spans, typical, np.array([0.0, 0.5, 0.0]), step)
     slots = PARTICLES * corpus.actions // modes
     tables = Tables(recipe, mixer, dynamics.chain, readout, stride, slots)
-    return Learned(tables, sensor_checks.learn(channels, pose, stretches), np.array([1.0, 1.0]))
+    norms = sensor_checks.learn(channels, pose, stretches)
+    return Learned(tables, norms, np.array(SEGMENT_CALIBRATION))
 
 
 def _some(stretches: list[Floats]) -> list[Floats]:

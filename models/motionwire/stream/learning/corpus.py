@@ -5,21 +5,25 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from motionwire.arrays import Floats, Ints
 from motionwire.errors import DataError
-from motionwire.signals import skeletons, timing, units
-from motionwire.signals.channels import Schema, match
+from motionwire.scoring.folds import spelled_alike
+from motionwire.signals import timing
+from motionwire.signals.body import describe
+from motionwire.signals.channels import Schema, common_schema, match, schema_of
+from motionwire.signals.pose import blank_lost_joints
 from motionwire.signals.recording import Interval, Recording
-from motionwire.stream.clock import SNAP
+from motionwire.signals.resampling import at_positions, even_positions, fill_gaps
 from motionwire.stream.inference.filter import BACKGROUND
-from motionwire.stream.learning.activity import labelled_clip
-from motionwire.stream.learning.network.augment import at_positions
 from motionwire.stream.settings import Settings, check_rate
 
 IGNORED = -1
 MAX_DEFAULT_RATE = 100.0  # people do not move faster than this can show
 MAX_CLASSES = 250
+IDLE = 0.2  # of a clip's brisk speed: its slower ends are background
+SMOOTHING_SECONDS = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,13 +101,9 @@ def gather(recordings: Sequence[Recording], settings: Settings) -> Corpus:
             f"there are {len(classes)} different labels ({', '.join(classes[:5])}, …), and a "
             f"stream model takes up to {MAX_CLASSES}"
         )
-    schemas = [Schema(r.channels, units.infer(r), skeletons.infer(r)) for r in recordings]
-    # Units that one recording makes plain hold for the others, unless they show another.
-    found = {
-        name: unit for schema in reversed(schemas) for name, unit in (schema.units or {}).items()
-    }
-    channels = recordings[0].channels
-    common = Schema(channels, {n: found[n] for n in channels if n in found}, schemas[0].layout)
+    schemas = [schema_of(recording) for recording in recordings]
+    common = common_schema(schemas, recordings[0].channels)
+    subjects = spelled_alike(recording.subject for recording in recordings)
     rate = settings.rate or min(MAX_DEFAULT_RATE, float(np.median([r.rate for r in recordings])))
     check_rate(rate)
     takes = []
@@ -115,7 +115,8 @@ def gather(recordings: Sequence[Recording], settings: Settings) -> Corpus:
                 f"{recording.name} does not fit {recordings[0].name}: {error}"
             ) from error
         frames[~np.isfinite(frames)] = np.nan
-        whole = Take(frames, _spans(recording, classes, settings), number, recording.subject)
+        blank_lost_joints(common.channels, frames)
+        whole = Take(frames, _spans(recording, classes, settings), number, subjects[number])
         takes += _unbroken(whole, recording, rate)
     if not any((take.spans[:, 0] > BACKGROUND).any() for take in takes):
         raise DataError(f"every labelled action is shorter than a frame at {rate:g} Hz")
@@ -142,21 +143,47 @@ def _spans(recording: Recording, classes: tuple[str, ...], settings: Settings) -
 
 def _unbroken(whole: Take, recording: Recording, rate: float) -> list[Take]:
     """The stretches between breaks, each resampled to `rate` as a session would."""
-    count, own = len(recording), recording.rate
-    times = np.arange(count) / own if recording.times is None else recording.times
-    edges = [0, *timing.breaks(times, own).tolist(), count]
+    times, own = recording.frame_times, recording.rate
+    edges = [0, *timing.breaks(times, own).tolist(), len(recording)]
     takes = []
     for start, end in pairwise(edges):
         if end - start < 2:
             continue
         take = whole.cut(start, end)
         ticks = (times[start:end] - times[start]) * (own if timing.same_rate(own, rate) else rate)
-        if np.abs(ticks - np.arange(len(ticks))).max() > SNAP:
-            ticks, kept = np.unique(ticks, return_index=True)
-            positions = np.interp(np.arange(int(ticks[-1] + SNAP) + 1), ticks, kept)
+        if (positions := even_positions(ticks)) is not None:
             spans = take.spans.copy()
             spans[:, 1:] = np.searchsorted(positions, spans[:, 1:] - 0.5)
             spans = spans[spans[:, 1] < spans[:, 2]]
             take = replace(take, frames=at_positions(take.frames, positions), spans=spans)
         takes.append(take)
     return takes
+
+
+def comparable(frames: Floats, channels: tuple[str, ...]) -> Floats:
+    """Centred frames, in which the skeleton and each sensor have the same spread."""
+    body, frames = describe(channels), frames.astype(float)
+    fill_gaps(frames)
+    frames[~np.isfinite(frames)] = 0
+    frames -= frames.mean(axis=0)
+    variance = frames.var(axis=0)
+    for group in [sum(body.joints.values(), ()), *body.sensors.values()]:
+        if group:
+            variance[list(group)] = variance[list(group)].mean()
+    return frames / np.sqrt(np.where(variance > 0, variance, 1))
+
+
+def labelled_clip(clip: Recording) -> Recording:
+    """A clip with its class as one interval, from its first motion to its last.
+
+    A held pose has no brisk motion that stands out, and so fills its clip.
+    """
+    assert clip.label is not None
+    start, end = 0, len(clip)
+    if len(clip) > 3:
+        size = max(1, round(SMOOTHING_SECONDS * clip.rate))
+        smooth = uniform_filter1d(comparable(clip.frames, clip.channels), size, axis=0)
+        speed = uniform_filter1d(np.linalg.norm(np.gradient(smooth, axis=0), axis=1), size)
+        moving = np.flatnonzero(speed >= IDLE * np.percentile(speed, 95))
+        start, end = int(moving[0]), int(moving[-1]) + 1
+    return replace(clip, intervals=(Interval(clip.label, start, end),))

@@ -13,10 +13,9 @@ from scipy.signal import find_peaks
 
 from motionwire.arrays import Floats, Ints
 from motionwire.compiled import lean_kernel
+from motionwire.signals.resampling import at_positions
 from motionwire.stream.inference.filter import BACKGROUND
-from motionwire.stream.learning.activity import comparable
-from motionwire.stream.learning.corpus import IGNORED, Corpus
-from motionwire.stream.learning.network.augment import at_positions
+from motionwire.stream.learning.corpus import IGNORED, Corpus, comparable
 
 SHORTEST_SECONDS, LONGEST_SECONDS = 0.3, 15.0
 MIN_CORRELATION = 0.15  # at one period; a span with less does not repeat

@@ -1,13 +1,14 @@
 """Make a stretch of frames look as if another person or device had made it."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from motionwire.arrays import Floats, Ints
-from motionwire.signals.body import other_side
+from motionwire.signals.body import is_gyroscope
 from motionwire.signals.pose import Pose
+from motionwire.signals.resampling import at_positions
+from motionwire.signals.skeletons import training_mirror
 
 # Standard deviations, at strength 1.
 SENSOR_TURN = np.radians(8)  # a sensor is never strapped on twice in the same way
@@ -17,8 +18,6 @@ OFFSET = 0.1  # of a channel's own spread
 CENTRED = 0.08  # the chance of a tracker that gives joints relative to the hips, as MediaPipe does
 SKELETON = 0.7  # of the strength: normalisation has already removed much of a body's variety
 JOINT_OFFSET = 0.06  # of the mean bone
-
-_RATE = re.compile(r"gyr|angular|rotation_rate|(^|_)g_?[xyz]$")
 
 
 class Augmenter:
@@ -31,18 +30,8 @@ class Augmenter:
         self._devices = [channels[x][:-1].rstrip("_").rpartition("_")[0] for x in pose.triads[:, 0]]
         alone = np.setdiff1d(pose.plain, pose.triads)[:, None]
         self._parts: list[Ints] = [*pose.joints, *pose.triads, *alone]
-        self._rates = np.array([bool(_RATE.search(name.lower())) for name in channels])
-        self._mirror = _mirror_columns(channels, pose)
-
-    @property
-    def can_mirror(self) -> bool:
-        return self._mirror is not None
-
-    def mirror(self, frames: Floats) -> Floats:
-        """The skeleton with left and right exchanged."""
-        mirrored = frames[:, self._mirror]
-        mirrored[:, self._pose.joints[:, 0]] *= -1
-        return mirrored
+        self._rates = np.array([is_gyroscope(name) for name in channels])
+        self.mirror = training_mirror(channels, pose.joints)
 
     def vary(self, frames: Floats, rng: np.random.Generator, share: float = 1.0) -> Floats:
         """Another mounting, build and vigour."""
@@ -99,15 +88,6 @@ class Augmenter:
                 frames[start:end, self._parts[part]] = np.nan
 
 
-def at_positions(frames: Floats, positions: Floats) -> Floats:
-    """Frames interpolated at fractional frame numbers. A whole number gives that frame."""
-    before = np.floor(positions).astype(int)
-    share = (positions - before).astype(np.float32)[:, None]
-    low, high = frames[before], frames[np.ceil(positions).astype(int).clip(max=len(frames) - 1)]
-    between: Floats = low + share * (high - low)
-    return between
-
-
 def _centre(values: Floats) -> Floats:
     known = np.isfinite(values)
     mean: Floats = np.where(known, values, 0).sum(axis=0) / np.maximum(known.sum(axis=0), 1)
@@ -120,11 +100,3 @@ def _rotation(vector: Floats) -> Floats:
     skew = np.array([[0, -z, y], [z, 0, -x], [-y, x, 0]])
     turn: Floats = np.eye(3) + 2 * (skew + skew @ skew) / (1 + x * x + y * y + z * z)
     return turn.astype(np.float32)
-
-
-def _mirror_columns(channels: Sequence[str], pose: Pose) -> Ints | None:
-    """Each column's twin, if the channels are a skeleton with both sides and nothing else."""
-    twins = [other_side(name) for name in channels]
-    if len(pose.plain) or twins == list(channels) or set(twins) != set(channels):
-        return None
-    return np.array([list(channels).index(name) for name in twins])

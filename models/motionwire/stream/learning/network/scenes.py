@@ -11,6 +11,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from motionwire.arrays import Floats, Ints
+from motionwire.signals.resampling import at_positions
 from motionwire.stream.evidence import features
 from motionwire.stream.evidence.features import Recipe
 from motionwire.stream.evidence.mixing import PHASES
@@ -18,7 +19,7 @@ from motionwire.stream.inference.filter import BACKGROUND
 from motionwire.stream.learning import phases
 from motionwire.stream.learning.corpus import IGNORED, Corpus, Take
 from motionwire.stream.learning.network import symmetries
-from motionwire.stream.learning.network.augment import Augmenter, at_positions
+from motionwire.stream.learning.network.augment import Augmenter
 from motionwire.stream.learning.network.fitting import NO_TARGET, Examples
 
 SCENE_SECONDS = 14.0
@@ -98,8 +99,9 @@ class Scenes:
 
     def _examples(self) -> Examples:
         frames, targets = self._spliced() if self._happens(SPLICED) else self._as_recorded()
-        if self._mirrored is not None and self._happens(MIRRORED):
-            frames = self._augmenter.mirror(frames)
+        mirror = self._augmenter.mirror
+        if mirror and self._mirrored is not None and self._happens(MIRRORED):
+            frames = mirror.apply(frames)
             twin = self._mirrored[targets // PHASES]
             known = (targets != NO_TARGET) & (twin != IGNORED)
             targets = np.where(known, twin * PHASES + targets % PHASES, NO_TARGET)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from motionwire.arrays import Floats, Ints
-from motionwire.signals.body import other_side
+from motionwire.signals.skeletons import other_side
 from motionwire.stream.evidence import features
 from motionwire.stream.evidence.features import Recipe
 from motionwire.stream.inference.filter import BACKGROUND
@@ -48,7 +48,8 @@ def mirror_images(corpus: Corpus, recipe: Recipe, stride: int, augmenter: Augmen
     The name suggests it: `left_kick` becomes `right_kick`, and `squat` stays. The data must agree,
     in that no other action looks more like the mirror image.
     """
-    if not augmenter.can_mirror:
+    mirror = augmenter.mirror
+    if mirror is None:
         return None
 
     def portrait(examples: list[Floats]) -> Floats:
@@ -58,7 +59,7 @@ def mirror_images(corpus: Corpus, recipe: Recipe, stride: int, augmenter: Augmen
 
     examples = [_examples(corpus, action) for action in range(1, corpus.actions)]
     plain = np.array([portrait(group) for group in examples])
-    mirrored = np.array([portrait([augmenter.mirror(f) for f in group]) for group in examples])
+    mirrored = np.array([portrait([mirror.apply(f) for f in group]) for group in examples])
     scale = 1 / (np.vstack([plain, mirrored]).std(axis=0) + 0.05)
     images = np.full(corpus.actions, IGNORED)
     images[BACKGROUND] = BACKGROUND

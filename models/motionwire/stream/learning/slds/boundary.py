@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, log_expit
 
 from motionwire.arrays import Floats, Ints, Mask
+from motionwire.scoring.calibration import logistic
 
 ROUNDS = 4
 CUE_PRECISION = 4.0  # of the prior on ω: another person does not end in quite the same state
@@ -97,31 +97,3 @@ def sigma_points(mean: Floats, cov: Floats) -> Floats:
     steps = np.concatenate([np.zeros_like(roots[:, :1]), roots, -roots], axis=1)
     points: Floats = mean[:, None] + steps
     return points
-
-
-def logistic(
-    design: Floats,
-    targets: Floats,
-    weights: Floats,
-    offset: Floats | float,
-    precision: Floats,
-    start: Floats,
-) -> Floats:
-    """Weighted logistic regression with a fixed offset and a Gaussian prior, by damped Newton."""
-
-    def gain(candidate: Floats) -> float:
-        logits = (2 * targets - 1) * (design @ candidate + offset)
-        return float(weights @ log_expit(logits) - precision @ candidate**2 / 2)
-
-    found, best = start.astype(float), gain(start)
-    for _ in range(50):
-        chance = expit(design @ found + offset)
-        gradient = design.T @ (weights * (targets - chance)) - precision * found
-        curvature = (design.T * (weights * chance * (1 - chance))) @ design + np.diag(precision)
-        step = np.linalg.solve(curvature, gradient)
-        if step @ gradient < 1e-4:
-            break
-        while (reached := gain(found + step)) < best and np.abs(step).max() > 1e-9:
-            step /= 2
-        found, best = found + step, reached
-    return found

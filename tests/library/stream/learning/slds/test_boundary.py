@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 from scipy.special import expit
-from sklearn.linear_model import LogisticRegression
 
 from motionwire.stream.learning.slds import boundary
 
@@ -12,15 +11,6 @@ def test_sigma_points_have_the_gaussians_mean_and_covariance():
     points = boundary.sigma_points(mean, root @ root.mT)[0]
     assert points.mean(axis=0) == pytest.approx(mean[0])
     assert np.cov(points.T, bias=True) == pytest.approx(root[0] @ root[0].T)
-
-
-def test_the_weighted_regression_agrees_with_scikit_learn():
-    rng = np.random.default_rng(0)
-    design, weights = rng.normal(size=(300, 3)), rng.random(300)
-    targets = (rng.random(300) < expit(design @ [2, -1, 0])).astype(float)
-    theirs = LogisticRegression(C=0.5, fit_intercept=False, tol=1e-10).fit(design, targets, weights)
-    ours = boundary.logistic(design, targets, weights, 0.0, np.full(3, 2.0), np.zeros(3))
-    assert ours == pytest.approx(theirs.coef_[0], abs=5e-3)
 
 
 def test_the_hazard_and_the_telling_direction_of_the_state_are_recovered():

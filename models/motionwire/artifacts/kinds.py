@@ -1,0 +1,4 @@
+"""The kinds of model. This imports nothing, so that the commands' help can list them at once."""
+
+CLIP_KINDS = ("lgsvm", "lglr", "bds", "fused")
+KINDS = ("stream", *CLIP_KINDS)
