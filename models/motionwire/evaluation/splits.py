@@ -19,15 +19,17 @@ class Split(NamedTuple):
 def of_test(recordings: Sequence[Recording], trained_on: Collection[str]) -> Split:
     """The split between a trained model and the recordings that it is scored on."""
     tested, subjects = _counted(len(recordings), "recording"), set(by_person(recordings))
+    people = _counted(len(subjects), "subject")
     known = {person(subject) for subject in trained_on if subject}
     if shared := subjects & known:
-        people = _counted(len(subjects), "subject")
-        return Split(f"{tested} of {people}, {len(shared)} of them also in training", True)
+        words = f"{tested} of {people}, {len(shared)} of them also in training"
+        return Split(words, shares_subjects=True)
     if None in subjects:
-        return Split(f"{tested}, not all with a named subject", True)
+        return Split(f"{tested}, not all with a named subject", shares_subjects=True)
     if not known:
-        return Split(f"{tested}, with a model whose training subjects were not named", True)
-    return Split(f"{tested} of {_counted(len(subjects), 'subject')} not seen in training", False)
+        words = f"{tested}, with a model whose training subjects were not named"
+        return Split(words, shares_subjects=True)
+    return Split(f"{tested} of {people} not seen in training", shares_subjects=False)
 
 
 def for_cross_validation(

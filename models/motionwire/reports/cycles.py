@@ -93,7 +93,7 @@ def _draw(shift: Shift, summary: dict[str, Any], colours: dict[str, str], axes: 
     else:
         axes.plot(numbers, shown, ".", color=html.BLUE, markersize=3, rasterized=True)
     flagged = [cycle.index for cycle in shift.cycles if cycle.flags]
-    lift = 0.04 * top * bool(colours)
+    lift = 0.04 * top if colours else 0.0
     for marked, marker, colour, label, above in (
         (flagged, "x", html.RED, "flagged", lift),
         (numbers[seconds > top].tolist(), "^", html.GREY, "off the scale", lift + 0.06 * top),

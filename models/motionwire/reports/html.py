@@ -19,7 +19,9 @@ PALETTE = (
     *("#56b4e9", "#e69f00", "#2fb58f", "#cc79a7", "#f0e442", "#9a8fd8", "#e37b33", "#bbcc33"),
     *("#99ddff", "#ffaabb", "#3d8fc6", "#ddcc77", "#cc6677", "#99cfc6", "#aaaa00", "#aaaaaa"),
 )
-BLUE, RED, GREY = "#0072b2", "#d55e00", "#667085"
+BLUE = "#0072b2"
+RED = "#d55e00"
+GREY = "#667085"
 
 _PLOT_STYLE: Any = {
     "svg.fonttype": "none",  # text stays text, drawn in the browser's own fonts

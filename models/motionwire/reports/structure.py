@@ -15,14 +15,18 @@ if TYPE_CHECKING:
 
 FAINT = 0.03  # a move with less of its primitive's exits than this is not drawn
 HAZARD_POINTS = 120
-STAGE_WIDTH, ROW_HEIGHT, HEADER, RADIUS = 130, 84, 34, 22  # pixels
+# In pixels.
+STAGE_WIDTH = 130
+ROW_HEIGHT = 84
+HEADER = 34
+RADIUS = 22
 
 
 def describe(model: "StreamModel") -> list[dict[str, Any]]:
     """Each action as plain JSON values.
 
-    A move's `share` is of the times that its primitive is left. `hazard` is the chance a frame
-    that the action ends, at each of `seconds`, once it is in its last stage.
+    A move's `share` is of the times that its primitive is left. `hazard` is the probability that
+    the action ends in a frame, at each of `seconds`, once it is in its last stage.
     """
     actions = []
     for action in model.structure():

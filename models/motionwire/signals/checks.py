@@ -1,5 +1,6 @@
 """Look over training recordings for what would spoil a model."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
@@ -105,7 +106,7 @@ def _rates(recordings: Sequence[Recording]) -> Iterator[str]:
 
 def _units(recordings: Sequence[Recording]) -> Iterator[str]:
     first_with: dict[str, dict[str, str]] = defaultdict(dict)
-    for recording in recordings[:: -(-len(recordings) // _UNIT_SAMPLES)]:
+    for recording in recordings[:: math.ceil(len(recordings) / _UNIT_SAMPLES)]:
         for channel, unit in units.infer(recording).items():
             first_with[channel].setdefault(unit, recording.name)
     mixed = defaultdict(list)

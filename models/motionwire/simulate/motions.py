@@ -58,7 +58,8 @@ _STRIKE = {"reach_right": 1.5, "elbow_right": 0.1, "elbow_left": 1.6, "twist": 0
 _LOW = _both(hip=1.4, knee=1.8, reach=1.5) | {"lean": 0.45}
 _HIGH = _both(lift=1.55)
 _HAND_UP = {"lift_right": 1.25, "turn_right": 1.4}
-_WAVE_OUT, _WAVE_IN = _HAND_UP | {"elbow_right": 1.1}, _HAND_UP | {"elbow_right": 1.9}
+_WAVE_OUT = _HAND_UP | {"elbow_right": 1.1}
+_WAVE_IN = _HAND_UP | {"elbow_right": 1.9}
 _STEP = _stride("left", "right")
 _OVERHEAD = _both(reach=2.9, elbow=1.5, turn=-1.2) | {"twist": 0.8, "lean": -0.2}
 _CHOP = _both(reach=1.9, lift=-0.5, turn=1.0) | {"twist": -0.8, "lean": 1.0}

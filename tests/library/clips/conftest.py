@@ -4,6 +4,7 @@ import pytest
 
 import motionwire
 from motionwire import simulate
+from tests.kept_models import kept_model
 
 
 @pytest.fixture(scope="session")
@@ -19,5 +20,14 @@ def new_clips():
 
 
 @pytest.fixture(scope="session")
-def trained(training_clips):
-    return cache(lambda sensor, kind: motionwire.train(training_clips(sensor), kind))
+def clip_models(training_clips):
+    """`clip_models(sensor, kind)` is trained on `training_clips`."""
+
+    @cache
+    def model(sensor, kind):
+        def train():
+            return motionwire.train(training_clips(sensor), kind)
+
+        return kept_model(f"{kind}-{sensor}", train, family="clips")
+
+    return model

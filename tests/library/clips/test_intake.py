@@ -41,27 +41,29 @@ CHANGES = {
 
 @pytest.mark.parametrize("kind", CLIP_KINDS)
 @pytest.mark.parametrize("change", CHANGES)
-def test_the_same_motion_recorded_otherwise_gets_the_same_label(trained, new_clips, kind, change):
-    model, clips = trained("imu", kind), new_clips("imu")
+def test_the_same_motion_recorded_otherwise_gets_the_same_label(
+    clip_models, new_clips, kind, change
+):
+    model, clips = clip_models("imu", kind), new_clips("imu")
     assert model.predict(map(CHANGES[change], clips)).tolist() == model.predict(clips).tolist()
 
 
-def test_dropped_frames_are_put_back_by_their_times(trained, new_clips):
+def test_dropped_frames_are_put_back_by_their_times(clip_models, new_clips):
     clip = new_clips("skeleton")[1]
-    frames = trained("skeleton", "fused").parts.intake.frames(with_dropped_frames(clip))
+    frames = clip_models("skeleton", "fused").parts.intake.frames(with_dropped_frames(clip))
     assert np.abs(frames - clip.frames).mean() < 0.01
 
 
-def test_a_joint_at_the_origin_is_a_lost_one(trained, new_clips):
+def test_a_joint_at_the_origin_is_a_lost_one(clip_models, new_clips):
     clip = new_clips("skeleton")[0]
     frames = clip.frames.copy()
     frames[5], frames[10:13, 3:6] = 0, 0
-    bridged = trained("skeleton", "fused").parts.intake.frames(replace(clip, frames=frames))
+    bridged = clip_models("skeleton", "fused").parts.intake.frames(replace(clip, frames=frames))
     assert np.abs(bridged - clip.frames).max() < 0.1
 
 
-def test_a_joint_that_is_never_seen_is_estimated_from_the_others(trained, new_clips):
-    model = trained("skeleton", "fused")
+def test_a_joint_that_is_never_seen_is_estimated_from_the_others(clip_models, new_clips):
+    model = clip_models("skeleton", "fused")
     for clip in new_clips("skeleton"):
         lost = [name.startswith(("hip_left", "wrist_right")) for name in clip.channels]
         blind = replace(clip, frames=np.where(lost, np.nan, clip.frames))
@@ -82,13 +84,13 @@ def test_a_joint_that_is_never_seen_is_estimated_from_the_others(trained, new_cl
         (lambda c: [[1, 2], [3]], "not a .* array of numbers"),
     ],
 )
-def test_an_unusable_clip_gets_an_error_that_says_why(trained, new_clips, spoil, message):
+def test_an_unusable_clip_gets_an_error_that_says_why(clip_models, new_clips, spoil, message):
     with pytest.raises(DataError, match=message):
-        trained("imu", "fused").classify(spoil(new_clips("imu")[0]))
+        clip_models("imu", "fused").classify(spoil(new_clips("imu")[0]))
 
 
-def test_channels_can_be_checked_before_there_is_a_clip(trained):
-    model = trained("imu", "fused")
+def test_channels_can_be_checked_before_there_is_a_clip(clip_models):
+    model = clip_models("imu", "fused")
     model.check(["extra", *model.manifest.channels[::-1]])
     with pytest.raises(DataError, match="acc_x"):
         model.check(["left", "right"])

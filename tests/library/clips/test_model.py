@@ -17,15 +17,15 @@ every_model = pytest.mark.parametrize(
 
 
 @every_model
-def test_five_clips_a_class_are_enough(trained, new_clips, sensor, kind):
-    model, clips = trained(sensor, kind), new_clips(sensor)
+def test_five_clips_a_class_are_enough(clip_models, new_clips, sensor, kind):
+    model, clips = clip_models(sensor, kind), new_clips(sensor)
     assert np.mean(model.predict(clips) == [clip.label for clip in clips]) >= 0.9
     assert model.manifest.validation.split == "5 subjects held out in 5 folds"
 
 
 @every_model
-def test_a_saved_model_answers_as_before(trained, new_clips, sensor, kind, tmp_path):
-    model, clip = trained(sensor, kind), new_clips(sensor)[0]
+def test_a_saved_model_answers_as_before(training_clips, new_clips, sensor, kind, tmp_path):
+    model, clip = motionwire.train(training_clips(sensor), kind), new_clips(sensor)[0]
     model.save(tmp_path / "model")
     loaded = motionwire.load(tmp_path / "model")
     loaded.warm_up()
@@ -35,8 +35,8 @@ def test_a_saved_model_answers_as_before(trained, new_clips, sensor, kind, tmp_p
     assert loaded.explain() == model.explain()
 
 
-def test_loading_and_classifying_do_not_import_scikit_learn(trained, tmp_path):
-    trained("skeleton", "fused").save(tmp_path / "model")
+def test_loading_and_classifying_do_not_import_scikit_learn(clip_models, tmp_path):
+    clip_models("skeleton", "fused").save(tmp_path / "model")
     script = (
         "import sys, motionwire; motionwire.load(sys.argv[1]).warm_up(); "
         "sys.exit('sklearn' in sys.modules)"
@@ -44,16 +44,16 @@ def test_loading_and_classifying_do_not_import_scikit_learn(trained, tmp_path):
     assert subprocess.run([sys.executable, "-c", script, tmp_path / "model"]).returncode == 0
 
 
-def test_an_artifact_can_name_only_known_parts(trained, tmp_path):
-    manifest = trained("imu", "lgsvm").manifest
+def test_an_artifact_can_name_only_known_parts(clip_models, tmp_path):
+    manifest = clip_models("imu", "lgsvm").manifest
     details = {"parts": {"type": "Popen", "fields": {}}}
     folder.write(tmp_path / "model", manifest.model_copy(update={"details": details}), {})
     with pytest.raises(ArtifactError, match="damaged"):
         motionwire.load(tmp_path / "model")
 
 
-def test_a_verdict_is_the_largest_of_probabilities_that_sum_to_one(trained, new_clips):
-    model, clip = trained("imu", "fused"), new_clips("imu")[0]
+def test_a_verdict_is_the_largest_of_probabilities_that_sum_to_one(clip_models, new_clips):
+    model, clip = clip_models("imu", "fused"), new_clips("imu")[0]
     verdict = model.classify(clip)
     assert verdict.confidence == verdict.scores[verdict.label] == max(verdict.scores.values())
     assert sum(verdict.scores.values()) == pytest.approx(1)
@@ -61,8 +61,8 @@ def test_a_verdict_is_the_largest_of_probabilities_that_sum_to_one(trained, new_
     assert model.predict([]).shape == (0,)
 
 
-def test_a_skeleton_may_stand_anywhere_face_any_way_and_be_any_size(trained, new_clips):
-    model, (cos, sin) = trained("skeleton", "fused"), (np.cos(2.0), np.sin(2.0))
+def test_a_skeleton_may_stand_anywhere_face_any_way_and_be_any_size(clip_models, new_clips):
+    model, (cos, sin) = clip_models("skeleton", "fused"), (np.cos(2.0), np.sin(2.0))
     turn = 0.7 * np.array([[cos, 0, sin], [0, 1, 0], [-sin, 0, cos]])
     for clip in new_clips("skeleton"):
         moved = clip.frames.reshape(len(clip), -1, 3) @ turn + [2, 0.5, -1]
@@ -71,8 +71,8 @@ def test_a_skeleton_may_stand_anywhere_face_any_way_and_be_any_size(trained, new
 
 
 @every_model
-def test_every_class_has_patterns_that_are_commoner_in_it(trained, sensor, kind):
-    explanation = trained(sensor, kind).explain(top=3)
+def test_every_class_has_patterns_that_are_commoner_in_it(clip_models, sensor, kind):
+    explanation = clip_models(sensor, kind).explain(top=3)
     for patterns in explanation.patterns.values():
         weights = [pattern.weight for pattern in patterns]
         assert len(patterns) == 3
@@ -81,8 +81,8 @@ def test_every_class_has_patterns_that_are_commoner_in_it(trained, sensor, kind)
     assert json.loads(json.dumps(asdict(explanation))) == asdict(explanation)
 
 
-def test_marks_are_in_the_clips_own_frames(trained, new_clips):
-    model, clip = trained("skeleton", "lgsvm"), new_clips("skeleton")[0]
+def test_marks_are_in_the_clips_own_frames(clip_models, new_clips):
+    model, clip = clip_models("skeleton", "lgsvm"), new_clips("skeleton")[0]
     doubled = replace(clip, frames=np.repeat(clip.frames, 2, axis=0), rate=2 * clip.rate)
     (mark,), (twice,) = (model.explain(own, top=1).marks for own in (clip, doubled))
     assert 0 <= mark.start < mark.end <= len(clip)
@@ -90,6 +90,6 @@ def test_marks_are_in_the_clips_own_frames(trained, new_clips):
     assert (twice.start, twice.end) == pytest.approx((2 * mark.start, 2 * mark.end), abs=4)
 
 
-def test_explain_needs_a_positive_top(trained):
+def test_explain_needs_a_positive_top(clip_models):
     with pytest.raises(DataError, match="top must be at least 1"):
-        trained("imu", "fused").explain(top=0)
+        clip_models("imu", "fused").explain(top=0)

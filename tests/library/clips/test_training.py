@@ -7,6 +7,7 @@ import motionwire
 from motionwire import DataError, Interval, simulate
 from motionwire.artifacts.kinds import CLIP_KINDS
 from motionwire.clips.learning import examples
+from motionwire.signals import units
 from motionwire.signals.skeletons import other_side
 
 
@@ -27,9 +28,9 @@ def test_the_intervals_of_recordings_are_clips(new_clips):
     assert "left out 1 labelled spans of under 3 frames" in model.manifest.warnings
 
 
-def test_the_same_clips_and_seed_give_the_same_model(trained, training_clips):
+def test_the_same_clips_and_seed_give_the_same_model(clip_models, training_clips):
     versions = [motionwire.train(training_clips("imu"), seed=s).manifest.version for s in (0, 1)]
-    assert versions[0] == trained("imu", "fused").manifest.version != versions[1]
+    assert versions[0] == clip_models("imu", "fused").manifest.version != versions[1]
 
 
 def test_a_model_may_run_at_a_rate_of_its_own(training_clips, new_clips):
@@ -74,8 +75,8 @@ def test_clips_that_are_all_alike_give_no_confidence(training_clips, sensor, kin
     assert motionwire.train(clips, kind).classify(clips[0]).confidence < 0.3
 
 
-def test_a_left_handed_user_is_understood_by_a_model_of_right_handed_ones(trained, new_clips):
-    model = trained("skeleton", "fused")
+def test_a_left_handed_user_is_understood_by_a_model_of_right_handed_ones(clip_models, new_clips):
+    model = clip_models("skeleton", "fused")
     assert accuracy(model, [mirrored(clip) for clip in new_clips("skeleton")]) == 1
 
 
@@ -111,6 +112,42 @@ def test_skeletons_may_be_centred_on_their_root(training_clips, new_clips):
     clips = [centred(clip) for clip in new_clips("skeleton")]
     assert np.array_equal(model.parts.intake.frames(clips[0]), clips[0].frames)
     assert accuracy(model, clips) >= 0.9
+
+
+def undeclared(clips, scale=1.0):
+    return [replace(c, frames=c.frames * scale, units={}, layout=None) for c in clips]
+
+
+IN_G_AND_DEGREES = np.repeat([1 / 9.80665, 180 / np.pi], 3)
+
+
+def test_units_that_nobody_declared_are_inferred_so_that_others_can_be_converted(
+    training_clips, new_clips
+):
+    model = motionwire.train(undeclared(training_clips("imu"), IN_G_AND_DEGREES), "lgsvm")
+    assert list(model.manifest.units.values()) == ["g"] * 3 + ["deg/s"] * 3
+    clip = new_clips("imu")[0]
+    assert model.parts.intake.frames(clip) == pytest.approx(clip.frames * IN_G_AND_DEGREES, 1e-4)
+
+
+def test_a_still_clip_does_not_mislead_the_inference_of_units(training_clips):
+    first, *rest = undeclared(training_clips("imu"), IN_G_AND_DEGREES)
+    still = replace(first, frames=first.frames * np.repeat([1, 0.02], 3))
+    assert units.infer(still)["gyro_x"] == "rad/s"
+    assert motionwire.train([still, *rest], "lgsvm").manifest.units["gyro_x"] == "deg/s"
+
+
+def test_a_skeletons_layout_and_unit_are_inferred(training_clips):
+    manifest = motionwire.train(undeclared(training_clips("skeleton"), 1000), "lgsvm").manifest
+    assert (manifest.layout, set(manifest.units.values())) == ("kinect_v1", {"mm"})
+
+
+def test_two_spellings_of_a_name_are_one_person(training_clips):
+    clips = training_clips("imu")
+    clips = [replace(c, subject=c.subject.upper()) if n % 5 else c for n, c in enumerate(clips)]
+    manifest = motionwire.train(clips, "lgsvm").manifest
+    assert manifest.validation.split == "5 subjects held out in 5 folds"
+    assert manifest.details["subjects"] == [f"person{n}" for n in range(5)]
 
 
 def test_training_says_what_the_clips_lack(training_clips):

@@ -133,6 +133,13 @@ def test_the_split_says_whether_one_person_may_be_on_both_sides(subject, words, 
     assert ("both sides" in report.page(result)) is shares
 
 
+def test_two_spellings_of_a_name_are_scored_as_one_person():
+    takes = [take(("a", 10, 30), subject=name) for name in ("Bo", "bo", "Cy")]
+    result = motionwire.evaluate(Scripted([("a", 10, 30)]), takes)
+    assert result.by_subject["subject"].to_list() == ["Bo", "Cy"]
+    assert result.split == "3 recordings of 2 subjects not seen in training"
+
+
 def test_users_text_stays_text_in_the_report():
     label = '"><script>alert(1)</script>'
     model = Scripted([(label, 0, 50), (label, 70, 90)], classes=(label,))
@@ -185,7 +192,7 @@ def test_cross_validation_never_trains_on_the_subject_that_it_scores(kind, monke
         trained_on.append({recording.subject for recording in recordings})
         return train(recordings, **options)
 
-    monkeypatch.setattr(motionwire, "train", spy, raising=False)
+    monkeypatch.setattr(motionwire.evaluation, "train", spy, raising=False)
     people = simulate.recordings("imu", people=2, seconds=50.0)
     result = motionwire.cross_validate(people, kind=kind, progress=lambda _, at: steps.append(at))
     assert trained_on == [{"person1"}, {"person0"}]
@@ -208,7 +215,7 @@ def test_folds_in_other_processes_give_the_same_predictions(monkeypatch):
 
 def test_folds_of_recordings_share_out_each_class_and_admit_to_shared_people():
     clips = simulate.clips("imu", people=5, each=1)[::-1][1:] + simulate.clips("imu", 1, 1)[:1]
-    held_out, split = splits.deal(clips, "recording", None)
+    held_out, split = splits.for_cross_validation(clips, "recording", None)
     assert sorted(map(id, clips)) == sorted(id(clip) for fold in held_out for clip in fold)
     assert all(len({clip.label for clip in fold}) >= 4 for fold in held_out)
     assert split == ("5 folds by recording over 25 recordings", True)

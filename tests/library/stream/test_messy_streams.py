@@ -46,6 +46,15 @@ def test_another_clock_gives_boundaries_in_the_clients_own_numbering(imu_model, 
     assert np.abs(errors).mean() < 0.12 * recording.rate
 
 
+def test_a_joint_at_the_origin_counts_as_missing(skeleton_model):
+    def readings(lost_value):
+        frames = SKELETON.frames.copy()
+        frames[100:200, 9:12], frames[300:310] = lost_value, lost_value
+        return skeleton_model.trace(replace(SKELETON, frames=frames)).readings
+
+    np.testing.assert_array_equal(readings(0.0), readings(np.nan))
+
+
 def test_the_order_of_channels_and_extra_ones_change_nothing(imu_model):
     assert imu_model.segment(change.shuffled(IMU, RNG(0))) == imu_model.segment(IMU)
 

@@ -23,7 +23,11 @@ from motionwire.signals.resampling import resample
 
 STEPS = 48
 """Every clip is scored at this many steps, so that a slow and a fast performance line up."""
-AXES, UNITS, LAGS = 32, 384, (1, 4)
+AXES = 32
+UNITS = 384
+"""Of the detectors' random hidden layer."""
+LAGS = (1, 4)
+"""Frames each way, over which a change is measured."""
 WINDOW_SECONDS = 0.6
 TYPICAL_FRAMES = 384
 """Longer clips are thinned until their median is this long."""

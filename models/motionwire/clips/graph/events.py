@@ -23,7 +23,8 @@ STATES = 9
 
 # Sizes are in standard deviations of the training signals, and times in steps.
 SLOPE = 4 / 48
-MIN_CHANGE, MIN_STEPS = 0.5, 4
+MIN_CHANGE = 0.5
+MIN_STEPS = 4
 CLEAR = 1.0
 """How far a track must be from its start, its usual level or its other extreme, to count."""
 NEAR_EXTREME = 0.25

@@ -14,8 +14,10 @@ from motionwire.clips.preparing.skeleton import Skeleton
 from motionwire.clips.preparing.summaries import extremes, overview
 from motionwire.signals.resampling import resample
 
-MAX_PLAIN_TRACKS, MAX_FLAGS = 32, 512
-MIN_STEPS, MAX_STEPS = 48, 192
+MAX_PLAIN_TRACKS = 32
+MAX_FLAGS = 512
+MIN_STEPS = 48
+MAX_STEPS = 192
 
 # In the order of the states in `events`.
 _PLAIN = "rises|falls|near its peak|near its lowest|above its start|below its start|high|low|steady"

@@ -14,12 +14,15 @@ from motionwire.arrays import Floats, Ints
 from motionwire.compiled import kernel
 from motionwire.signals.resampling import resample
 
-TAPS, FILTERS, DILATIONS = 9, 512, 5
+TAPS = 9
+FILTERS = 512
+DILATIONS = 5
 POOLS = 3
 STEPS = 64
 """Of a clip that is stretched to a fixed length."""
-TYPICAL_STEPS, MAX_STEPS = 256, 2048
-"""A clip that keeps its pace is thinned so that the median clip, and any clip, has no more."""
+TYPICAL_STEPS = 256
+"""Clips that keep their pace are thinned until their median is this long."""
+MAX_STEPS = 2048
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class Convolutions:
         return resample(signals, steps) @ self.mixing
 
 
-def draw(examples: Sequence[Floats], keep_pace: bool, rng: np.random.Generator) -> Convolutions:
+def draw(examples: Sequence[Floats], rng: np.random.Generator, *, keep_pace: bool) -> Convolutions:
     """Random filters, each with a bias at a random quantile of its response to the examples."""
     count, median = examples[0].shape[1], float(np.median([len(e) for e in examples]))
     pace = min(1.0, TYPICAL_STEPS / median) if keep_pace else None

@@ -1,4 +1,4 @@
-"""The path of a clip through its principal axes, compared after warping time."""
+"""The path of a clip through its principal axes, compared by dynamic time warping."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,12 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from motionwire.arrays import Floats
-from motionwire.clips.holistic.warping import warped_distance
 from motionwire.clips.kernel_machine import Term, from_distances, similarity
 from motionwire.clips.preparing.summaries import principal_axes
+from motionwire.compiled import kernel
 from motionwire.signals.resampling import resample
 
-AXES, STEPS, BAND = 16, 24, 8
+AXES = 16
+STEPS = 24
+BAND = 8
+"""Steps by which an alignment may stray from the diagonal."""
 BLOCK = 128
 """Landmarks compared at a time, so that their costs stay in the processor's cache."""
 VELOCITY_WEIGHT = 4.0
@@ -57,3 +60,29 @@ def _path(signals: Floats, axes: Floats) -> Floats:
     amplitude = float(np.sqrt((path**2).mean() + 0.01))
     velocity = VELOCITY_WEIGHT * np.gradient(path, axis=0)
     return np.hstack([path + POSTURE_WEIGHT * mean, velocity]) / amplitude
+
+
+@kernel
+def warped_distance(squares: Floats, band: int) -> Floats:
+    """The mean distance along the best alignment within `band` steps of the diagonal.
+
+    `squares` are (step, other's step, other) squared distances. A diagonal move counts twice, so
+    that every alignment has the same total weight.
+    """
+    steps, _, others = squares.shape
+    before = np.full((steps + 1, others), np.inf, np.float32)
+    now = before.copy()
+    before[0] = 0
+    for step in range(steps):
+        first, last = max(0, step - band), min(steps, step + band + 1)
+        now[first] = np.inf
+        for column in range(first, last):
+            square, corner, above = squares[step, column], before[column], before[column + 1]
+            left, cell = now[column], now[column + 1]
+            for other in range(others):
+                cost = np.sqrt(abs(square[other]))  # rounding may leave a zero just negative
+                across = above[other] if above[other] < left[other] else left[other]
+                diagonal = corner[other] + cost
+                cell[other] = cost + (diagonal if diagonal < across else across)
+        before, now = now, before
+    return before[steps] / np.float32(2 * steps)

@@ -80,11 +80,13 @@ class Examples:
 
     @cached_property
     def shape(self) -> Term:
-        return standardised(convolutions.draw(self.landmarks, False, self._rng(0)), self.landmarks)
+        filters = convolutions.draw(self.landmarks, self._rng(0), keep_pace=False)
+        return standardised(filters, self.landmarks)
 
     @cached_property
     def rhythm(self) -> Term:
-        return standardised(convolutions.draw(self.landmarks, True, self._rng(1)), self.landmarks)
+        filters = convolutions.draw(self.landmarks, self._rng(1), keep_pace=True)
+        return standardised(filters, self.landmarks)
 
     @cached_property
     def covariance(self) -> Term:
@@ -126,7 +128,7 @@ class Examples:
     def attributes(self) -> tuple[attributes.Scorer, Floats]:
         """Given as columns, or else learned from frame labels, or else from the clips' classes."""
         if columns := attributes.given(
-            self.channels, self.normaliser, self.landmarks, bool(self.atoms)
+            self.channels, self.normaliser, self.landmarks, labelled=bool(self.atoms)
         ):
             return columns, np.array([columns.scores(signals) for signals in self.landmarks])
         truth = self.atom_truth

@@ -17,7 +17,8 @@ from motionwire.clips.learning.validation import clearly_better
 from motionwire.clips.settings import MAX_PATH_LENGTH
 from motionwire.progress import Progress
 
-SVM_COSTS, LOGISTIC_COSTS = (10.0, 1.0), (1000.0, 30.0)
+SVM_COSTS = (10.0, 1.0)
+LOGISTIC_COSTS = (1000.0, 30.0)
 """The default first. The kernels have unit spread, so the same few suit any data."""
 MAX_LONG_PATH_WORK = 2e6
 """Landmarks × squared events. Past this, paths of several edges take over a millisecond a clip."""

@@ -40,14 +40,14 @@ def split(labels: Ints, subjects: Sequence[str | None], sources: Sequence[str]) 
         scored = _scored(labels, folds)
         if len(names) < len(labels) and scored.mean() > 0.8:
             words = f"{len(names)} {noun} held out in {folds.max() + 1} folds"
-            return Folds(folds, scored, words, noun != "subjects")
+            return Folds(folds, scored, words, shares_subjects=noun != "subjects")
     # Neighbouring clips are often one person's, so each class is cut into runs and not dealt out.
     folds = np.zeros(len(labels), np.int64)
     for label in np.unique(labels):
         members = np.flatnonzero(labels == label)
         folds[members] = np.arange(len(members)) * min(MAX_FOLDS, len(members)) // len(members)
     words = f"{len(labels)} clips held out in {folds.max() + 1} folds"
-    return Folds(folds, _scored(labels, folds), words, True)
+    return Folds(folds, _scored(labels, folds), words, shares_subjects=True)
 
 
 def _scored(labels: Ints, folds: Ints) -> Mask:
@@ -68,8 +68,8 @@ def calibrate(scores: Floats, labels: Ints) -> tuple[float, Floats]:
     behind = scores.astype(np.float64) - scores.max(axis=1, keepdims=True)
     truth = behind[np.arange(len(labels)), labels]
     rival = np.where(np.arange(scores.shape[1]) == labels[:, None], -np.inf, behind).max(axis=1)
-    doubt = 1 / (len(labels) + 2)
-    target = (1 - doubt) * truth + doubt * rival
+    smoothing = 1 / (len(labels) + 2)
+    target = (1 - smoothing) * truth + smoothing * rival
 
     def losses(sharpness: float) -> Floats:
         each: Floats = np.log(np.exp(sharpness * behind).sum(axis=1)) - sharpness * target
@@ -84,7 +84,7 @@ def calibrate(scores: Floats, labels: Ints) -> tuple[float, Floats]:
 
 
 def clearly_better(losses: Floats, rival: Floats) -> bool:
-    """Whether the same clips' `losses` are lower than `rival` by more than chance."""
+    """Whether the same clips' `losses` are lower than `rival` by more than noise."""
     gains = rival - losses
     if len(gains) < 2:
         return False

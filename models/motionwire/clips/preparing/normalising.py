@@ -64,17 +64,19 @@ def learn(channels: Sequence[str], pose: poses.Pose, clips: Sequence[Floats]) ->
     # A rare 0/1 channel has next to no variance, and would hit the limit when it fires.
     low, high = (extreme[pose.plain] for extreme in extremes(clips))
     plain = variance[first : first + len(pose.plain)]
-    np.maximum(plain, ((low >= 0) & (high < 1.001)) * ((high - low) / 10) ** 2, out=plain)
+    is_flag = (low >= 0) & (high < 1.001)
+    np.maximum(plain, np.where(is_flag, ((high - low) / 10) ** 2, 0), out=plain)
     if first:
         variance[:first] = variance[:first].mean()
     norms = iter(range(first + len(pose.plain), len(variance)))
     for triad, has_norm in zip(pose.triads, is_inertial, strict=True):
         group = (first + np.searchsorted(pose.plain, triad)).tolist()
-        group += [next(norms)] if has_norm else []
+        if has_norm:
+            group.append(next(norms))
         weight = SENSOR_SHARE * first / (len(group) * len(pose.triads)) if first else 1
         variance[group] = variance[group].mean() / weight
     alive = variance > (1e-6 * draft.mean) ** 2 + 1e-30
-    gain = alive / np.sqrt(np.where(alive, variance, 1))
+    gain = 1 / np.sqrt(np.where(alive, variance, np.inf))
     gain /= np.sqrt((sample.var(axis=0) * gain**2).mean()) or 1
     return replace(draft, gain=gain.astype(np.float32))
 

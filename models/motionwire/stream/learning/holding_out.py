@@ -30,7 +30,8 @@ def groups_of(corpus: Corpus) -> tuple[list[list[Take]], str]:
         nearest = take.spans[np.abs(take.spans[:, 1:2] - edges).argmin(axis=0), 1]
         edges[1:-1] = np.where(np.abs(nearest - edges) < edges[1] / 3, nearest, edges)[1:-1]
         for block, start, end in zip(blocks, edges[:-1], edges[1:], strict=True):
-            block += [take.cut(start, end)] if end > start else []
+            if end > start:
+                block.append(take.cut(start, end))
     return [block for block in blocks if block], "blocks of time"
 
 

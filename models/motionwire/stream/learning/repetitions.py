@@ -17,7 +17,8 @@ from motionwire.signals.resampling import at_positions
 from motionwire.stream.inference.filter import BACKGROUND
 from motionwire.stream.learning.corpus import IGNORED, Corpus, comparable
 
-SHORTEST_SECONDS, LONGEST_SECONDS = 0.3, 15.0
+SHORTEST_SECONDS = 0.3
+LONGEST_SECONDS = 15.0
 MIN_CORRELATION = 0.15  # at one period; a span with less does not repeat
 FUNDAMENTAL = 0.6  # of the highest peak: an earlier one this high is the period, and not a multiple
 BINS = 16  # of a cycle
@@ -144,14 +145,13 @@ def _spans(cycle: Cycle, rest: int, action: int) -> Ints:
             continue
         whole = passed[end - 1] - passed[start] + 1 >= WHOLE * (BINS - 3)
         if start - at > PAUSE * cycle.period + 2 * margin:
-            pause = at + margin * bool(rows)
-            rows.append([BACKGROUND, pause])
+            rows.append([BACKGROUND, at + margin if rows else at])
             rows.append([action if whole else IGNORED, start - margin])
         else:
             rows.append([action if whole else IGNORED, (at + start) // 2 if rows else 0])
         at = end
     if length - at > PAUSE * cycle.period + margin:
-        rows.append([BACKGROUND, at + margin * bool(rows)])
+        rows.append([BACKGROUND, at + margin if rows else at])
     starts = np.array(rows or [[IGNORED, 0]])
     spans = np.column_stack([starts, np.append(starts[1:, 1], length)])
     kept: Ints = spans[spans[:, 1] < spans[:, 2]]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from motionwire.clips.holistic import convolutions, covariance, trajectories
-from motionwire.clips.holistic.warping import warped_distance
+from motionwire.clips.holistic.trajectories import warped_distance
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +24,7 @@ def test_warping_matches_the_plain_recursion(band):
 
 
 def test_convolutions_match_numpy(clips):
-    bank = convolutions.draw(clips, True, np.random.default_rng(0))
+    bank = convolutions.draw(clips, np.random.default_rng(0), keep_pace=True)
     features = bank.features(clips[0]).reshape(len(bank.dilations), convolutions.POOLS, -1)
     time = (np.arange(len(clips[0])) + 0.5) / len(clips[0]) - 0.5
     for level, column in [(0, 0), (2, 17), (4, 300)]:
