@@ -35,6 +35,7 @@ def test_a_saved_model_answers_as_before(training_clips, new_clips, sensor, kind
     assert loaded.explain() == model.explain()
 
 
+@pytest.mark.slow
 def test_loading_and_classifying_do_not_import_scikit_learn(clip_models, tmp_path):
     clip_models("skeleton", "fused").save(tmp_path / "model")
     script = (

@@ -184,7 +184,7 @@ def test_a_slip_of_a_label_is_left_out_and_a_fragment_is_a_miss(clip_model):
     assert warning in report.page(result)
 
 
-@pytest.mark.parametrize("kind", ["stream", "lgsvm"])
+@pytest.mark.parametrize("kind", [pytest.param("stream", marks=pytest.mark.slow), "lgsvm"])
 def test_cross_validation_never_trains_on_the_subject_that_it_scores(kind, monkeypatch):
     trained_on, steps, train = [], [], motionwire.train
 
@@ -202,6 +202,7 @@ def test_cross_validation_never_trains_on_the_subject_that_it_scores(kind, monke
     assert steps[-1] == 1
 
 
+@pytest.mark.slow
 def test_folds_in_other_processes_give_the_same_predictions(monkeypatch):
     clips, steps = simulate.clips("imu", people=3, each=1), []
     alone = motionwire.cross_validate(clips, kind="lgsvm", jobs=1)

@@ -8,15 +8,15 @@ from motionwire import simulate
 from motionwire.stream.learning.corpus import gather
 from motionwire.stream.learning.repetitions import split_sets
 from motionwire.stream.settings import Settings
+from tests.kept_models import kept_model
 
 SQUAT, REST = ("squat", 2.4), (None, 2)
 
 
 @pytest.fixture(scope="module")
 def counter():
-    return motionwire.train(
-        [replace(s, count=None) for s in simulate.sets("imu", people=3)], repeats=True
-    )
+    sets = [replace(s, count=None) for s in simulate.sets("imu", people=3)]
+    return kept_model("counter", lambda: motionwire.train(sets, repeats=True))
 
 
 def counts(model, frames):
