@@ -22,7 +22,7 @@ _RENAMED = {"Error": "ErrorMessage"}  # JavaScript has its own
 def files():
     """The text of each generated file, by its path."""
     page = ROOT / "service/motionwire_service/console/page"
-    replies = [tasks.Motions, tasks.LabelFile, tasks.Overview, console.Code, console.Reach]
+    replies = [tasks.Motions, tasks.LabelDownload, tasks.Overview, console.Code, console.Reach]
     return {
         ROOT / "clients/js/src/generated.ts": "\n".join([_HEAD, *_protocol()]),
         page / "generated.ts": "\n".join([_HEAD, *_interfaces(replies)]),

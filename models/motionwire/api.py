@@ -1,20 +1,29 @@
 """Train and load a model of any kind."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from motionwire.artifacts import folder
 from motionwire.artifacts.kinds import KINDS
 from motionwire.errors import ArtifactError, DataError
 from motionwire.progress import Progress, silent
+from motionwire.signals import checks
 from motionwire.signals.recording import Recording
 
 if TYPE_CHECKING:
+    from typing_extensions import TypeIs
+
     from motionwire.clips.model import ClipModel
     from motionwire.stream.model import StreamModel
 
 Model: TypeAlias = "StreamModel | ClipModel"
+
+
+def is_stream(model: Model) -> "TypeIs[StreamModel]":
+    """Tell the two families apart, without importing either one's kernels."""
+    return model.manifest.kind == "stream"
 
 
 def default_kind(recordings: Sequence[Recording]) -> str:
@@ -31,34 +40,83 @@ def train(
     repeats: bool = False,
     seed: int = 0,
     progress: Progress = silent,
+    warn: Callable[[str], None] = lambda warning: None,
+    **stream_settings: Any,
 ) -> Model:
     """Learn a model, choosing its settings by validation inside `recordings`.
 
-    `unlabelled` says whether frames with no label mean "nothing is happening" or are left out.
-    `rate` is the rate that the model runs at, by default that of the recordings. With `repeats`,
-    each labelled span is a set, and the model learns to find its single repetitions.
+    Args:
+        recordings: Labelled by intervals or, as clips, each by one label.
+        kind: One of `KINDS`. By default `fused` if every recording is a clip, else `stream`.
+        unlabelled: Whether frames with no label mean "nothing is happening", or are left out.
+        rate: The rate that the model runs at, by default that of the recordings.
+        repeats: Each labelled span is a set, and the model learns to find its repetitions.
+        seed: The same seed gives the same model.
+        progress: Called with a step's name and the share done, from 0 to 1.
+        warn: Called with each of the manifest's warnings: those about the data before the wait.
+        **stream_settings: The other fields of `stream.settings.Settings`, such as `variant`.
+
+    Raises:
+        DataError: The recordings cannot be learned from, or the options do not fit the kind.
     """
     if not recordings:
         raise DataError("there are no recordings to train on")
     kind = kind or ("stream" if repeats else default_kind(recordings))
     if kind not in KINDS:
         raise DataError(f"the kind of model must be one of {', '.join(KINDS)}, not {kind!r}")
+    if kind != "stream" and repeats:
+        raise DataError(f"repetitions are counted by the kind stream, not by {kind}")
+    if kind != "stream" and stream_settings:
+        raise DataError(f"the kind {kind} has no setting {', '.join(stream_settings)}")
+    checked = checks.warnings(recordings)
+    for warning in checked:
+        warn(warning)
+    model: Model
     if kind == "stream":
         from motionwire.stream.learning import training
         from motionwire.stream.settings import Settings
 
-        settings = Settings(unlabelled=unlabelled, rate=rate, repeats=repeats, seed=seed)
-        return training.train(recordings, settings, progress)
-    if repeats:
-        raise DataError(f"repetitions are counted by the kind stream, not by {kind}")
-    from motionwire.clips.learning.training import fit
-    from motionwire.clips.settings import Settings as ClipSettings
+        settings = Settings(
+            unlabelled=unlabelled, rate=rate, repeats=repeats, seed=seed, **stream_settings
+        )
+        model = training.train(recordings, settings, progress, checked=checked)
+    else:
+        from motionwire.clips.learning.training import fit
+        from motionwire.clips.settings import Settings as ClipSettings
 
-    return fit(recordings, ClipSettings(kind, rate=rate, seed=seed), progress)
+        model = fit(recordings, ClipSettings(kind, rate=rate, seed=seed), progress, checked=checked)
+    for warning in model.manifest.warnings:
+        if warning not in checked:
+            warn(warning)
+    return model
+
+
+def as_trained(model: Model, **changes: Any) -> dict[str, Any]:
+    """The keywords for `train` that made `model`: what was chosen, and not what training tuned.
+
+    Args:
+        model: A model of any kind.
+        **changes: Keywords to use in place of the model's. With another `kind`, the settings
+            that only the model's own kind has are dropped.
+    """
+    manifest, chosen = model.manifest, ["rate", "seed"]
+    if is_stream(model) and changes.get("kind", "stream") == "stream":
+        from motionwire.stream.settings import Settings
+
+        chosen = [field.name for field in fields(Settings)]
+    kept = {name: manifest.settings[name] for name in chosen if name in manifest.settings}
+    return {"kind": manifest.kind} | kept | changes
 
 
 def load(path: str | Path) -> Model:
-    """Open an artifact, after checking it against its content hash."""
+    """Open an artifact, after checking it against its content hash.
+
+    Args:
+        path: The folder that a model's `save` wrote.
+
+    Raises:
+        ArtifactError: It is missing, damaged, or from a newer release.
+    """
     manifest, arrays = folder.read(path)
     if manifest.kind not in KINDS:
         raise ArtifactError(f"{path} holds an unknown kind of model, {manifest.kind!r}")

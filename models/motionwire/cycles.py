@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -20,8 +20,15 @@ if TYPE_CHECKING:
 FLAGS = ("missing", "extra", "reordered", "gap")
 
 
+class Routine(NamedTuple):
+    start: str
+    """The action that begins each cycle."""
+    steps: tuple[str, ...] | None
+    """Those of a good cycle, if they were given."""
+
+
 @dataclass(frozen=True)
-class Step:
+class CycleStep:
     label: str
     start_time: float
     seconds: float
@@ -36,7 +43,7 @@ class Cycle:
     """Until the next cycle starts, or for an open cycle until its last step ends."""
     work_seconds: float
     """Spent inside its steps."""
-    steps: tuple[Step, ...]
+    steps: tuple[CycleStep, ...]
     missing: tuple[str, ...]
     extra: tuple[str, ...]
     flags: tuple[str, ...]
@@ -110,9 +117,7 @@ def measure(
     return find([follow(model, [recording]) for recording in recordings], *expected)
 
 
-def routine(
-    classes: Sequence[str], start: str, steps: Sequence[str] | None
-) -> tuple[str, tuple[str, ...] | None]:
+def routine(classes: Sequence[str], start: str, steps: Sequence[str] | None) -> Routine:
     """`start` and `steps` as the model spells them, or a `DataError`."""
     spelled = {label.casefold(): label for label in classes}
 
@@ -124,7 +129,7 @@ def routine(
     start, given = known(start), tuple(map(known, steps or ()))
     if given and (given[0] != start or start in given[1:]):
         raise DataError(f"a cycle's steps must begin with {start!r}, and have it only there")
-    return start, given or None
+    return Routine(start, given or None)
 
 
 def find(parts: Sequence[Segmented], start: str, steps: Sequence[str] | None = None) -> Shift:
@@ -175,7 +180,7 @@ def _cycle(
     extra = tuple((Counter(order) - Counter(expected)).elements())
     reordered = _in_order(order, expected) < len(order) - len(extra)
     gap = bisect_right(part.gaps, last_frame) > bisect_right(part.gaps, own[0].start)
-    steps = tuple(Step(s.label, s.start_time, s.end_time - s.start_time) for s in own)
+    steps = tuple(CycleStep(s.label, s.start_time, s.end_time - s.start_time) for s in own)
     work = sum(step.seconds for step in steps)
     return Cycle(
         index=index,

@@ -1,10 +1,16 @@
-"""Segment a recording that comes in pieces, so that memory does not grow with its frames."""
+"""Segment a recording that comes in pieces, so that memory does not grow with its frames.
+
+`formats` is imported on use: frames that are in memory need no polars.
+"""
 
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
-from itertools import accumulate, chain
-from typing import TYPE_CHECKING
+from itertools import accumulate, chain, groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -29,14 +35,59 @@ class Segmented:
     rewinds: dict[int, float] = field(default_factory=dict)
     """By frame, the seconds that the clock lost where it stepped back."""
 
-    def spans(self) -> list[tuple[str, float, float]]:
-        """Each segment's label and times, on a clock that never steps back, as label files need."""
+    def label_file(self, recording: Recording, format: str) -> str:
+        """The segments as the text of a label file. `recording` may be only its first frame."""
+        from motionwire.formats.labels.writing import render_seconds
+
+        # A label file's clock never steps back.
         frames, lost = list(self.rewinds), [0.0, *accumulate(self.rewinds.values())]
-        shifts = (lost[bisect_right(frames, segment.start)] for segment in self.segments)
-        return [
-            (segment.label, segment.start_time + shift, segment.end_time + shift)
-            for segment, shift in zip(self.segments, shifts, strict=True)
-        ]
+        spans = []
+        for segment in self.segments:
+            shift = lost[bisect_right(frames, segment.start)]
+            spans.append((segment.label, segment.start_time + shift, segment.end_time + shift))
+        return render_seconds(recording, spans, format)
+
+
+class SegmentedFile(NamedTuple):
+    path: Path
+    """The file, folder or zip that was asked for."""
+    head: Recording
+    """The first frame, which knows the file's clock and the reader's notes."""
+    found: Segmented
+
+
+def follow_files(model: "StreamModel", path: str | Path, **options: Any) -> Iterator[SegmentedFile]:
+    """Segment each recording in a file, folder or zip. The keywords are those of `read`."""
+    from motionwire.formats.reader import read_chunks
+
+    chunks = read_chunks(path, model=model, **options)
+    for _, pieces in groupby(chunks, lambda piece: (piece.name, piece.subject)):
+        yield _follow_file(model, Path(path), pieces)
+
+
+def _follow_file(model: "StreamModel", path: Path, pieces: Iterator[Recording]) -> SegmentedFile:
+    first = next(pieces)
+    head = deepcopy(first.cut(0, 1))  # a view would keep the whole piece in memory
+    return SegmentedFile(path, head, follow(model, chain([first], pieces)))
+
+
+def label_paths(files: Sequence[SegmentedFile], folder: Path, format: str) -> list[Path]:
+    """Named as the reader looks for them, and never over labels that may have been corrected."""
+    from motionwire.formats.labels.writing import name_beside
+
+    paths, used = [], Counter[Path]()
+    for file in files:
+        name = Path(file.found.name)
+        inside = file.path in name.parents and ".." not in name.relative_to(file.path).parts
+        place = folder / (name.relative_to(file.path) if inside else name.name)
+        place = place.with_name(place.stem)
+        used[place] += 1
+        number = f"-{used[place]}" if used[place] > 1 else ""
+        path = place.with_name(name_beside(place.name + number, format))
+        if path.exists():
+            raise DataError(f"{path} is already there: remove it, or write to another folder")
+        paths.append(path)
+    return paths
 
 
 def follow(model: "StreamModel", pieces: Iterable[Recording]) -> Segmented:

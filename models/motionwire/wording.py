@@ -1,4 +1,7 @@
-"""What terminals, pages and notebooks all say about scores."""
+"""How messages, terminals, pages and notebooks put things. `--help` imports it: no NumPy."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
 
 SHARED_SUBJECTS = (
     "one person may be on both sides of this split, so expect lower scores on new people"
@@ -34,3 +37,18 @@ def cell(value: object, digits: int = 1) -> str:
     if value is None:
         return "-"
     return f"{value:.{digits}f}" if isinstance(value, float) else str(value)
+
+
+def listed(names: Sequence[str], most: int = 8) -> str:
+    """The first few names, for a message."""
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def totals(counts: Mapping[str, int]) -> str:
+    """As in "3 squat, 1 wave", the most frequent first."""
+    return ", ".join(f"{count} {label}" for label, count in Counter(counts).most_common() if count)

@@ -5,10 +5,13 @@ import io
 import json
 import os
 from contextlib import closing
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
-from motionwire import simulate
+from motionwire import segmenting, simulate
+from motionwire.formats.options import TEXT_FORMS
 from motionwire.formats.tables import writing
 from motionwire_client.protocol import limits, rest
 from motionwire_service.jobs.processes import Jobs
@@ -72,15 +75,47 @@ def test_uploads_are_classified_and_explained_and_a_bad_file_fails_alone(
     assert (bad["label"], "b.csv" in bad["error"]) == (None, True)
 
 
-def test_a_file_with_no_clock_takes_its_rate_from_the_query_or_the_form(http, motion, expected):
+def test_a_file_with_no_clock_has_the_model_s_rate_unless_one_is_given(http, motion, expected):
     text = io.StringIO()
     print(*motion.channels, sep=",", file=text)
     for row in motion.frames.tolist():
         print(*row, sep=",", file=text)
     files, url = {"file": ("bare.csv", text.getvalue().encode())}, "/v1/models/imu/segment"
-    assert "rate" in http.post(url, files=files).json()["message"]
-    for given in ({"params": {"rate": 50}}, {"data": {"rate": "50"}}):
-        assert spans(http.post(url, files=files, **given).json()["segments"]) == expected
+    assumed = http.post(url, files=files).json()
+    assert spans(assumed["segments"]) == expected
+    assert assumed["notes"] == ["the file gives no rate, so it is taken as 50 Hz"]
+    for given in ({"params": {"rate": 25}}, {"data": {"rate": "25"}}):
+        assert http.post(url, files=files, **given).json()["rate"] == 25
+    shown = http.post("/console/api/read", files=files, data={"model": "imu"}).json()
+    assert shown["recordings"][0]["rate"] == 50
+
+
+def test_uploads_take_every_reading_option_as_the_commands_do(http, motion, expected, tmp_path):
+    route = http.get("/openapi.json").json()["paths"]["/v1/models/{name}/segment"]["post"]
+    assert {parameter["name"] for parameter in route["parameters"]} >= TEXT_FORMS.keys()
+    files, url = {"file": ("ann.csv", as_csv(motion, tmp_path))}, "/v1/models/imu/segment"
+    given = {
+        "aspect": "16:9",
+        "channels": "acc,gyro",
+        "pattern": "{subject}.csv",
+        "labels": "b.csv",
+    }
+    labels = {"other": ("b.csv", b"start,end,label\n0,1,up\n")}
+    found = http.post(url, files=files | labels, params=given).json()
+    assert (spans(found["segments"]), "b.csv" in found["notes"][-1]) == (expected, True)
+    for wrong, cause in [({"aspect": "wide"}, "16:9"), ({"labels": "b.csv"}, "not among the up")]:
+        refused = http.post(url, files=files, params=wrong)
+        assert (refused.status_code, cause in refused.json()["message"]) == (422, True)
+
+
+def test_a_label_file_is_the_one_that_the_library_makes(http, imu_model, motion, tmp_path):
+    stepping_back = motion.frame_times - 9 * (np.arange(len(motion)) >= 700)
+    files = {"file": ("a.csv", as_csv(replace(motion, times=stepping_back), tmp_path))}
+    (file,) = segmenting.follow_files(imu_model, tmp_path / "upload.csv")
+    answer = http.post("/v1/models/imu/segment?format=csv", files=files)
+    assert answer.text == file.found.label_file(file.head, "csv")
+    starts = [float(line.split(",")[0]) for line in answer.text.splitlines()[1:]]
+    assert starts == pytest.approx([s.start / 50 for s in file.found.segments], abs=0.02)
 
 
 def test_a_recording_too_large_for_the_quick_process_gets_the_same_segments(http, motion, expected):

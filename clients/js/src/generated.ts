@@ -39,6 +39,8 @@ export interface ClipResult {
   error: string | null;
   /** With `?explain=true`: the patterns that decided it, and where they occur. */
   explanation: Record<string, unknown> | null;
+  /** What the reader of an uploaded file left out or assumed. */
+  notes: string[];
 }
 
 export interface ClipResults {
@@ -180,6 +182,8 @@ export interface Segmentation {
   counts: Record<string, number>;
   /** With `?cycle_start=LABEL`: each cycle's duration, steps and flags, and their summary. */
   cycles: Record<string, unknown> | null;
+  /** What the reader of an uploaded file left out or assumed. */
+  notes: string[];
 }
 
 export interface SessionDetail {

@@ -48,6 +48,8 @@ class ClipResult(Reply):
     error: str | None = None
     explanation: dict[str, Any] | None = None
     """With `?explain=true`: the patterns that decided it, and where they occur."""
+    notes: list[str] = []
+    """What the reader of an uploaded file left out or assumed."""
 
 
 class ClipResults(Reply):
@@ -66,6 +68,8 @@ class Segmentation(Reply):
     counts: dict[str, int]
     cycles: dict[str, Any] | None = None
     """With `?cycle_start=LABEL`: each cycle's duration, steps and flags, and their summary."""
+    notes: list[str] = []
+    """What the reader of an uploaded file left out or assumed."""
 
 
 class ModelInfo(Reply):

@@ -41,6 +41,7 @@ def connect(
     columns: Sequence[str] | None = None,
     rate: float | None = None,
     time_unit: str | None = None,
+    also_channels: Sequence[str] = (),
     units: Mapping[str, str] | None = None,
     layout: str | None = None,
     baud: int = ports.BAUD,
@@ -49,7 +50,10 @@ def connect(
     pose_model: Path = pose.MODEL,
     mirrored: bool = False,
 ) -> Iterator[Source]:
-    """The first six options are for lines of text and LSL, and the last four for cameras."""
+    """The options up to `baud` are for lines of text and LSL, and the rest for cameras.
+
+    `also_channels` names columns to keep although they look like counters or status.
+    """
     kind, rest = kind_of(name)
     if not kind:
         raise DeviceError(f"a source is one of {NAMES}, not {name!r}")
@@ -58,8 +62,8 @@ def connect(
     if kind in CAMERAS and (columns or rate or time_unit or units or layout):
         raise DeviceError("a camera gives its own channels, rate, units and layout")
     if (mirrored or people) and kind not in ("webcam", "video"):
-        raise DeviceError("--mirrored and --people are for a webcam or a video")
-    hints = Hints(columns, rate, time_unit)
+        raise DeviceError("the options mirrored and people are for a webcam or a video")
+    hints = Hints(columns, rate, time_unit, also_channels)
     opening: AbstractContextManager[Source]
     match kind:
         case "-":

@@ -8,10 +8,11 @@ from typing import Any
 
 import orjson
 
+from motionwire_client.sources.vocabulary import MISSING
+
 Row = list[Any] | dict[str, Any]
 """Cells by position or by name."""
 
-_MISSING = {"", "null", "none", "na", "n/a", "ovf"}  # an Arduino prints "ovf" past 32 bits
 _NAMED = re.compile(r"(?<![\w.])([^\W\d][\w.]*) *[:=][ \t]*([^\s,;]+)")
 _MAX_DEPTH = 8
 
@@ -42,7 +43,7 @@ def number(cell: Any) -> float | None:
     try:
         return float(cell)
     except (ValueError, TypeError):
-        missing = cell is None or (isinstance(cell, str) and cell.strip().lower() in _MISSING)
+        missing = cell is None or (isinstance(cell, str) and cell.strip().lower() in MISSING)
         return math.nan if missing else None
 
 

@@ -29,10 +29,12 @@ def connect(
         described = _described(info, "label")
         channels = list(columns or described)
         if len(channels) != count or not all(channels):
-            raise DeviceError(f"{title} has {count} channels: give a name for each (--columns)")
+            raise DeviceError(
+                f"{title} has {count} channels: give a name for each (option columns)"
+            )
         rate = rate or info.nominal_srate()
         if not rate:
-            raise DeviceError(f"{title} has an irregular rate: give its usual one (--rate)")
+            raise DeviceError(f"{title} has an irregular rate: give its usual one (option rate)")
         units = {c: u for c, u in zip(channels, _described(info, "unit"), strict=False) if u}
         inlet.open_stream(SEARCH_S)
         yield Source(_batches(pylsl, inlet, rate, title), channels, rate, units)

@@ -58,7 +58,7 @@ def serial(port: str, hints: Hints = NO_HINTS, baud: int = BAUD) -> Iterator[Sou
         return rest if cut else first + rest
 
     try:
-        advice = f". Does the board use {baud} baud (--baud)?"
+        advice = f". Does the board use {baud} baud (option baud)?"
         yield text.source(text.pump(read, port), port, hints, device=True, advice=advice)
     finally:
         with in_use:

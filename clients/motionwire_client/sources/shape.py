@@ -1,7 +1,7 @@
 """What the first lines of a text stream show: its channels, their units, and its clock."""
 
+import logging
 import math
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,18 +11,11 @@ import numpy as np
 
 from motionwire_client.extras import DeviceError
 from motionwire_client.protocol import limits
+from motionwire_client.sources import vocabulary
 from motionwire_client.sources.base import Floats
 from motionwire_client.sources.lines import Row, Words, is_sample, number
 
-TICKS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
-_UNIT_NAMES = {"seconds": "s", "millis": "ms", "micros": "us", "µs": "us", "nanos": "ns"}
-_CLOCK = re.compile(
-    r"(time|time_?stamp|t|ts|uptime)(_(?P<unit>[mun]?s))?"
-    r"|(?P<named>[mun]s|seconds|millis|micros|nanos)"
-)
-_NOT_CHANNELS = {"", "label", "subject", "segment", "frame", "seq", "counter", "index", "id"}
-_TITLE = re.compile(r"\s*(.*?)\s*(?:[(\[](.*)[)\]])?\s*", re.DOTALL)
-_EPOCH = 6e8
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -54,25 +47,31 @@ class Shape:
         return None if len(values) < len(cells) or timeless else values
 
 
-def of(rows: Sequence[Row], columns: Sequence[str] | None, name: str) -> Shape:
-    """From rows that hold at least one sample, among whatever else was printed."""
+def of(
+    rows: Sequence[Row], columns: Sequence[str] | None, wanted: Sequence[str], name: str
+) -> Shape:
+    """From rows that hold at least one sample, among whatever else was printed.
+
+    A column that is named in `wanted` is a channel, whatever its title or values suggest.
+    """
     samples = [row for row in rows if is_sample(row)]
     named = [row for row in samples if isinstance(row, dict)]
     if 2 * len(named) > len(samples):
         counts = Counter(key for row in named for key in row)
         titles = [key for key, count in counts.items() if 5 * count > len(named)]
-        return _shape(titles, [[row.get(key) for key in titles] for row in named], True, name)
+        cells = [[row.get(key) for key in titles] for row in named]
+        return _shape(name, titles, cells, wanted, by_key=True)
     listed = [row for row in samples if isinstance(row, list)]
     usual = Counter(map(len, listed)).most_common(1)[0][0]
     listed = [row for row in listed if len(row) == usual]
     headers = [row for row in rows if isinstance(row, list) and not is_sample(row)]
     for header in [columns] if columns else reversed(headers):
         if _width(listed[0], len(header)) == len(header) and (columns or _names(header, listed[0])):
-            return _shape([str(title) for title in header], listed, False, name)
+            return _shape(name, [str(title) for title in header], listed, wanted, by_key=False)
     given = f", not {len(columns)}" if columns else ""
     raise DeviceError(
         f"{name} sends {_width(listed[0], usual - 1)} values a line{given}: "
-        "name each of them, as in --columns acc_x,acc_y,acc_z"
+        "name each of them (option columns), as in acc_x,acc_y,acc_z"
     )
 
 
@@ -81,21 +80,25 @@ def tick(readings: Floats, unit: str, rate: float | None) -> float | None:
     steps = np.diff(readings)
     if not (steps > 0).any() or 4 * np.count_nonzero(steps == 0) > len(steps):
         return None
-    if unit:
-        return TICKS[unit]
+    if stated := vocabulary.seconds_in(unit):
+        return stated
     step = float(np.median(steps[steps > 0]))
     if rate:
-        return min(TICKS.values(), key=lambda size: abs(math.log(size * step * rate)))
-    # Motion is sampled between once and a thousand times a second, which leaves one unit.
-    if step < 1 or (step == 1 and _EPOCH < readings[0] < 10 * _EPOCH):
-        return 1.0
-    return 1e-3 if step < 1e3 else 1e-6 if step < 1e6 else 1e-9
+        return min(vocabulary.TICKS.values(), key=lambda size: abs(math.log(size * step * rate)))
+    size = vocabulary.bare_tick(float(readings[0]), step)
+    if step * size >= 1:
+        log.warning(
+            "the clock is read as one sample in %g s; if that is wrong, give its unit "
+            "(option time_unit)",
+            step * size,
+        )
+    return size
 
 
 def _width(row: Sequence[object], expected: int | None) -> int:
     """Its cells, without the empty one that a separator at the end of the line makes."""
-    spare = len(row) - 1 == expected and not str(row[-1]).strip()
-    return len(row) - spare
+    has_spare = len(row) - 1 == expected and not str(row[-1]).strip()
+    return len(row) - 1 if has_spare else len(row)
 
 
 def _names(header: Sequence[object], sample: Sequence[object]) -> bool:
@@ -103,35 +106,50 @@ def _names(header: Sequence[object], sample: Sequence[object]) -> bool:
     return not isinstance(header, Words) or isinstance(sample, Words)
 
 
-def _shape(titles: Sequence[str], samples: Sequence[list[object]], named: bool, name: str) -> Shape:
-    kept, channels = [], []
-    units: dict[str, str] = {}
-    clock: tuple[int, str] | None = None
+def _shape(
+    name: str,
+    texts: Sequence[str],
+    samples: Sequence[list[object]],
+    wanted: Sequence[str],
+    *,
+    by_key: bool,
+) -> Shape:
+    titles = _titles([text[: 2 * limits.NAME_LENGTH] for text in texts])
+    asked = {vocabulary.tidy(channel).replace("_", "") for channel in wanted}
+    kept, clocks = [], []
     for n, title in enumerate(titles):
-        parts = _TITLE.fullmatch(title[: 2 * limits.NAME_LENGTH])
-        assert parts
-        channel, unit = parts[1], (parts[2] or "").strip()
-        values = [number(sample[n]) for sample in samples]
-        if channel.lower() in _NOT_CHANNELS or 2 * values.count(None) > len(values):
+        cells = [number(sample[n]) for sample in samples]
+        if 2 * cells.count(None) > len(cells):
             continue
-        if found := _CLOCK.fullmatch(channel.lower()):
-            unit = unit.lower() or found["unit"] or found["named"] or ""
-            unit = _UNIT_NAMES.get(unit, unit)
-            if any(value is not None and math.isfinite(value) for value in values):
-                clock = clock or (n, unit if unit in TICKS else "")
-            continue
-        kept.append(n)
-        channels.append(channel)
-        units |= {channel: unit} if unit else {}
+        values = np.array(cells, np.float64)
+        is_channel = title.role == "channel" and not vocabulary.counts(title.name, values)
+        if is_channel or title.name.replace("_", "") in asked:
+            kept.append(n)
+        elif title.role == "clock" and np.isfinite(values).any():
+            clocks.append(n)
+    channels = [titles[n].name for n in kept]
     if not 0 < len(channels) <= limits.CHANNELS:
         raise DeviceError(f"{name} has {len(channels)} channels, not 1 to {limits.CHANNELS}")
     if len(set(channels)) < len(channels):
         raise DeviceError(f"{name} has two channels named {Counter(channels).most_common(1)[0][0]}")
-    kept += [clock[0]] if clock else []
+    clock = min(clocks, key=lambda n: titles[n].rank, default=None)
+    used = kept if clock is None else [*kept, clock]
     return Shape(
-        [titles[n] for n in kept] if named else kept,
-        None if named else len(titles),
-        channels,
-        units,
-        clock[1] if clock else None,
+        keys=[texts[n] for n in used] if by_key else used,
+        width=None if by_key else len(titles),
+        channels=channels,
+        units={titles[n].name: titles[n].unit for n in kept if titles[n].unit},
+        clock_unit=None if clock is None else titles[clock].unit,
     )
+
+
+def _titles(texts: Sequence[str]) -> list[vocabulary.Title]:
+    """Brackets that tell two columns apart, as in "acc (x)", are part of the name."""
+    titles = [vocabulary.title(text.strip()) for text in texts]
+    taken = Counter(title.name for title in titles if title.role == "channel")
+    return [
+        title._replace(name=vocabulary.tidy(text), unit="")
+        if title.role == "channel" and taken[title.name] > 1
+        else title
+        for text, title in zip(texts, titles, strict=True)
+    ]

@@ -1,6 +1,7 @@
 """Frames from lines of text, wherever they come from: a pipe, a serial port or a broker."""
 
 import logging
+import math
 import queue
 import threading
 import time
@@ -13,13 +14,14 @@ import numpy as np
 
 from motionwire_client.extras import DeviceError
 from motionwire_client.protocol import limits
-from motionwire_client.sources import lines, shape
+from motionwire_client.sources import lines, shape, vocabulary
 from motionwire_client.sources.base import IDLE, TICK_S, Batch, Floats, Source, leaving
 from motionwire_client.sources.lines import Row
 
 MEASURE_S = 2.0
 """How long a stream is watched to find its rate. Those frames are late, not lost."""
-ENOUGH_WITH_A_RATE = 20
+ENOUGH_WITH_A_RATE = vocabulary.COUNTED_ROWS + 1
+"""Samples, which then need only show which columns are counters."""
 STUDIED = 300
 """Rows that decide the channels and the clock."""
 MAX_WATCHED = 3 * limits.MAX_RATE
@@ -38,6 +40,8 @@ class Hints:
     columns: Sequence[str] | None = None
     rate: float | None = None
     time_unit: str | None = None
+    also_channels: Sequence[str] = ()
+    """Columns to keep although they look like counters or status."""
 
 
 class Chunk(NamedTuple):
@@ -81,7 +85,7 @@ def source(inbox: Inbox, name: str, hints: Hints, *, device: bool, advice: str =
 
     A `device` samples whether or not it is heard, so its silence is a gap. A pipe's is not.
     """
-    if hints.time_unit not in (None, *shape.TICKS):
+    if hints.time_unit not in (None, *vocabulary.TICKS):
         raise DeviceError(f"the time unit is s, ms, us or ns, not {hints.time_unit!r}")
     arrivals = _arrivals(inbox)
     first = _watch(arrivals, name, hints, advice)
@@ -89,7 +93,7 @@ def source(inbox: Inbox, name: str, hints: Hints, *, device: bool, advice: str =
     own = [arrival for arrival in first if arrival.sender == leader]
     rows = [row for arrival in own for row in arrival.rows]
     studied = rows[: next(n for n, row in enumerate(rows) if lines.is_sample(row)) + STUDIED]
-    form = shape.of(studied, hints.columns, name)
+    form = shape.of(studied, hints.columns, hints.also_channels, name)
     tick, rate = None, hints.rate
     if form.clock_unit is not None:
         readings = np.array([values[-1] for row in studied if (values := form.values(row))])
@@ -101,9 +105,9 @@ def source(inbox: Inbox, name: str, hints: Hints, *, device: bool, advice: str =
     if not limits.MIN_RATE <= rate <= limits.MAX_RATE:
         raise DeviceError(
             f"{name} has a rate of {rate:g} Hz, outside {limits.MIN_RATE} to {limits.MAX_RATE}: "
-            "give its rate (--rate) or its clock's unit (--time-unit)"
+            "give its rate (option rate) or its clock's unit (option time_unit)"
         )
-    reader = _Reader(form, rate, tick, device, name)
+    reader = _Reader(name, form, rate, tick, device=device)
     return Source(reader.batches(chain(first, arrivals)), form.channels, rate, form.units)
 
 
@@ -159,9 +163,15 @@ def _arrival_rate(arrivals: Floats, name: str) -> float:
     # Lines come in bursts, of which only the last line was sampled just then.
     times, counts = np.unique(arrivals, return_counts=True)
     if len(times) < 2 or times[-1] - times[0] < MEASURE_S / 2:
-        raise DeviceError(f"{name} has no clock, and its pace shows no rate: give one (--rate)")
+        raise DeviceError(
+            f"{name} has no clock, and its pace shows no rate: give one (option rate)"
+        )
     rate = _rounded(float(np.polyfit(times - times[0], np.cumsum(counts), 1)[0]))
-    log.warning("%s has no clock. It sends %g lines a second, which --rate would fix", name, rate)
+    log.warning(
+        "%s has no clock. It sends %g lines a second; to fix the rate, give it (option rate)",
+        name,
+        rate,
+    )
     return rate
 
 
@@ -175,7 +185,7 @@ def _shown(row: Row) -> str:
 
 class _Reader:
     def __init__(
-        self, form: shape.Shape, rate: float, tick: float | None, device: bool, name: str
+        self, name: str, form: shape.Shape, rate: float, tick: float | None, *, device: bool
     ) -> None:
         self._form, self._rate, self._tick, self._device = form, rate, tick, device
         self._name = name
@@ -205,10 +215,12 @@ class _Reader:
                 samples.append(values)
             elif samples or self._senders:  # a header and a greeting come before the first sample
                 self._skipped += 1
-                if f"{self._skipped}".rstrip("0") == "1":
+                if math.log10(self._skipped).is_integer():  # the 1st, 10th, 100th...
                     log.warning(
                         "%s: skipped %s, which is no sample (%d so far)",
-                        *(self._name, _shown(row), self._skipped),
+                        self._name,
+                        _shown(row),
+                        self._skipped,
                     )
         return samples
 

@@ -25,7 +25,7 @@ MAX_DEFAULT_JOBS = 4  # each needs the memory of one training
 
 def evaluate(model: Model, data: Data, *, progress: Progress = silent) -> Evaluation:
     """Score `model` on labelled recordings, or on a path that holds some."""
-    recordings = _recordings(data)
+    recordings = _recordings(data, model)
     tables = _observe(model, recordings, progress)
     trained_on = model.manifest.details.get("subjects", ())
     return Evaluation.of([model.manifest], tables, splits.of_test(recordings, trained_on))
@@ -90,9 +90,9 @@ def _named(name: str, progress: Progress) -> Progress:
     return lambda step, done: progress(f"{name}: {step}", done)
 
 
-def _recordings(data: Data) -> list[Recording]:
+def _recordings(data: Data, model: "Model | None" = None) -> list[Recording]:
     """Results are keyed by name, so each recording gets its own, and each person one."""
-    found = read(data) if isinstance(data, str | Path) else data
+    found = read(data, model=model) if isinstance(data, str | Path) else data
     if not any(r.intervals or r.label or r.count is not None for r in found):
         where = f" in {found[0].name}" if len(found) == 1 else ""
         raise DataError(

@@ -4,8 +4,9 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from motionwire.errors import DataError
-from motionwire.scoring.folds import by_person, deal, person
+from motionwire.scoring.folds import Fold, by_person, deal, person
 from motionwire.signals.recording import Recording
+from motionwire.wording import counted
 
 RECORDING_FOLDS = 5
 
@@ -18,8 +19,8 @@ class Split(NamedTuple):
 
 def of_test(recordings: Sequence[Recording], trained_on: Collection[str]) -> Split:
     """The split between a trained model and the recordings that it is scored on."""
-    tested, subjects = _counted(len(recordings), "recording"), set(by_person(recordings))
-    people = _counted(len(subjects), "subject")
+    tested, subjects = counted(len(recordings), "recording"), set(by_person(recordings))
+    people = counted(len(subjects), "subject")
     known = {person(subject) for subject in trained_on if subject}
     if shared := subjects & known:
         words = f"{tested} of {people}, {len(shared)} of them also in training"
@@ -67,5 +68,19 @@ def _by_subject(recordings: Sequence[Recording]) -> list[list[Recording]]:
     return [groups[name] for name in sorted(filter(None, groups))]
 
 
-def _counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+def hold_out_last(recordings: Sequence[Recording]) -> Fold[Recording]:
+    """Keep back the last labelled person, or else recording, or else the last of its labels."""
+    labelled = [recording for recording in recordings if recording.intervals or recording.label]
+    if not labelled:
+        raise DataError("scoring needs labels: a label column, label files or class folders")
+    last = labelled[-1]
+    if last.subject and len(by_person(labelled)) > 1:
+        held_out = by_person(recordings)[person(last.subject)]
+    elif len(labelled) > 1:
+        held_out = [last]
+    elif len(last.intervals) > 1:
+        cut = last.intervals[len(last.intervals) * 3 // 4 - 1].end
+        return Fold([last.cut(0, cut)], [last.cut(cut, len(last))])
+    else:
+        raise DataError(f"{last.name} has one labelled action, and one must be kept back to score")
+    return Fold([recording for recording in recordings if recording not in held_out], held_out)

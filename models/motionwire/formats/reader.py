@@ -1,8 +1,7 @@
 """The one reader: every command and upload gets its recordings here.
 
-A path becomes a list of files (`sources`), which are sorted into recordings (`catalogue`), parsed
-(`files`), merged (`sensors`), and given their skeleton, labels and facts. The keywords of each
-function are the fields of `options.Options`.
+A path becomes a list of files (`sources`). These are sorted into recordings (`finding`), parsed
+and merged (`parsers`, over `tables`), and given their skeleton, labels (`labels`) and facts.
 """
 
 import os
@@ -10,17 +9,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
+from motionwire import wording
 from motionwire.errors import DataError
 from motionwire.formats import sources
 from motionwire.formats.finding import facts, kinds, workbooks
 from motionwire.formats.finding.catalogue import Catalogue, Entry
 from motionwire.formats.finding.facts import Facts
 from motionwire.formats.labels import attaching, parsing, spellings
-from motionwire.formats.options import Options
+from motionwire.formats.options import Options, Upload
 from motionwire.formats.parsers import landmarks, sensor_files
-from motionwire.formats.sources import Budget, ForeignError, Source
+from motionwire.formats.sources import Budget, ForeignError, InputFile
 from motionwire.formats.tables.cells import name_in
 from motionwire.signals import names, units
 from motionwire.signals.recording import Recording
@@ -32,30 +32,55 @@ _LABEL_NAMES = [
 ]
 
 
-def read(path: str | Path, **options: Any) -> list[Recording]:
-    """The recordings in a file, a folder, a zip, or the folder of a manifest."""
-    chosen = Options(**options)
+class AnyModel(Protocol):
+    @property
+    def manifest(self) -> Any: ...
+
+
+def read(path: str | Path, *, model: AnyModel | None = None, **options: Any) -> list[Recording]:
+    """The recordings in a file, a folder, a zip, or the folder of a manifest.
+
+    Args:
+        path: Where they are.
+        model: The model that they are read for. A file with no clock then has that model's rate,
+            unless `rate` is given, and a note says so.
+        **options: The fields of `options.Options`.
+    """
+    chosen = _options(model, options)
     with ExitStack() as stack:
         return _recordings(_on_disk(Path(path), chosen, stack, labelled=True), chosen)
 
 
-def read_bytes(name: str, content: bytes, **options: Any) -> list[Recording]:
-    """The recordings in an upload. Its `name` gives the format, and is never opened."""
-    chosen = Options(**options)
+def read_bytes(
+    name: str, content: bytes, *, model: AnyModel | None = None, **options: Any
+) -> list[Recording]:
+    """As `read`, for an upload. Its `name` gives the format, and nothing on disk is opened."""
+    chosen = _options(model, options)
+    if chosen.labels is not None and not isinstance(chosen.labels, Upload):
+        raise DataError(f"the label file {chosen.labels} is not among the uploaded files")
     source = sources.in_memory(name, content, Budget.for_upload())
     with ExitStack() as stack:
         return _recordings(_in_file(source, chosen, stack, labelled=True), chosen)
 
 
-def read_chunks(path: str | Path, **options: Any) -> Iterator[Recording]:
+def read_chunks(
+    path: str | Path, *, model: AnyModel | None = None, **options: Any
+) -> Iterator[Recording]:
     """The same frames as `read` in pieces, without label files, in bounded memory.
 
     Pieces with the same name and subject continue one recording.
     """
-    chosen = Options(**options)
+    chosen = _options(model, options)
     with ExitStack() as stack:
         entries = _on_disk(Path(path), chosen, stack, labelled=False)
-        yield from _pieces(entries, chosen, [], whole=False)
+        yield from _pieces(entries, chosen, foreign=[], whole=False)
+
+
+def _options(model: AnyModel | None, given: dict[str, Any]) -> Options:
+    options = Options(**given)
+    if model is not None and options.rate is None:
+        return replace(options, rate=model.manifest.rate)
+    return options
 
 
 def _on_disk(path: Path, options: Options, stack: ExitStack, labelled: bool) -> list[Entry]:
@@ -80,7 +105,7 @@ def _on_disk(path: Path, options: Options, stack: ExitStack, labelled: bool) -> 
     return entries
 
 
-def _in_file(source: Source, options: Options, stack: ExitStack, labelled: bool) -> list[Entry]:
+def _in_file(source: InputFile, options: Options, stack: ExitStack, labelled: bool) -> list[Entry]:
     if source.suffix == ".zip":
         return _listed(
             source.name, _opened(sources.unzipped(source, stack, ()), stack), options, labelled
@@ -91,12 +116,12 @@ def _in_file(source: Source, options: Options, stack: ExitStack, labelled: bool)
     if kind in ("labels", "manifest") and not (kind == "labels" and options.columns):
         raise DataError(
             f"{source.name} looks like a {'label file' if kind == 'labels' else kind}, not a "
-            "recording. A table of frames needs a header, or names for its columns (--columns)"
+            "recording. A table of frames needs a header, or names for its columns (option columns)"
         )
     return [Entry(source.name, source.parts, {"": source}, kind)]
 
 
-def _opened(found: Sequence[Source], stack: ExitStack) -> list[Source]:
+def _opened(found: Sequence[InputFile], stack: ExitStack) -> list[InputFile]:
     """The files, with each zip and workbook as a folder."""
     opened = []
     for source in found:
@@ -112,10 +137,10 @@ def _opened(found: Sequence[Source], stack: ExitStack) -> list[Source]:
 
 def _listed(
     root: str,
-    found: Sequence[Source],
+    found: Sequence[InputFile],
     options: Options,
     labelled: bool,
-    manifest: Source | None = None,
+    manifest: InputFile | None = None,
 ) -> list[Entry]:
     catalogue = Catalogue(root, found, options)
     if not catalogue.entries:
@@ -128,11 +153,13 @@ def _listed(
 
 def _recordings(entries: Sequence[Entry], options: Options) -> list[Recording]:
     if options.labels is not None:
+        if isinstance(options.labels, Upload):
+            labels = sources.in_memory(*options.labels, Budget.for_upload())
+        else:
+            labels = sources.on_disk(Path(options.labels), Budget.for_disk())
         if len(entries) > 1:
-            raise DataError(
-                f"{options.labels} can label one recording, but there are {len(entries)}"
-            )
-        entries[0].labels = parsing.read(sources.on_disk(Path(options.labels), Budget.for_disk()))
+            raise DataError(f"{labels.name} can label one recording, but there are {len(entries)}")
+        entries[0].labels = parsing.read(labels)
     foreign: list[DataError] = []
     found = list(_pieces(entries, options, foreign, whole=True))
     if foreign:
@@ -167,7 +194,8 @@ def _pieces(
 
 def _parsed(entry: Entry, options: Options, whole: bool) -> Iterator[Recording]:
     own = {
-        s: kinds.parse(source, entry.kind, options, whole) for s, source in entry.sources.items()
+        s: kinds.parse(source, entry.kind, options, whole=whole)
+        for s, source in entry.sources.items()
     }
     if "" in own:
         return landmarks.placed(own[""], options)
@@ -192,7 +220,7 @@ def _chosen(recording: Recording, options: Options) -> Recording:
         channels = tuple(recording.channels[n] for n in kept)
         for stem in options.channels:
             if not any(names.stem_among(channel, [stem]) for channel in channels):
-                there = names.listed(recording.channels, 12)
+                there = wording.listed(recording.channels, 12)
                 raise DataError(f"{recording.name} has no channel {stem} (it has {there})")
         known = {name: unit for name, unit in recording.units.items() if name in channels}
         recording = replace(

@@ -1,5 +1,6 @@
 """Files wherever they are: on disk, in a zip or in an upload. Also the limits on their size."""
 
+import codecs
 import io
 import os
 import re
@@ -11,7 +12,9 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
-from typing import IO
+from typing import IO, Any
+
+import orjson
 
 from motionwire.errors import DataError
 
@@ -69,7 +72,7 @@ class Budget:
 
 
 @dataclass(frozen=True)
-class Source:
+class InputFile:
     name: str
     """What messages call it."""
     parts: tuple[str, ...]
@@ -118,6 +121,16 @@ class Source:
     def text(self) -> str:
         return decode(self.name, self.content())
 
+    def json(self) -> Any:
+        """The document in a `.json` file, or else a list of the one on each line."""
+        content = self.content().removeprefix(codecs.BOM_UTF8)
+        try:
+            if self.suffix == ".json":
+                return orjson.loads(content)
+            return [orjson.loads(line) for line in content.splitlines() if line.strip()]
+        except orjson.JSONDecodeError as error:
+            raise DataError(f"{self.name} is not JSON: {error}") from error
+
 
 def decode(name: str, content: bytes, first_line: int = 1) -> str:
     try:
@@ -127,15 +140,15 @@ def decode(name: str, content: bytes, first_line: int = 1) -> str:
         raise DataError(f"{name}, line {line}: this is not UTF-8 text; save it as UTF-8") from None
 
 
-def on_disk(path: Path, budget: Budget, parts: tuple[str, ...] | None = None) -> Source:
-    return Source(str(path), parts or (path.name,), lambda: path.open("rb"), budget, path)
+def on_disk(path: Path, budget: Budget, parts: tuple[str, ...] | None = None) -> InputFile:
+    return InputFile(str(path), parts or (path.name,), lambda: path.open("rb"), budget, path)
 
 
-def in_memory(name: str, content: bytes, budget: Budget) -> Source:
-    return Source(name, (re.split(r"[/\\]", name)[-1],), partial(io.BytesIO, content), budget)
+def in_memory(name: str, content: bytes, budget: Budget) -> InputFile:
+    return InputFile(name, (re.split(r"[/\\]", name)[-1],), partial(io.BytesIO, content), budget)
 
 
-def below(folder: Path, budget: Budget) -> list[Source]:
+def below(folder: Path, budget: Budget) -> list[InputFile]:
     """Every visible file under `folder`."""
 
     def refuse(error: OSError) -> None:
@@ -156,7 +169,7 @@ def below(folder: Path, budget: Budget) -> list[Source]:
     return found
 
 
-def unzipped(source: Source, stack: ExitStack, place: tuple[str, ...]) -> list[Source]:
+def unzipped(source: InputFile, stack: ExitStack, place: tuple[str, ...]) -> list[InputFile]:
     """The files of a zip, as if it were the folder `place`. Nothing is written to disk."""
     if source.depth >= MAX_ZIP_DEPTH:
         raise DataError(f"{source.name}: zips may be nested at most {MAX_ZIP_DEPTH} deep")
@@ -184,9 +197,8 @@ def unzipped(source: Source, stack: ExitStack, place: tuple[str, ...]) -> list[S
         if member.flag_bits & 1:
             raise DataError(f"{name} is encrypted: unpack the zip first")
         opener = partial(archive.open, member)
-        found.append(
-            Source(name, place + parts[wrapped:], opener, source.budget, depth=source.depth + 1)
-        )
+        inside = place + (parts[1:] if wrapped else parts)
+        found.append(InputFile(name, inside, opener, source.budget, depth=source.depth + 1))
     return found
 
 

@@ -25,7 +25,8 @@ def summarise(path: str | Path, **options: Any) -> dict[str, Any]:
     source = sources.on_disk(Path(path), sources.Budget.for_disk())
     if Path(path).is_file() and kinds.kind_of(source, Options(**options)) == "labels":
         return _of_labels(parsing.read(source))
-    recordings = reader.read(path, **{"rate": _STAND_IN_RATE} | options)
+    with_a_rate: dict[str, Any] = {"rate": _STAND_IN_RATE, **options}
+    recordings = reader.read(path, **with_a_rate)
     unknown = None if "rate" in options else no_clock(_STAND_IN_RATE)
     timed = [recording for recording in recordings if unknown not in recording.notes]
     rates = sorted(recording.rate for recording in timed)
@@ -52,7 +53,7 @@ def summarise(path: str | Path, **options: Any) -> dict[str, Any]:
     }
 
 
-def _of_labels(file: parsing.Spans) -> dict[str, Any]:
+def _of_labels(file: parsing.LabelFile) -> dict[str, Any]:
     return {
         "format": f"{file.format} labels",
         "frames": 0,

@@ -11,6 +11,9 @@ NOTHING = -1
 OVERLAP = 0.5
 CALIBRATION_BINS = 10
 
+NamedRun = tuple[str, int, int]
+"""A label, its first frame and the frame after its last."""
+
 
 class Labelling(NamedTuple):
     """Segments, frame by frame. Repeats that touch are separate segments."""
@@ -91,6 +94,23 @@ def match_segments(truth: Labelling, guess: Labelling, scored: Mask) -> Matches:
     """Pair the segments of one recording, after taking out the frames that are not `scored`."""
     true, guessed = (runs(side.labels[scored], side.cuts[scored]) for side in (truth, guess))
     return Matches(true, guessed, match(true, guessed))
+
+
+def side_by_side(
+    truth: Sequence[NamedRun], guesses: Sequence[NamedRun]
+) -> list[tuple[NamedRun | None, NamedRun | None]]:
+    """Each true run with the guess that matches it, and each guess left over, in order of time."""
+    codes = {label: code for code, (label, _, _) in enumerate([*truth, *guesses])}
+    true, guessed = (
+        np.array([(codes[label], start, end) for label, start, end in side], int).reshape(-1, 3)
+        for side in (truth, guesses)
+    )
+    partners = match(true, guessed).tolist()
+    pairs: list[tuple[NamedRun | None, NamedRun | None]] = [
+        (run, guesses[at] if at >= 0 else None) for run, at in zip(truth, partners, strict=True)
+    ]
+    pairs += [(None, run) for at, run in enumerate(guesses) if at not in partners]
+    return sorted(pairs, key=lambda pair: min(run[1] for run in pair if run))
 
 
 def segment_f1(found: int, missed: int, extra: int) -> float:

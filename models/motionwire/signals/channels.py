@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from motionwire import wording
 from motionwire.arrays import Floats, Ints
 from motionwire.errors import DataError
 from motionwire.signals import body, names, skeletons, units
@@ -123,7 +124,7 @@ class _Finder:
     def terms(self, name: str, stand_ins: bool) -> _Terms:
         if same := self._keyed.get(names.key(name)):
             if sum(self._channels[column] == name for column in same) != 1 and len(same) > 1:
-                twins = names.listed([self._channels[column] for column in same])
+                twins = wording.listed([self._channels[column] for column in same])
                 raise DataError(f"more than one channel could be {name}: {twins}")
             return [(self._exact.get(name, same[0]), 1.0)]
         stem, axis = skeletons.stem_and_axis(name)
@@ -141,7 +142,7 @@ class _Finder:
 
     def notices(self) -> list[str]:
         pairs = [f"{theirs} as {ours}" for ours, theirs in self._renamed.items()]
-        return [f"using {names.listed(pairs, 6)}"] if pairs else []
+        return [f"using {wording.listed(pairs, 6)}"] if pairs else []
 
 
 def _joint_units(channels: Sequence[str], unit: str) -> dict[str, str]:
@@ -179,18 +180,18 @@ def _do_without(
     )
     if not (crossing and spared and 3 * len(missing) <= 2 * len(joints)):
         raise DataError(
-            f"the model needs channels that are not there: {names.listed(missing, 12)} "
-            f"(there are {names.listed(source.channels, 12) or 'none'})"
+            f"the model needs channels that are not there: {wording.listed(missing, 12)} "
+            f"(there are {wording.listed(source.channels, 12) or 'none'})"
         )
     lacking = list(dict.fromkeys(name[:-1].rstrip("_") for name in missing))
-    return f"the model runs without joints that this skeleton lacks: {names.listed(lacking)}"
+    return f"the model runs without joints that this skeleton lacks: {wording.listed(lacking)}"
 
 
 def _unit_notice(given: str, wanted: str | None, channels: Sequence[str]) -> str:
     reason = (
         f"the model's unit is {wanted}" if wanted else "the training data did not state its unit"
     )
-    listed = names.listed(list(dict.fromkeys(channels)), 4)
+    listed = wording.listed(list(dict.fromkeys(channels)), 4)
     return (
         f"{listed}: {given} cannot be converted, because {reason}; the values are used as they are"
     )

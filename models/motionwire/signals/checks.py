@@ -8,6 +8,7 @@ from itertools import combinations
 
 import numpy as np
 
+from motionwire import wording
 from motionwire.signals import names, skeletons, timing, units
 from motionwire.signals.recording import Recording
 
@@ -36,12 +37,12 @@ def _examples(recordings: Sequence[Recording]) -> Counter[str]:
 
 def _few_examples(recordings: Sequence[Recording]) -> Iterator[str]:
     if lone := sorted(label for label, count in _examples(recordings).items() if count == 1):
-        yield f"only one example of {names.listed(lone)}: record a few more, from other people"
+        yield f"only one example of {wording.listed(lone)}: record a few more, from other people"
     if len(recordings) == 1:
         yield "there is only one recording, so scores say little about other people or days"
     bare = [r.name for r in recordings if not r.intervals and not r.label]
     if 0 < len(bare) < len(recordings):
-        yield f"no labels were found for {names.listed(bare, 3)}"
+        yield f"no labels were found for {wording.listed(bare, 3)}"
 
 
 def _spellings(recordings: Sequence[Recording]) -> Iterator[str]:
@@ -81,16 +82,16 @@ def _channels(recordings: Sequence[Recording]) -> Iterator[str]:
         for column in np.flatnonzero(~moves):
             still[recording.channels[column]].append(recording.name)
     if dead := [channel for channel, where in still.items() if len(where) == seen[channel]]:
-        yield f"dead channels, which never change or are always missing: {names.listed(dead)}"
+        yield f"dead channels, which never change or are always missing: {wording.listed(dead)}"
     # In a short clip a finger or a switch may well keep still.
     long = {recording.name for recording in recordings if recording.seconds > 30}
     stuck = {c: long.intersection(where) for c, where in still.items() if c not in dead}
     if files := sorted(set().union(*stuck.values())):
-        channels = names.listed([channel for channel, where in stuck.items() if where])
-        yield f"{channels}: dead for the whole of {names.listed(files, 3)}"
+        channels = wording.listed([channel for channel, where in stuck.items() if where])
+        yield f"{channels}: dead for the whole of {wording.listed(files, 3)}"
     if partial := [channel for channel, count in seen.items() if count < len(recordings)]:
         lacking = next(r.name for r in recordings if partial[0] not in r.channels)
-        yield f"not every recording has {names.listed(partial)} ({lacking} does not)"
+        yield f"not every recording has {wording.listed(partial)} ({lacking} does not)"
 
 
 def _rates(recordings: Sequence[Recording]) -> Iterator[str]:
@@ -101,7 +102,7 @@ def _rates(recordings: Sequence[Recording]) -> Iterator[str]:
         r.name for r in recordings if r.times is not None and len(timing.breaks(r.times, r.rate))
     ]
     if broken:
-        yield f"the clock has gaps or steps back in {names.listed(broken, 3)}"
+        yield f"the clock has gaps or steps back in {wording.listed(broken, 3)}"
 
 
 def _units(recordings: Sequence[Recording]) -> Iterator[str]:
@@ -114,7 +115,7 @@ def _units(recordings: Sequence[Recording]) -> Iterator[str]:
         if len(found) > 1:
             mixed[" and ".join(f"{unit} in {name}" for unit, name in found.items())].append(channel)
     for where, channels in mixed.items():
-        yield f"mixed units for {names.listed(channels, 3)}: {where}"
+        yield f"mixed units for {wording.listed(channels, 3)}: {where}"
 
 
 def _copies(recordings: Sequence[Recording]) -> Iterator[str]:
@@ -126,12 +127,12 @@ def _copies(recordings: Sequence[Recording]) -> Iterator[str]:
         if twin is not recording and np.array_equal(twin.frames, recording.frames, equal_nan=True):
             copies.append(f"{recording.name} (of {twin.name})")
     if copies:
-        yield f"copies of other recordings, which flatter the scores: {names.listed(copies, 2)}"
+        yield f"copies of other recordings, which flatter the scores: {wording.listed(copies, 2)}"
 
 
 def _image_shapes(recordings: Sequence[Recording]) -> Iterator[str]:
     if stretched := [r.name for r in recordings if skeletons.IMAGE_WIDTH in r.units.values()]:
         yield (
-            f"the aspect ratio of {names.listed(stretched, 2)} is not known, so the model will "
-            "suit only pictures of the same shape: give it (--aspect 16:9)"
+            f"the aspect ratio of {wording.listed(stretched, 2)} is not known, so the model will "
+            "suit only pictures of the same shape: give it (option aspect)"
         )

@@ -31,9 +31,3 @@ def stems(channel: str) -> list[str]:
 
 def stem_among(channel: str, chosen: Sequence[str]) -> bool:
     return not set(map(key, chosen)).isdisjoint(stems(channel))
-
-
-def listed(names: Sequence[str], most: int = 8) -> str:
-    """The first few names, for a message."""
-    rest = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + rest

@@ -2,13 +2,13 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from motionwire.errors import DataError
 from motionwire_service.cli import inputs, output
-from motionwire_service.cli.reading import Reading, with_reading
+from motionwire_service.cli.reading import ReadingKeywords, with_reading
 
 if TYPE_CHECKING:
     from motionwire.clips.model import ClipModel
@@ -21,20 +21,20 @@ def command(
     data: Annotated[list[Path], typer.Argument(help="Clips: files, folders or zips.")],
     as_json: output.Json = False,
     *,
-    reading: Reading,
+    reading: ReadingKeywords,
 ) -> None:
     """Give each clip a label and a confidence. A bad clip fails alone, with exit status 1."""
-    import motionwire
+    from motionwire import api
 
-    model = cast("ClipModel", motionwire.load(model_path))
-    if model.manifest.kind == "stream":
+    model = api.load(model_path)
+    if api.is_stream(model):
         raise DataError(
             f"{model_path} is a stream model: use motionwire segment, or train with --kind fused"
         )
     results: list[dict[str, Any]] = []
     for path in data:
         try:
-            clips = inputs.recordings([path], {"rate": model.manifest.rate} | reading)
+            clips = inputs.recordings([path], reading, model)
         except DataError as error:
             results.append({"name": str(path), "error": str(error)})
         else:

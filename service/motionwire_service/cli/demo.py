@@ -15,12 +15,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from motionwire.errors import DataError, MotionwireError
+from motionwire.errors import MotionwireError
 from motionwire_service.cli import inputs, output, train
-from motionwire_service.cli.reading import Reading, with_reading
+from motionwire_service.cli.reading import ReadingKeywords, with_reading
 
 if TYPE_CHECKING:
-    from motionwire.signals.recording import Interval, Recording
+    from motionwire.signals.recording import Interval
     from motionwire_client.protocol.messages import Segment
 
 PEOPLE, SECONDS = 4, 32.0  # simulated: three to train on, and one to stream
@@ -35,7 +35,7 @@ def command(
     ] = None,
     unlabelled: train.UnlabelledOption = None,
     *,
-    reading: Reading,
+    reading: ReadingKeywords,
 ) -> None:
     """Train, serve and stream, then open the console.
 
@@ -43,6 +43,7 @@ def command(
     """
     import motionwire
     from motionwire import simulate
+    from motionwire.evaluation import splits
     from motionwire.evaluation.streams import true_intervals
     from motionwire_service.cli import live
 
@@ -52,14 +53,14 @@ def command(
     else:
         name, source = "skeleton", "simulated Kinect skeletons"
         recordings = simulate.recordings("skeleton", PEOPLE, SECONDS)
-    learned, held_out = _split(recordings)
+    learned, held_out = splits.hold_out_last(recordings)
     played = max(held_out, key=lambda recording: len(recording.intervals))
     played = played.cut(0, round(LONGEST_PLAYED * played.rate))
     speed = max(1.0, played.seconds / PLAY_SECONDS)
     with tempfile.TemporaryDirectory(prefix="motionwire-demo-") as folder:
         artifacts = Path(folder) / "artifacts"
         output.step(f"1. Train on {source}. The first run also compiles the kernels.")
-        options = train.chosen(train.Kind.stream, unlabelled, repeats=False)
+        options = train.chosen(train.Kind("stream"), unlabelled, repeats=False)
         model = train.train_and_save(learned, artifacts / name, **options)
         output.step("2. Serve the model.")
         with _serving(artifacts) as (server, url):
@@ -69,7 +70,9 @@ def command(
             _compare(true_intervals(played), segments, played.rate)
             result = motionwire.evaluate(model, held_out)
             output.say()
-            output.scores(f"{source}, {result.split}", result.scores, result.shares_subjects)
+            output.scores(
+                f"{source}, {result.split}", result.scores, shares_subjects=result.shares_subjects
+            )
             if sys.stdin.isatty() and sys.stdout.isatty():
                 with suppress(KeyboardInterrupt):
                     output.step(f"The console is at {url}/ until you press Ctrl-C.")
@@ -77,24 +80,6 @@ def command(
                     if not data:
                         _add_imu_models(artifacts)
                     server.wait()
-
-
-def _split(recordings: "list[Recording]") -> "tuple[list[Recording], list[Recording]]":
-    """Keep back the last labelled person, or else recording, or else the last of its labels."""
-    labelled = [recording for recording in recordings if recording.intervals or recording.label]
-    if not labelled:
-        raise DataError("the demo needs labels: a label column, label files or class folders")
-    last = labelled[-1]
-    if last.subject and any(recording.subject != last.subject for recording in labelled):
-        held_out = [recording for recording in recordings if recording.subject == last.subject]
-    elif len(labelled) > 1:
-        held_out = [last]
-    elif len(last.intervals) > 1:
-        cut = last.intervals[len(last.intervals) * 3 // 4 - 1].end
-        return [last.cut(0, cut)], [last.cut(cut, len(last))]
-    else:
-        raise DataError(f"{last.name} has one labelled action, and the demo must keep one back")
-    return [recording for recording in recordings if recording not in held_out], held_out
 
 
 @contextmanager
@@ -126,26 +111,16 @@ def _listens(address: tuple[str, int]) -> bool:
 
 
 def _compare(truth: "Sequence[Interval]", segments: "Sequence[Segment]", rate: float) -> None:
-    import numpy as np
-
-    from motionwire.scoring import metrics
+    from motionwire.scoring.metrics import side_by_side
 
     found = [(segment.label, segment.start, segment.end) for segment in segments]
-    codes = {label: code for code, (label, _, _) in enumerate([*truth, *found])}
-    true_runs, runs = (
-        np.array([(codes[label], a, b) for label, a, b in side], int).reshape(-1, 3)
-        for side in (truth, found)
-    )
-    partners = metrics.match(true_runs, runs).tolist()
-    pairs = [(own, found[at] if at >= 0 else None) for own, at in zip(truth, partners, strict=True)]
-    extras = [(None, span) for at, span in enumerate(found) if at not in partners]
 
     def cells(span: tuple[str, int, int] | None) -> tuple[object, ...]:
         return (span[0], span[1] / rate, span[2] / rate) if span else (None, None, None)
 
     rows = [
         (*cells(actual), *cells(guess), "missed" if not guess else "found" if actual else "extra")
-        for actual, guess in sorted([*pairs, *extras], key=lambda p: min(s[1] for s in p if s))
+        for actual, guess in side_by_side(truth, found)
     ]
     output.table(("truth", "from", "to", "result", "from", "to", ""), rows, digits=2)
 

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from motionwire import wording
 from motionwire.errors import DataError
 from motionwire_service.cli import inputs, output
-from motionwire_service.cli.reading import Reading
+from motionwire_service.cli.reading import ReadingKeywords
 
 if TYPE_CHECKING:
     from motionwire.signals.recording import Recording
@@ -50,9 +51,9 @@ _FOR_DEVICES = {"columns", "rate", "time_unit", "units", "layout", "mirrored", "
 
 
 @dataclass(frozen=True)
-class Choice:
+class SourceChoice:
     name: str
-    reading: Reading
+    reading: ReadingKeywords
     zone: "Zone | None"
     baud: int
     pose_model: Path
@@ -61,7 +62,7 @@ class Choice:
 
 
 @contextmanager
-def device(choice: Choice) -> Iterator["Source"]:
+def device(choice: SourceChoice) -> Iterator["Source"]:
     from motionwire_client import sources
     from motionwire_client.sources.base import paced
     from motionwire_client.sources.choosing import CAMERAS, kind_of
@@ -77,6 +78,7 @@ def device(choice: Choice) -> Iterator["Source"]:
         baud=choice.baud,
         pose_model=choice.pose_model,
         people=choice.people,
+        also_channels=wanted or (),
         **options,
     ) as source:
         if kind == "video":
@@ -86,7 +88,7 @@ def device(choice: Choice) -> Iterator["Source"]:
         yield source
 
 
-def recordings(choice: Choice) -> "list[Recording]":
+def recordings(choice: SourceChoice) -> "list[Recording]":
     from motionwire_client.sources.choosing import NAMES
 
     if not Path(choice.name).exists():
@@ -97,12 +99,11 @@ def recordings(choice: Choice) -> "list[Recording]":
 
 
 def played(recording: "Recording", speed: float) -> "Source":
-    import numpy as np
 
     from motionwire_client.sources.base import Batch, Source, paced
 
     frames, rate = recording.frames, recording.rate
-    times = np.arange(len(frames)) / rate if recording.times is None else recording.times
+    times = recording.frame_times
     step = max(1, round(rate * (min(BATCH_S * speed, UNPACED_BATCH_S) or UNPACED_BATCH_S)))
     batches = (
         Batch(frames[n : n + step], times[n : n + step]) for n in range(0, len(frames), step)
@@ -138,7 +139,7 @@ def _keep(source: "Source", wanted: list[str]) -> None:
 
     kept = [n for n, channel in enumerate(source.channels) if names.stem_among(channel, wanted)]
     if not kept:
-        raise DataError(f"--channels names none of {names.listed(source.channels)}")
+        raise DataError(f"--channels names none of {wording.listed(source.channels)}")
     source.channels = [source.channels[n] for n in kept]
     source.batches = (
         batch._replace(frames=batch.frames[:, kept]) if len(batch.times) else batch

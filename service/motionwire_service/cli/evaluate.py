@@ -8,12 +8,10 @@ import typer
 
 from motionwire.errors import DataError
 from motionwire_service.cli import inputs, output, train
-from motionwire_service.cli.reading import Reading, with_reading
+from motionwire_service.cli.reading import ReadingKeywords, with_reading
 
 if TYPE_CHECKING:
     from motionwire.evaluation.results import Evaluation
-
-_RETRAINED_WITH = ("unlabelled", "rate", "repeats", "seed")
 
 
 class By(StrEnum):
@@ -50,12 +48,13 @@ def command(
     ] = None,
     as_json: output.Json = False,
     *,
-    reading: Reading,
+    reading: ReadingKeywords,
 ) -> None:
     """Score a model on labelled recordings, or cross-validate."""
     import motionwire
+    from motionwire import api
 
-    training = train.chosen(kind, unlabelled, repeats)
+    training = train.chosen(kind, unlabelled, repeats=repeats)
     if not cv and (training or folds or jobs):
         raise DataError("--folds, --jobs, --kind, --unlabelled and --repeats go with --cv")
     output.protect(paths, report)
@@ -64,9 +63,8 @@ def command(
         if len(paths) < 2:
             raise DataError("give a model and then the recordings: motionwire evaluate MODEL DATA")
         model, paths = motionwire.load(paths[0]), paths[1:]
-        reading = {"rate": model.manifest.rate} | reading
-        training = _as_trained(model.manifest.kind, model.manifest.settings) | training
-    recordings = inputs.recordings(paths, reading)
+        training = api.as_trained(model, **training)
+    recordings = inputs.recordings(paths, reading, model)
     with output.progress_bar(lines=bool(cv)) as progress:
         if model and not cv:
             result = motionwire.evaluate(model, recordings, progress=progress)
@@ -85,17 +83,12 @@ def command(
         output.write(report, evaluation.page(result), "the report")
 
 
-def _as_trained(kind: str, settings: dict[str, Any]) -> dict[str, Any]:
-    """Only what the user chose. What training tuned is tuned again inside each fold."""
-    return {"kind": kind} | {name: settings[name] for name in _RETRAINED_WITH if name in settings}
-
-
 def _show(result: "Evaluation") -> None:
     people = result.by_subject.select("^(subject|.*accuracy|.*f1|count_error)$")
     for rows in (result.by_class, people if len(people) > 1 else None, result.counts):
         if rows is not None and len(rows):
             output.records(rows.to_dicts())
             output.say()
-    output.scores(result.split, result.scores, result.shares_subjects)
+    output.scores(result.split, result.scores, shares_subjects=result.shares_subjects)
     for warning in result.warnings:
         output.warn(warning)

@@ -2,13 +2,13 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, cast
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from motionwire.errors import DataError
 from motionwire_service.cli import inputs, output
-from motionwire_service.cli.reading import Reading, with_reading
+from motionwire_service.cli.reading import ReadingKeywords, with_reading
 
 if TYPE_CHECKING:
     from motionwire.clips.model import ClipModel
@@ -32,27 +32,27 @@ def command(
     top: Annotated[int, typer.Option(min=1, help="For a clip model: patterns a class.")] = 5,
     as_json: output.Json = False,
     *,
-    reading: Reading,
+    reading: ReadingKeywords,
 ) -> None:
     """Show a model's stages and durations, or its patterns."""
-    import motionwire
+    from motionwire import api
 
     output.protect([clip] if clip else [], report)
-    model = motionwire.load(model_path)
-    if model.manifest.kind == "stream":
+    model = api.load(model_path)
+    if api.is_stream(model):
         if clip:
             raise DataError(
                 f"{model_path} is a stream model, which explains no single file: leave out {clip}"
             )
-        _stream(cast("StreamModel", model), report, as_json)
+        _stream(model, report, as_json=as_json)
         return
-    clips = inputs.recordings([clip] if clip else [], {"rate": model.manifest.rate} | reading)
+    clips = inputs.recordings([clip] if clip else [], reading, model)
     if len(clips) > 1:
         raise DataError(f"{clip} holds {len(clips)} recordings, and explain takes one")
-    _clips(cast("ClipModel", model), next(iter(clips), None), top, report, as_json)
+    _clips(model, next(iter(clips), None), top, report, as_json=as_json)
 
 
-def _stream(model: "StreamModel", report: Path | None, as_json: bool) -> None:
+def _stream(model: "StreamModel", report: Path | None, *, as_json: bool) -> None:
     from motionwire.reports import structure
 
     actions = structure.describe(model)
@@ -83,7 +83,7 @@ def _curve(action: dict[str, Any]) -> str:
 
 
 def _clips(
-    model: "ClipModel", clip: "Recording | None", top: int, report: Path | None, as_json: bool
+    model: "ClipModel", clip: "Recording | None", top: int, report: Path | None, *, as_json: bool
 ) -> None:
     explanation = model.explain(clip, top)
     if as_json:

@@ -7,19 +7,22 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from motionwire_service.cli import output
-from motionwire_service.cli.reading import Reading
+from motionwire_service.cli.reading import ReadingKeywords
 
 if TYPE_CHECKING:
+    from motionwire.api import Model
     from motionwire.signals.recording import Recording
 
 ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A trained model's folder.")]
 MAX_NOTES = 5
 
 
-def recordings(paths: Sequence[Path], reading: Reading) -> "list[Recording]":
+def recordings(
+    paths: Sequence[Path], reading: ReadingKeywords, model: "Model | None" = None
+) -> "list[Recording]":
     import motionwire
 
-    found = [recording for path in paths for recording in motionwire.read(path, **reading)]
+    found = [r for path in paths for r in motionwire.read(path, model=model, **reading)]
     tell(note for recording in found for note in recording.notes)
     return found
 

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
-from motionwire.signals.names import listed
+from motionwire.wording import listed
 from motionwire_service.cli import output
-from motionwire_service.cli.reading import Reading, with_reading
+from motionwire_service.cli.reading import ReadingKeywords, with_reading
 
 
 @with_reading
@@ -15,7 +15,7 @@ def command(
     path: Annotated[Path, typer.Argument(help="A recording, a label file, a folder or a zip.")],
     as_json: output.Json = False,
     *,
-    reading: Reading,
+    reading: ReadingKeywords,
 ) -> None:
     """Show the format, channels, units, rate, gaps and labels of recordings."""
     from motionwire.formats.summary import summarise
@@ -31,7 +31,7 @@ def command(
     facts["Subjects"] = listed(summary.get("subjects", []), 24)
     for title, value in [*facts.items(), *(("Note", note) for note in summary.get("notes", []))]:
         if value:
-            output.say(f"{title:<11}{value}")
+            output.say(output.message(f"{title:<11}{value}"))
     for warning in summary.get("warnings", []):
         output.warn(warning)
 

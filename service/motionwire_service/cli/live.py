@@ -2,7 +2,6 @@
 
 import logging
 import sys
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from datetime import datetime
@@ -11,6 +10,7 @@ from typing import Unpack
 from rich.live import Live
 from rich.text import Text
 
+from motionwire import wording
 from motionwire.signals.recording import Recording
 from motionwire_client import aio
 from motionwire_client.protocol.messages import Classified, Ready, Segment, Summary, Update
@@ -43,7 +43,7 @@ def show(
     **options: Unpack[aio.Options],
 ) -> None:
     """`quiet` leaves standard output to `forward`."""
-    display = _Display(source, quiet)
+    display = _Display(source, quiet=quiet)
 
     def deliver(result: Result) -> None:
         forward(result)
@@ -71,7 +71,7 @@ def footer(text: Callable[[], Text]) -> Iterator[None]:
 
 def note(text: str) -> None:
     """As `output.note`, but through `sys.stderr`, which a footer replaces to stay beneath."""
-    print(output.plain(text), file=sys.stderr, flush=True)
+    print(output.message(text), file=sys.stderr, flush=True)
 
 
 @contextmanager
@@ -104,7 +104,7 @@ def in_view(source: Source) -> str:
 
 
 class _Display:
-    def __init__(self, source: Source, quiet: bool) -> None:
+    def __init__(self, source: Source, *, quiet: bool) -> None:
         self._source, self._quiet = source, quiet
         self._latest: dict[str, tuple[str, Update]] = {}
         self._on_terminal = sys.stderr.isatty()
@@ -129,7 +129,7 @@ class _Display:
             case Summary():
                 self._latest.pop(session, None)
                 self._finished(who, event.segments)
-                totals = _totals(event.counts) or "no actions"
+                totals = wording.totals(event.counts) or "no actions"
                 self._say(f"{who}Ended after {event.frames} frames: {totals}")
 
     def status(self) -> Text:
@@ -141,7 +141,7 @@ class _Display:
                     output.plain(f"{who}{self._seconds(update)}  "),
                     (f"{label:<16}", "bold green" if update.label else "dim"),
                     f" {update.confidence:4.0%}  {bar(update.progress if update.label else 0)}  ",
-                    (output.plain(_totals(update.counts)), "dim"),
+                    (output.plain(wording.totals(update.counts)), "dim"),
                 )
             )
         if places := in_view(self._source):
@@ -159,10 +159,6 @@ class _Display:
     def _say(self, text: str) -> None:
         if not self._quiet:
             print(output.plain(text), flush=True)
-
-
-def _totals(counts: dict[str, int]) -> str:
-    return ", ".join(f"{count} {label}" for label, count in Counter(counts).most_common() if count)
 
 
 def _clock(seconds: float) -> str:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+_OPTION = re.compile(r"\(option (\w+)\)")
 
 
 def plain(text: str) -> str:
@@ -29,7 +30,12 @@ def plain(text: str) -> str:
     return _CONTROL.sub(lambda code: repr(code[0])[1:-1], text)
 
 
-def console(stderr: bool = False) -> "Console":
+def message(text: str) -> str:
+    """What the library or the client says, with each option that it names as a flag."""
+    return plain(_OPTION.sub(lambda option: f"(--{option[1].replace('_', '-')})", text))
+
+
+def console(*, stderr: bool = False) -> "Console":
     from rich.console import Console
 
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
@@ -45,15 +51,15 @@ def step(text: str) -> None:
 
 def note(text: str) -> None:
     """Tell the user something that is no part of the result."""
-    typer.echo(plain(text), err=True)
+    typer.echo(message(text), err=True)
 
 
 def warn(text: str) -> None:
-    typer.echo(typer.style("warning: ", fg="yellow") + plain(text), err=True)
+    typer.echo(typer.style("warning: ", fg="yellow") + message(text), err=True)
 
 
 def error(text: str) -> None:
-    typer.echo(typer.style("error: ", fg="red") + plain(text), err=True)
+    typer.echo(typer.style("error: ", fg="red") + message(text), err=True)
 
 
 def print_json(result: Any) -> None:
@@ -97,7 +103,7 @@ def figures(values: Mapping[str, object]) -> None:
         say(f"  {wording.heading(name):<{width}}  {wording.score(name, value):>8}")
 
 
-def scores(split: str, values: Mapping[str, float | None], shares_subjects: bool) -> None:
+def scores(split: str, values: Mapping[str, float | None], *, shares_subjects: bool) -> None:
     """Scores are never shown without the split that they were measured on."""
     say(f"Scores ({split}):")
     figures(values)
@@ -121,7 +127,7 @@ def write(path: Path, text: str, what: str) -> None:
 
 
 @contextmanager
-def progress_bar(lines: bool = True) -> Iterator[Progress]:
+def progress_bar(*, lines: bool = True) -> Iterator[Progress]:
     """A bar on a terminal. Elsewhere, with `lines`, a line at each tenth of the job."""
     if not sys.stderr.isatty():
         tenths = {-1}

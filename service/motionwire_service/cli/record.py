@@ -11,7 +11,7 @@ import typer
 
 from motionwire.errors import DataError
 from motionwire_service.cli import devices, output
-from motionwire_service.cli.reading import Reading, with_reading
+from motionwire_service.cli.reading import ReadingKeywords, with_reading
 from motionwire_service.cli.recorder import scripts
 from motionwire_service.cli.recorder.scripts import Keyed, Prompted, Script
 
@@ -26,7 +26,7 @@ KEYS_HELP = "space ends a take, u undoes the last, p pauses, q stops"
 @with_reading
 def command(
     source: devices.SourceName,
-    reading: Reading,
+    reading: ReadingKeywords,
     out: Annotated[Path, typer.Option(metavar="DIR", help="The folder to add a recording to.")],
     actions: Annotated[
         str, typer.Option(metavar="NAMES", help="The actions, with any seconds: wave,walk:8.")
@@ -53,15 +53,20 @@ def command(
     from motionwire_client.sources.choosing import CAMERAS, kind_of
     from motionwire_service.cli import live
     from motionwire_service.cli.recorder import keyboard, session
-    from motionwire_service.cli.recorder.csv_file import Tape
+    from motionwire_service.cli.recorder.csv_file import CsvFile
 
     lengths = _actions(actions, seconds)
     if keys and len(lengths) > len(scripts.ACTION_KEYS):
         raise DataError(f"there are keys for {len(scripts.ACTION_KEYS)} actions")
     script = Keyed(lengths) if keys else Prompted(lengths, repeats, rest, random.Random())
     anywhere = Zone(dwell=0) if kind_of(source)[0] in CAMERAS else None
-    choice = devices.Choice(
-        source, reading, Zone.parse(zone) if zone else anywhere, baud, pose_model, speed
+    choice = devices.SourceChoice(
+        source,
+        reading,
+        zone=Zone.parse(zone) if zone else anywhere,
+        baud=baud,
+        pose_model=pose_model,
+        speed=speed,
     )
     with ExitStack() as stack:
         pressed = stack.enter_context(keyboard.keys())
@@ -70,14 +75,18 @@ def command(
         stack.enter_context(live.warnings_shown())
         opened = _opened(choice, stack)
         layout = skeletons.layout_named(opened.layout) if opened.layout else None
-        tape = Tape(out, subject, opened.channels, opened.units, layout)
+        csv_file = CsvFile(out, subject, opened.channels, opened.units, layout)
         output.note(f"Recording {len(opened.channels)} channels at {opened.rate:g} Hz")
-        stack.callback(lambda: _report(tape.path, script, out))
-        with closing(tape), devices.stopping(opened), live.footer(lambda: _status(script, opened)):
-            session.run(opened, script, tape, pressed or str, lambda: _announce(script))
+        stack.callback(lambda: _report(csv_file.path, script, out))
+        with (
+            closing(csv_file),
+            devices.stopping(opened),
+            live.footer(lambda: _status(script, opened)),
+        ):
+            session.run(opened, script, csv_file, pressed or str, lambda: _announce(script))
 
 
-def _opened(choice: devices.Choice, stack: ExitStack) -> "Source":
+def _opened(choice: devices.SourceChoice, stack: ExitStack) -> "Source":
     from motionwire_client.sources import is_device
 
     if is_device(choice.name):
@@ -129,11 +138,11 @@ def _status(script: Script, source: "Source") -> "Text":
     from motionwire_service.cli import live
 
     label = script.label
-    cue, style = (label, "bold white on green") if label else ("Rest", "bold")
+    prompt, style = (label, "bold white on green") if label else ("Rest", "bold")
     if isinstance(script, Prompted):
         coming = list(script.coming)
         if coming and not label:
-            cue = f"{coming[0]} in {math.ceil(script.remaining)}"
+            prompt = f"{coming[0]} in {math.ceil(script.remaining)}"
             style = "bold black on yellow"
         detail = f"{live.bar(1 - script.remaining / script.length)}  {len(coming)} takes to go"
     else:
@@ -141,10 +150,10 @@ def _status(script: Script, source: "Source") -> "Text":
         counts = script.counts
         detail = "  ".join(f"[{key}] {name} ×{counts[name]}" for key, name in script.keys.items())
     if script.paused:
-        cue, style = "Paused", "bold"
+        prompt, style = "Paused", "bold"
     places = f"\nIn view: {live.in_view(source)}" if source.in_view else ""
     return Text.assemble(
-        (f"  {output.plain(cue)}  ", style),
+        (f"  {output.plain(prompt)}  ", style),
         f"  {output.plain(detail)}\n",
         (KEYS_HELP + places, "dim"),
     )

@@ -1,38 +1,21 @@
 """`motionwire segment`."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from copy import deepcopy
-from itertools import chain, groupby
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NamedTuple, cast
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from motionwire.errors import DataError
+from motionwire.formats.options import parse_names
 from motionwire_service.cli import inputs, output
-from motionwire_service.cli.reading import Reading, with_reading
+from motionwire_service.cli.reading import ReadingKeywords, with_reading
 
 if TYPE_CHECKING:
     from motionwire.cycles import Shift
-    from motionwire.segmenting import Segmented
-    from motionwire.signals.recording import Recording
+    from motionwire.segmenting import Segmented, SegmentedFile
     from motionwire.stream.model import StreamModel
-
-_SUFFIXES = {
-    "csv": ".csv",
-    "audacity": ".txt",
-    "elan": ".tsv",
-    "eaf": ".eaf",
-    "label_studio": ".json",
-}
-
-
-class _Result(NamedTuple):
-    source: Path
-    head: "Recording"
-    """The first frame, which knows the file's clock."""
-    found: "Segmented"
 
 
 @with_reading
@@ -67,11 +50,10 @@ def command(
     ] = None,
     as_json: output.Json = False,
     *,
-    reading: Reading,
+    reading: ReadingKeywords,
 ) -> None:
     """Find the actions in recordings, or a shift's cycle times."""
-    import motionwire
-    from motionwire import cycles
+    from motionwire import api, cycles
 
     if cycle_start is None and (report or cycle_steps):
         raise DataError("--report and --cycle-steps go with --cycle-start")
@@ -80,17 +62,17 @@ def command(
     if as_json and label_format and not out:
         raise DataError("--json and --format both print: give --out for the labels")
     output.protect(data, out, report)
-    model = cast("StreamModel", motionwire.load(model_path))
-    if model.manifest.kind != "stream":
+    model = api.load(model_path)
+    if not api.is_stream(model):
         raise DataError(
             f"{model_path} is a {model.manifest.kind} model of clips: use motionwire classify, "
             "or train with --kind stream"
         )
     if cycle_start is not None:
-        steps = cycle_steps.split(",") if cycle_steps else None
+        steps = parse_names(cycle_steps or "")
         routine = cycles.routine(model.manifest.classes, cycle_start, steps)
         parts = [result.found for result in _segmented(model, data, reading)]
-        _cycles(cycles.find(parts, *routine), out, report, as_json)
+        _cycles(cycles.find(parts, *routine), out, report, as_json=as_json)
         return
     label_format = _format(out, label_format)
     results = _segmented(model, data, reading)
@@ -103,21 +85,12 @@ def command(
             _show(result.found)
 
 
-def _segmented(model: "StreamModel", paths: Sequence[Path], reading: Reading) -> list[_Result]:
-    from motionwire.formats.reader import read_chunks
-    from motionwire.segmenting import follow
+def _segmented(
+    model: "StreamModel", paths: Sequence[Path], reading: ReadingKeywords
+) -> "list[SegmentedFile]":
+    from motionwire.segmenting import follow_files
 
-    def one(path: Path, pieces: "Iterator[Recording]") -> _Result:
-        first = next(pieces)
-        # A copy, because a view of one frame would keep the whole piece in memory.
-        return _Result(path, deepcopy(first.cut(0, 1)), follow(model, chain([first], pieces)))
-
-    reading = {"rate": model.manifest.rate} | reading
-    results = [
-        one(path, pieces)
-        for path in paths
-        for _, pieces in groupby(read_chunks(path, **reading), lambda p: (p.name, p.subject))
-    ]
+    results = [result for path in paths for result in follow_files(model, path, **reading)]
     inputs.tell(note for result in results for note in result.head.notes)
     for result in results:
         for notice in result.found.notices:
@@ -126,25 +99,25 @@ def _segmented(model: "StreamModel", paths: Sequence[Path], reading: Reading) ->
 
 
 def _format(out: Path | None, given: str | None) -> str | None:
-    from motionwire.formats.labels import attaching
+    from motionwire.formats.labels import writing
 
-    if given and given.lower() not in attaching.FORMATS:
-        raise DataError(f"--format must be one of {', '.join(attaching.FORMATS)}, not {given!r}")
-    if given or not out:
-        return given and given.lower()
-    return "csv" if _is_folder(out) else attaching.format_for(out)
+    if given:
+        return writing.format_named(given)
+    if out:
+        return "csv" if _is_folder(out) else writing.format_for(out)
+    return None
 
 
 def _is_folder(out: Path) -> bool:
     return out.is_dir() or not (out.suffix or out.exists())
 
 
-def _write_labels(results: list[_Result], out: Path | None, label_format: str) -> None:
-    from motionwire.formats.labels import attaching
+def _write_labels(results: "list[SegmentedFile]", out: Path | None, label_format: str) -> None:
+    from motionwire.segmenting import label_paths
 
-    texts = [attaching.render_seconds(r.head, r.found.spans(), label_format) for r in results]
+    texts = [result.found.label_file(result.head, label_format) for result in results]
     if out and _is_folder(out):
-        paths = _label_paths(results, out, _SUFFIXES[label_format])
+        paths = label_paths(results, out, label_format)
     elif len(results) > 1:
         raise DataError(f"there are {len(results)} recordings: give a folder with --out")
     elif out:
@@ -154,22 +127,6 @@ def _write_labels(results: list[_Result], out: Path | None, label_format: str) -
         return
     for text, path in zip(texts, paths, strict=True):
         output.write(path, text, "the labels")
-
-
-def _label_paths(results: list[_Result], folder: Path, suffix: str) -> list[Path]:
-    """Named as the reader looks for them, and never over labels that may have been corrected."""
-    paths, used = [], Counter[Path]()
-    for result in results:
-        name = Path(result.found.name)
-        inside = result.source in name.parents and ".." not in name.relative_to(result.source).parts
-        place = folder / (name.relative_to(result.source) if inside else name.name)
-        place = place.with_name(place.stem)
-        used[place] += 1
-        number = f"-{used[place]}" if used[place] > 1 else ""
-        paths.append(place.with_name(f"{place.name}{number}.labels{suffix}"))
-        if paths[-1].exists():
-            raise DataError(f"{paths[-1]} is already there: remove it, or give another --out")
-    return paths
 
 
 def _show(found: "Segmented") -> None:
@@ -190,7 +147,7 @@ def _as_json(found: "Segmented") -> dict[str, object]:
     }
 
 
-def _cycles(shift: "Shift", out: Path | None, report: Path | None, as_json: bool) -> None:
+def _cycles(shift: "Shift", out: Path | None, report: Path | None, *, as_json: bool) -> None:
     from motionwire.reports import cycles
 
     if as_json:

@@ -8,19 +8,17 @@ import typer
 
 from motionwire.errors import DataError
 from motionwire_service.cli import devices, output
-from motionwire_service.cli.reading import Reading, with_reading
+from motionwire_service.cli.reading import ReadingKeywords, with_reading
 
 if TYPE_CHECKING:
     from motionwire_client.aio import Options
     from motionwire_client.sources import Source
 
-ANSWER_S = 10.0
-
 
 @with_reading
 def command(
     source: devices.SourceName,
-    reading: Reading,
+    reading: ReadingKeywords,
     model: Annotated[
         str | None,
         typer.Option(metavar="NAME", help="The served model, if there is more than one."),
@@ -33,7 +31,7 @@ def command(
         typer.Option(metavar="KEY", envvar="MOTIONWIRE_TOKEN", help="An API key or a token."),
     ] = None,
     classify: Annotated[
-        str | None, typer.Option(metavar="NAME", help="A clip model to judge each segment.")
+        str | None, typer.Option(metavar="NAME", help="A clip model to classify each segment.")
     ] = None,
     tag: Annotated[
         list[str] | None, typer.Option(metavar="NAME=VALUE", help="Tag the sessions. Repeatable.")
@@ -61,8 +59,12 @@ def command(
     from motionwire_service.cli import live
 
     station = Zone.parse(zone) if zone else None
-    choice = devices.Choice(source, reading, station, baud, pose_model, speed, people)
-    targets = list(dict.fromkeys([*(to or []), *["-"] * as_json]))
+    choice = devices.SourceChoice(
+        source, reading, zone=station, baud=baud, pose_model=pose_model, speed=speed, people=people
+    )
+    targets = list(dict.fromkeys(to or []))
+    if as_json and "-" not in targets:
+        targets.append("-")
     tags = _tags(tag or [])
     model = _served(url, token, model)
     with ExitStack() as stack:
@@ -76,7 +78,7 @@ def command(
                 break
 
 
-def _sources(choice: devices.Choice, stack: ExitStack) -> Iterator["Source"]:
+def _sources(choice: devices.SourceChoice, stack: ExitStack) -> Iterator["Source"]:
     from motionwire_client.sources import is_device
 
     if is_device(choice.name):
@@ -97,34 +99,9 @@ def _tags(pairs: list[str]) -> dict[str, str]:
 
 def _served(url: str, token: str | None, wanted: str | None) -> str:
     """The model's name, checked now: a camera opens no session until someone comes."""
-    from http.client import HTTPException
-    from urllib import error, parse, request
+    from motionwire_client import models
 
-    from motionwire_client.aio import socket_url
-    from motionwire_client.errors import ConnectionFailed
-    from motionwire_client.protocol.messages import Error
-    from motionwire_client.protocol.rest import Models
-
-    address = "http" + socket_url(url).removeprefix("ws").removesuffix("stream") + "models"
-    local = parse.urlsplit(address).hostname in ("localhost", "127.0.0.1", "::1")
-    asking = request.Request(address)
-    if token:
-        asking.add_unredirected_header("Authorization", f"Bearer {token}")
-    opener = request.build_opener(request.ProxyHandler({} if local else None))
-    try:
-        try:
-            with opener.open(asking, timeout=ANSWER_S) as answer:
-                models = Models.model_validate_json(answer.read()).models
-        except error.HTTPError as refusal:
-            raise ConnectionFailed(Error.model_validate_json(refusal.read()).message) from None
-    except (ValueError, HTTPException):
-        raise ConnectionFailed(f"{url} does not answer as a Motionwire server") from None
-    except OSError as failure:
-        cause = getattr(failure, "reason", failure)
-        raise ConnectionFailed(
-            f"cannot reach {url} ({cause}): is motionwire serve running?"
-        ) from None
-    names = [model.name for model in models if model.kind == "stream"]
+    names = [model.name for model in models.served(url, token) if model.kind == "stream"]
     if wanted in names or (wanted is None and len(names) == 1):
         return wanted or names[0]
     problem = f"there is no stream model {wanted!r}" if wanted else "choose a model with --model"

@@ -8,20 +8,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from motionwire.artifacts.kinds import KINDS
 from motionwire_service.cli import inputs, output
-from motionwire_service.cli.reading import Reading, with_reading
+from motionwire_service.cli.reading import ReadingKeywords, with_reading
 
 if TYPE_CHECKING:
     from motionwire.api import Model
     from motionwire.signals.recording import Recording
 
 
-class Kind(StrEnum):
-    stream = "stream"
-    lgsvm = "lgsvm"
-    lglr = "lglr"
-    bds = "bds"
-    fused = "fused"
+Kind = StrEnum("Kind", {kind: kind for kind in KINDS})  # type: ignore[misc]
 
 
 class Unlabelled(StrEnum):
@@ -56,17 +52,18 @@ def command(
     repeats: RepeatsOption = False,
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same model.")] = 0,
     *,
-    reading: Reading,
+    reading: ReadingKeywords,
 ) -> None:
     """Train a model on labelled recordings."""
     from motionwire.artifacts import folder
 
     folder.check_target(out)
     recordings = inputs.recordings(data, reading | {"rate": rate})
-    train_and_save(recordings, out, rate=rate, seed=seed, **chosen(kind, unlabelled, repeats))
+    options = chosen(kind, unlabelled, repeats=repeats)
+    train_and_save(recordings, out, rate=rate, seed=seed, **options)
 
 
-def chosen(kind: Kind | None, unlabelled: Unlabelled | None, repeats: bool) -> dict[str, Any]:
+def chosen(kind: Kind | None, unlabelled: Unlabelled | None, *, repeats: bool) -> dict[str, Any]:
     """The options that were given, as keywords for `motionwire.train`."""
     named = {"kind": kind, "unlabelled": unlabelled}
     given: dict[str, Any] = {name: choice.value for name, choice in named.items() if choice}
@@ -76,28 +73,23 @@ def chosen(kind: Kind | None, unlabelled: Unlabelled | None, repeats: bool) -> d
 def train_and_save(recordings: "Sequence[Recording]", out: Path, **options: Any) -> "Model":
     """Train with a progress bar: warnings come before the wait, and scores after it."""
     import motionwire
-    from motionwire.signals import checks
 
     minutes = sum(recording.seconds for recording in recordings) / 60
     output.note(f"Training on {len(recordings)} recordings, {minutes:.1f} minutes in all.")
-    warned = checks.warnings(recordings)
-    for warning in warned:
-        output.warn(warning)
     began = time.monotonic()
     with output.progress_bar() as progress:
-        model = motionwire.train(recordings, progress=progress, **options)
+        model = motionwire.train(recordings, progress=progress, warn=output.warn, **options)
     model.save(out)
     manifest = model.manifest
-    for warning in manifest.warnings:
-        if warning not in warned:
-            output.warn(warning)
     output.say(
         f"Built a {manifest.kind} model in {time.monotonic() - began:.0f} s: "
         f"{len(manifest.classes)} classes, {len(manifest.channels)} channels, "
         f"{manifest.rate:g} Hz. Saved to {out}"
     )
     if held := manifest.validation:
-        output.scores(f"validation, {held.split}", held.scores, held.shares_subjects)
+        output.scores(
+            f"validation, {held.split}", held.scores, shares_subjects=held.shares_subjects
+        )
     else:
         output.say("There was too little data to hold any out, so there are no validation scores.")
     return model

@@ -8,7 +8,7 @@ from motionwire_client.protocol.messages import Reply
 from motionwire_service.console import figure
 
 
-class Labelled(Reply):
+class LabelledFrames(Reply):
     """Frames from `start` up to `end`."""
 
     label: str
@@ -26,7 +26,7 @@ class Motion(Reply):
     """Base64 of little-endian float32 rows: half the size of JSON's numbers, and NaN survives."""
     times: str | None
     """Base64 of little-endian float64 seconds."""
-    intervals: list[Labelled]
+    intervals: list[LabelledFrames]
     figure: figure.Figure | None
     notes: list[str]
 
@@ -41,7 +41,7 @@ def of(recording: Recording) -> Motion:
         layout=recording.layout,
         frames=base64.b64encode(recording.frames.astype("<f4").tobytes()).decode(),
         times=None if times is None else base64.b64encode(times.astype("<f8").tobytes()).decode(),
-        intervals=[Labelled(**interval._asdict()) for interval in recording.intervals],
+        intervals=[LabelledFrames(**interval._asdict()) for interval in recording.intervals],
         figure=figure.of(recording.channels, body.infer_layout(recording)),
         notes=list(recording.notes),
     )

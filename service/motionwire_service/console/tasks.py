@@ -1,10 +1,10 @@
 """The console's jobs. They run in a job process, so that no live session waits for them."""
 
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any, Literal, cast
+from typing import TYPE_CHECKING, Any, Literal
 
 from motionwire import wording
-from motionwire.api import Model
+from motionwire.api import Model, is_stream
 from motionwire.clips.results import Explanation
 from motionwire.errors import DataError
 from motionwire.signals.recording import Recording
@@ -14,8 +14,7 @@ from motionwire_service.console import motion
 from motionwire_service.jobs import inputs
 
 if TYPE_CHECKING:
-    from motionwire.clips.model import ClipModel
-    from motionwire.stream.model import StreamModel
+    pass
 
 MAX_VALUES = 40_000_000
 """In one file: nearly five hours of a Kinect. A browser cannot take a much longer reply."""
@@ -28,7 +27,7 @@ class Motions(Reply):
     recordings: list[motion.Motion]
 
 
-class LabelFile(Reply):
+class LabelDownload(Reply):
     name: str
     """Beside the recording, `train` finds it by this name."""
     text: str
@@ -61,9 +60,13 @@ class Overview(Reply):
     explanation: Explanation | None = None
 
 
-def read(body: inputs.Body) -> str:
+def read_for(model: Model, body: inputs.Body) -> str:
+    return read(body, model)
+
+
+def read(body: inputs.Body, model: "Model | None" = None) -> str:
     found: list[Recording] = []
-    for each in inputs.clips(body):
+    for each in inputs.clips(body, model):
         if isinstance(each, inputs.Unusable):
             raise DataError(each.cause)
         found.append(each)
@@ -82,20 +85,15 @@ def simulated(sensor: Literal["imu", "skeleton"], seed: int) -> str:
     return motion.of(simulate.perform(sensor, script, STRANGER, seed)).model_dump_json()
 
 
-def labelled(body: inputs.Uploads) -> list[motion.Labelled]:
+def labelled(body: inputs.Uploads) -> list[motion.LabelledFrames]:
     """The second file's labels, on the frames of the first."""
-    from motionwire.formats import sources
-    from motionwire.formats.labels import attaching, parsing
-
-    recording = inputs.recording(body._replace(files=body.files[:1]))
-    file = parsing.read(sources.in_memory(*body.files[1], sources.Budget.for_upload()))
-    return [
-        motion.Labelled(**each._asdict()) for each in attaching.attach(recording, file).intervals
-    ]
+    labelling = body.reading | {"labels": body.files[1].name}
+    recording = inputs.recording(body._replace(reading=labelling))
+    return [motion.LabelledFrames(**each._asdict()) for each in recording.intervals]
 
 
-def label_file(body: inputs.Uploads, intervals: list[motion.Labelled]) -> str:
-    from motionwire.formats.labels import attaching
+def label_file(body: inputs.Uploads, intervals: list[motion.LabelledFrames]) -> str:
+    from motionwire.formats.labels import writing
 
     recording, taken = inputs.recording(body), 0
     for each in intervals:
@@ -105,21 +103,21 @@ def label_file(body: inputs.Uploads, intervals: list[motion.Labelled]) -> str:
         if not taken <= each.start < each.end <= len(recording):
             raise DataError(f"{told} must lie between frames {taken} and {len(recording)}")
         taken = each.end
-    name = f"{PurePath(body.files[0][0]).stem}.labels.csv"
-    return LabelFile(
-        name=name, text=attaching.render(recording, intervals, "csv")
+    name = writing.name_beside(PurePath(body.files[0].name).stem, "csv")
+    return LabelDownload(
+        name=name, text=writing.render(recording, intervals, "csv")
     ).model_dump_json()
 
 
 def overview(model: Model) -> str:
     learned: dict[str, Any]
-    if model.manifest.kind == "stream":
+    if is_stream(model):
         from motionwire.reports import structure
 
-        actions = structure.describe(cast("StreamModel", model))
+        actions = structure.describe(model)
         learned = {"graphs": [action | structure.graph(action) for action in actions]}
     else:
-        learned = {"explanation": cast("ClipModel", model).explain(top=3)}
+        learned = {"explanation": model.explain(top=3)}
     validation = model.manifest.validation
     scores = validation.scores if validation else {}
     return Overview(

@@ -1,11 +1,14 @@
 """A request's body, turned into recordings inside a job process."""
 
+import pickle
 from collections.abc import Iterator
 from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field, ValidationError
 
+from motionwire.api import Model
 from motionwire.errors import DataError, MotionwireError
+from motionwire.formats.options import Upload
 from motionwire.signals.recording import Recording
 from motionwire_client.errors import LimitError, ProtocolError
 from motionwire_client.protocol import binary, limits
@@ -15,9 +18,15 @@ from motionwire_client.protocol.rest import Clip
 
 
 class Uploads(NamedTuple):
-    files: list[tuple[str, bytes]]
+    files: list[Upload]
     reading: dict[str, Any]
-    """Keywords for `motionwire.read`."""
+    """Keywords for `motionwire.read`. `labels` is the name of one of the files."""
+
+
+class Parsed(NamedTuple):
+    """A recording on its way to another job process. The server passes it on unopened."""
+
+    pickled: bytes
 
 
 Body = bytes | Uploads
@@ -37,22 +46,26 @@ class _Batch(Request):
     )
 
 
-def clips(body: Body) -> Iterator[Recording | Unusable]:
-    found = _uploaded(body) if isinstance(body, Uploads) else _listed(body)
+def clips(body: Body, model: "Model | None" = None) -> Iterator[Recording | Unusable]:
+    """Files are read for the `model`, if there is one."""
+    found = _uploaded(body, model) if isinstance(body, Uploads) else _listed(body)
     for number, clip in enumerate(found):
         if number == limits.CLIPS_PER_BATCH:
             raise LimitError(f"a batch may have at most {limits.CLIPS_PER_BATCH} clips")
         yield clip
 
 
-def recording(body: Body) -> Recording:
+def recording(body: Body | Parsed, model: "Model | None" = None) -> Recording:
     """The one recording of a request."""
+    if isinstance(body, Parsed):
+        parsed: Recording = pickle.loads(body.pickled)
+        return parsed
     if not isinstance(body, Uploads):
         try:
             return _recording(Clip.model_validate_json(body), "recording")
         except ValidationError as error:
             raise explained(error.errors()) from None
-    found = list(clips(body))
+    found = list(clips(body, model))
     for each in found:
         if isinstance(each, Unusable):
             raise DataError(each.cause)
@@ -62,12 +75,16 @@ def recording(body: Body) -> Recording:
     return found[0]
 
 
-def _uploaded(uploads: Uploads) -> Iterator[Recording | Unusable]:
+def _uploaded(uploads: Uploads, model: "Model | None") -> Iterator[Recording | Unusable]:
     from motionwire.formats.reader import read_bytes
 
-    for name, content in uploads.files:
+    files, reading = list(uploads.files), dict(uploads.reading)
+    if labels := [file for file in files if file.name == reading.get("labels")]:
+        reading["labels"] = labels[-1]
+        files.remove(labels[-1])
+    for name, content in files:
         try:
-            yield from read_bytes(name, content, **uploads.reading)
+            yield from read_bytes(name, content, model=model, **reading)
         except MotionwireError as error:
             yield Unusable(name, str(error))
 

@@ -1,14 +1,16 @@
 """The jobs. Each returns its answer ready to send, so that the event loop only passes it on."""
 
+import pickle
 from collections import Counter
 from dataclasses import asdict
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple
 
 import orjson
 
-from motionwire.api import Model
+from motionwire import cycles, segmenting
+from motionwire.api import Model, is_stream
 from motionwire.errors import DataError
-from motionwire.signals.recording import Interval, Recording
+from motionwire.signals.recording import Recording
 from motionwire_client.errors import LimitError
 from motionwire_client.protocol.messages import Classified, Segment
 from motionwire_client.protocol.rest import ClipResult, ClipResults, Segmentation
@@ -23,6 +25,13 @@ if TYPE_CHECKING:
 class Answer(NamedTuple):
     content: str | bytes
     media_type: str = "application/json"
+
+
+class SegmentRequest(NamedTuple):
+    model_name: str
+    format: str
+    cycle_start: str | None
+    cycle_steps: list[str]
 
 
 QUICK_WORK = 50_000
@@ -43,60 +52,86 @@ def verdict(model: "ClipModel", index: int, clip: Recording) -> Classified:
 
 
 def classify(model: "ClipModel", name: str, body: inputs.Body, explained: bool) -> Answer:
-    results = [_result(model, clip, explained) for clip in inputs.clips(body)]
+    results = [_result(model, clip, explained=explained) for clip in inputs.clips(body, model)]
     answer = ClipResults(model=name, version=model.manifest.version, results=results)
     return Answer(answer.model_dump_json())
 
 
-def _result(model: "ClipModel", clip: Recording | inputs.Unusable, explained: bool) -> ClipResult:
+def _result(
+    model: "ClipModel", clip: Recording | inputs.Unusable, *, explained: bool
+) -> ClipResult:
     if isinstance(clip, inputs.Unusable):
         return ClipResult(name=clip.name, error=clip.cause)
     try:
-        explanation = asdict(model.explain(clip)) if explained else None
-        return ClipResult(name=clip.name, explanation=explanation, **asdict(model.classify(clip)))
+        explanation = model.explain(clip) if explained else None
+        found = explanation.verdict if explanation and explanation.verdict else model.classify(clip)
     except DataError as error:
         return ClipResult(name=clip.name, error=str(error))
+    return ClipResult(
+        name=clip.name,
+        explanation=asdict(explanation) if explanation else None,
+        notes=list(clip.notes),
+        **asdict(found),
+    )
 
 
 def segment(
-    model: "StreamModel",
-    name: str,
-    body: inputs.Body,
-    form: str,
-    cycle_start: str | None,
-    steps: list[str],
-    quick: bool,
-) -> Answer | None:
-    """None if it was taken for a quick job, and is not."""
-    from motionwire import cycles, segmenting
+    model: "StreamModel", wanted: SegmentRequest, body: inputs.Body | inputs.Parsed
+) -> Answer:
+    routine = _routine(model, wanted)
+    recording = inputs.recording(body, model)
+    _checked_work(model, recording)
+    return _segmented(model, wanted, routine, recording)
 
-    routine = cycles.routine(model.manifest.classes, cycle_start, steps) if cycle_start else None
-    recording = inputs.recording(body)
-    cost = pushing.of(len(recording), recording.times, recording.rate, model.manifest.rate)
-    if cost > MAX_WORK:
+
+def segment_if_short(
+    model: "StreamModel", wanted: SegmentRequest, body: inputs.Body
+) -> Answer | inputs.Parsed:
+    """A small body can hold a long recording, which is handed on to the long jobs' process."""
+    routine = _routine(model, wanted)
+    recording = inputs.recording(body, model)
+    if _checked_work(model, recording) > QUICK_WORK:
+        return inputs.Parsed(pickle.dumps(recording))
+    return _segmented(model, wanted, routine, recording)
+
+
+def _routine(model: "StreamModel", wanted: SegmentRequest) -> cycles.Routine | None:
+    if not wanted.cycle_start:
+        return None
+    return cycles.routine(model.manifest.classes, wanted.cycle_start, wanted.cycle_steps)
+
+
+def _checked_work(model: "StreamModel", recording: Recording) -> float:
+    work = pushing.of(len(recording), recording.times, recording.rate, model.manifest.rate)
+    if work > MAX_WORK:
         hours = MAX_WORK / model.manifest.rate / 3600
         raise LimitError(f"a recording for this model may last at most {hours:.0f} hours")
-    if quick and cost > QUICK_WORK:
-        return None
+    return work
+
+
+def _segmented(
+    model: "StreamModel",
+    wanted: SegmentRequest,
+    routine: cycles.Routine | None,
+    recording: Recording,
+) -> Answer:
     found = segmenting.follow(model, [recording])
     shift = cycles.find([found], *routine) if routine else None
-    if form == "json":
+    if wanted.format == "json":
         answer = Segmentation(
-            model=name,
+            model=wanted.model_name,
             version=model.manifest.version,
             frames=len(recording),
             rate=recording.rate,
             segments=[Segment(**each._asdict()) for each in found.segments],
             counts=Counter(each.label for each in found.segments),
             cycles=shift.to_dict() if shift else None,
+            notes=list(recording.notes),
         )
         return Answer(answer.model_dump_json())
     if shift is None:
-        from motionwire.formats.labels import attaching
-
-        intervals = [Interval(each.label, each.start, each.end) for each in found.segments]
-        return Answer(attaching.render(recording, intervals, form), "text/plain")
-    if form == "csv":
+        return Answer(found.label_file(recording, wanted.format), "text/plain")
+    if wanted.format == "csv":
         return Answer(shift.to_csv(), "text/csv")
     from motionwire.reports.cycles import page
 
@@ -104,17 +139,15 @@ def segment(
 
 
 def explain(model: Model, form: str, top: int) -> Answer:
-    if model.manifest.kind == "stream":
+    if is_stream(model):
         from motionwire.reports import structure
 
-        streams = cast("StreamModel", model)
         if form == "html":
-            return Answer(structure.page(streams), "text/html")
-        found = {"actions": structure.describe(streams)}
+            return Answer(structure.page(model), "text/html")
+        found = {"actions": structure.describe(model)}
         return Answer(orjson.dumps(found, option=orjson.OPT_SERIALIZE_NUMPY))
-    clips = cast("ClipModel", model)
     if form == "html":
         from motionwire.reports import patterns
 
-        return Answer(patterns.page(clips), "text/html")
-    return Answer(orjson.dumps(clips.explain(top=top)))
+        return Answer(patterns.page(model), "text/html")
+    return Answer(orjson.dumps(model.explain(top=top)))

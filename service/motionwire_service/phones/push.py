@@ -5,7 +5,7 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from motionwire.formats.parsers import sensor_logger
-from motionwire.formats.parsers.sensor_logger import Reading, Samples
+from motionwire.formats.parsers.sensor_logger import RawReading, Samples
 from motionwire_client.errors import LimitError, ProtocolError
 from motionwire_client.protocol.messages import Name
 from motionwire_client.protocol.parsing import explained
@@ -57,7 +57,7 @@ def parse(body: bytes) -> Push | None:
         message = Message.model_validate_json(body)
     except ValidationError as error:
         raise explained(error.errors()) from None
-    by_name = sensor_logger.by_name(Reading(e.name, e.time, e.values) for e in message.payload)
+    by_name = sensor_logger.by_name(RawReading(e.name, e.time, e.values) for e in message.payload)
     if TEST in by_name:
         return None
     if message.recording is None:
@@ -70,7 +70,7 @@ def parse(body: bytes) -> Push | None:
     return push
 
 
-def _samples(sensor: str, readings: list[Reading]) -> Samples:
+def _samples(sensor: str, readings: list[RawReading]) -> Samples:
     if isinstance(readings[0].values, dict) and len(readings[0].values) > MAX_FIELDS:
         raise LimitError(f"a reading may have {MAX_FIELDS} values")
     return sensor_logger.samples(sensor, readings)

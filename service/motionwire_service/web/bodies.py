@@ -1,10 +1,11 @@
 """Read a request that carries recordings, as JSON or as files. A job process parses them."""
 
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from fastapi import Request
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
+from motionwire.formats.options import TEXT_FORMS, TextForm, Upload, parsed
 from motionwire_client.errors import ProtocolError
 from motionwire_client.protocol import limits
 from motionwire_client.protocol.parsing import explained
@@ -14,49 +15,37 @@ from motionwire_service.jobs.processes import QUICK_BYTES
 _ZIP = b"PK"
 
 
-class Reading(BaseModel):
-    """What uploaded files do not say themselves."""
-
+class _Query(BaseModel):
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False)
 
     token: str | None = None
     """A token, where no header can be set."""
-    rate: float | None = Field(None, ge=limits.MIN_RATE, le=limits.MAX_RATE)
-    """Frames a second, for files with no times."""
-    time_unit: str | None = None
-    """The unit of the time column: s, ms, us or ns."""
-    columns: str | None = None
-    """Names for an array or a table with no header: time,acc_x,..."""
-    units: str | None = None
-    """Units that the files do not state: acc=g,gyro=deg/s."""
-    layout: str | None = None
-    """The vendor's skeleton."""
-    aspect: float | None = Field(None, gt=0)
-    """The picture's width over its height, for image landmarks."""
-    mirrored: bool = False
-    """Whether the skeleton was tracked in a mirrored picture."""
 
-    def keywords(self) -> dict[str, Any]:
-        """For `motionwire.read`."""
-        given = self.model_dump(
-            include=set(Reading.model_fields) - {"token"}, exclude_defaults=True
+
+def _field(name: str, form: TextForm) -> Any:
+    if form.given_as is bool:
+        return bool, Field(False, description=form.help)
+    if name == "rate":
+        return float | None, Field(
+            None, ge=limits.MIN_RATE, le=limits.MAX_RATE, description=form.help
         )
-        if self.columns:
-            given["columns"] = names(self.columns)
-        if self.units:
-            pairs = (pair.rpartition("=") for pair in names(self.units))
-            given["units"] = {name.strip() or "*": unit.strip() for name, _, unit in pairs}
-        return given
+    return str | None, Field(None, description=form.help)
 
 
-Options = TypeVar("Options", bound=Reading)
+if TYPE_CHECKING:
+    ReadingQuery = _Query
+else:
+    ReadingQuery = create_model(
+        "ReadingQuery",
+        __base__=_Query,
+        __doc__="What uploaded files do not say themselves.",
+        **{name: _field(name, form) for name, form in TEXT_FORMS.items()},
+    )
+
+AnyQuery = TypeVar("AnyQuery", bound=ReadingQuery)
 
 
-def names(text: str) -> list[str]:
-    return [name.strip() for name in text.split(",") if name.strip()]
-
-
-async def read(request: Request, options: Options) -> tuple[Body, Options]:
+async def read(request: Request, options: AnyQuery) -> tuple[Body, AnyQuery]:
     """The body, and the query's options with those that a form adds."""
     if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
         return await request.body(), options
@@ -66,14 +55,14 @@ async def read(request: Request, options: Options) -> tuple[Body, Options]:
             if isinstance(part, str):
                 fields[name] = part
             else:
-                files.append((part.filename or name, await part.read()))
+                files.append(Upload(part.filename or name, await part.read()))
     if not files:
         raise ProtocolError("the form has no file")
     try:
         options = options.model_validate(fields)
     except ValidationError as error:
         raise explained(error.errors()) from None
-    return Uploads(files, options.keywords()), options
+    return Uploads(files, parsed(options.model_dump(include=set(TEXT_FORMS)))), options
 
 
 def is_small(body: Body) -> bool:

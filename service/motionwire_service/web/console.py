@@ -36,12 +36,16 @@ _HEADERS = {
 }
 # Stated, since Windows takes them from its registry, which often calls scripts plain text.
 _TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
-_BY_FORM = bodies.Reading.model_construct()
+_BY_FORM = bodies.ReadingQuery.model_construct()
 """The page gives its reading options as fields of the form."""
 
 
-class Labelling(bodies.Reading):
-    intervals: Json[list[motion.Labelled]] | None = None
+class ReadingFor(bodies.ReadingQuery):
+    model: str | None = None
+
+
+class Labelling(bodies.ReadingQuery):
+    intervals: Json[list[motion.LabelledFrames]] | None = None
 
 
 class FigureRequest(messages.Request):
@@ -88,12 +92,18 @@ async def asset(
 
 @router.post("/console/api/read")
 async def read(request: Request, worker: TheWorker, _: AnyCaller) -> Response:
-    body, _options = await bodies.read(request, _BY_FORM)
-    return await _json(worker.jobs.run(tasks.read, None, body, quick=bodies.is_small(body)))
+    body, options = await bodies.read(request, ReadingFor.model_construct())
+    quick = bodies.is_small(body)
+    if options.model is None:
+        return await _json(worker.jobs.run(tasks.read, None, body, quick=quick))
+    model = await worker.catalog.any_model(options.model)
+    return await _json(worker.jobs.run(tasks.read_for, model, body, quick=quick))
 
 
 @router.post("/console/api/labelled")
-async def labelled(request: Request, worker: TheWorker, _: AnyCaller) -> list[motion.Labelled]:
+async def labelled(
+    request: Request, worker: TheWorker, _: AnyCaller
+) -> list[motion.LabelledFrames]:
     body, _options = await bodies.read(request, _BY_FORM)
     if not isinstance(body, Uploads) or len(body.files) != 2:
         raise ProtocolError("send a form with the recording and then its label file")

@@ -5,9 +5,10 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query, Request, Response
 
 from motionwire.api import Model
+from motionwire.formats.options import parse_names
 from motionwire_client.errors import ProtocolError
 from motionwire_client.protocol import rest
-from motionwire_service.jobs import tasks
+from motionwire_service.jobs import inputs, tasks
 from motionwire_service.web import bodies
 from motionwire_service.web.context import AnyCaller, TheWorker
 
@@ -18,12 +19,12 @@ _PAGE_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 _TEXT: dict[str, Any] = {"text/html": {}, "text/csv": {}, "text/plain": {}}
 
 
-class ClassifyOptions(bodies.Reading):
+class ClassifyOptions(bodies.ReadingQuery):
     explain: bool = False
     """Add the patterns that decided each clip."""
 
 
-class SegmentOptions(bodies.Reading):
+class SegmentOptions(bodies.ReadingQuery):
     cycle_start: str | None = None
     """The action that begins each cycle."""
     cycle_steps: str | None = None
@@ -84,10 +85,14 @@ async def segment(
         raise ProtocolError("cycles come as json, csv or html")
     if not options.cycle_start and (options.cycle_steps or options.format == "html"):
         raise ProtocolError("cycle_steps and the format html need a cycle_start")
-    wishes = options.format, options.cycle_start, bodies.names(options.cycle_steps or "")
-    quick, job = bodies.is_small(body) and options.format != "html", (tasks.segment, model, name)
-    while (answer := await worker.jobs.run(*job, body, *wishes, quick, quick=quick)) is None:
-        quick = False
+    wanted = tasks.SegmentRequest(
+        name, options.format, options.cycle_start, parse_names(options.cycle_steps or "")
+    )
+    if not bodies.is_small(body) or options.format == "html":
+        return _response(await worker.jobs.run(tasks.segment, model, wanted, body, quick=False))
+    answer = await worker.jobs.run(tasks.segment_if_short, model, wanted, body, quick=True)
+    if isinstance(answer, inputs.Parsed):
+        answer = await worker.jobs.run(tasks.segment, model, wanted, answer, quick=False)
     return _response(answer)
 
 

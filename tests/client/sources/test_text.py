@@ -91,7 +91,7 @@ def test_titles_give_units():
         (printed("", "{},{},{}"), {"rate": 50}, "3 values a line: name each"),
         (printed("All is well", "{},{},{}"), {"rate": 50}, "3 values a line: name each"),
         (printed("", "{},{},{}"), {"columns": ["a", "b"]}, "3 values a line, not 2"),
-        (printed("", "{},{},{}"), {"columns": NAMES}, "no clock.*--rate"),
+        (printed("", "{},{},{}"), {"columns": NAMES}, "no clock.*option rate"),
         (printed("a,b,a", "{},{},{}"), {"rate": 50}, "two channels named a"),
         (printed("time (ns),a,b,c", "{ms},{},{},{}"), {}, "rate of 5e.07 Hz"),
         ("hello\nworld\n", {}, "no lines of numbers, only such as 'world'"),
@@ -114,7 +114,7 @@ def test_noise_is_skipped_with_a_warning_and_missing_values_stay_missing(caplog)
 
 
 def test_a_clock_that_ticks_more_slowly_than_the_samples_loses_none():
-    lines = [f"{1700000000 + n // 50},{n}" for n in range(200)]
+    lines = [f"{1700000000 + n // 50},{n / 2}" for n in range(200)]
     _, _, times = piped("\n".join(["time,a", *lines]), rate=50)
     np.testing.assert_allclose(times, np.arange(200) / 50)
 

@@ -80,3 +80,9 @@ def test_calibration_error_is_the_gap_between_confidence_and_accuracy():
     confidence = np.repeat([0.75, 1.0], 4)
     correct = np.array([1, 1, 1, 0, 1, 1, 0, 0], bool)
     assert metrics.calibration_error(confidence, correct) == pytest.approx(25.0)
+
+
+def test_runs_side_by_side_are_found_missed_or_extra():
+    truth, guesses = [("a", 0, 10), ("b", 20, 30)], [("a", 1, 9), ("c", 12, 18)]
+    pairs = [(truth[0], guesses[0]), (None, guesses[1]), (truth[1], None)]
+    assert metrics.side_by_side(truth, guesses) == pairs

@@ -5,12 +5,12 @@ import subprocess
 
 import pytest
 
-from motionwire import DataError, simulate
+from motionwire import simulate
 from motionwire.formats.tables import writing
-from motionwire_service.cli import demo
 from tests.servers import MOTIONWIRE
 
 
+@pytest.mark.slow
 def test_with_no_terminal_it_runs_once_and_leaves_nothing_behind(tmp_path):
     for recording in simulate.recordings("imu", people=3, seconds=30.0):
         writing.write(tmp_path / "data" / f"{recording.subject}.csv", recording)
@@ -33,16 +33,3 @@ def test_with_no_terminal_it_runs_once_and_leaves_nothing_behind(tmp_path):
     assert not list((tmp_path / "scratch").iterdir())
     with socket.socket() as probe:
         assert probe.connect_ex(("127.0.0.1", int(re.search(r"1:(\d+)", done.stdout)[1])))
-
-
-def test_a_single_recording_is_cut_between_two_actions():
-    (whole,) = simulate.recordings(people=1)
-    (learned,), (held_out,) = demo._split([whole])
-    assert len(learned) + len(held_out) == len(whole)
-    assert len(learned.intervals) + len(held_out.intervals) == len(whole.intervals)
-    assert len(learned.intervals) > len(held_out.intervals) > 0
-
-
-def test_recordings_with_no_labels_are_refused():
-    with pytest.raises(DataError, match="needs labels"):
-        demo._split([simulate.perform("imu", [(None, 5.0)])])

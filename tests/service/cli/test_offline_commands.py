@@ -185,6 +185,13 @@ def test_bad_input_ends_with_its_cause_on_one_line(words, cause, run, artifacts,
     assert done.err.splitlines()[-1].startswith("error: ")
 
 
+def test_an_option_that_the_library_names_is_shown_as_a_flag(run, tmp_path):
+    (tmp_path / "bare.csv").write_text("a,label\n1,up\n5,up\n")
+    assert run("train", "bare.csv", "--out", "model").err.endswith("give the rate (--rate)\n")
+    (tmp_path / "ms.csv").write_text("time,a\n0,1\n20,5\n40,3\n")
+    assert "give its unit (--time-unit)" in run("inspect", "ms.csv").out
+
+
 def test_users_text_cannot_steer_the_terminal(capsys):
     output.table(["label"], [["\x1b]0;title\x07[red]a\nb"]])
     assert capsys.readouterr().out.splitlines()[1] == "\\x1b]0;title\\x07[red]a b"

@@ -16,7 +16,7 @@ from motionwire_client.extras import DeviceError
 from motionwire_client.sources import Batch, Source
 from motionwire_service.cli.main import app
 from motionwire_service.cli.recorder import session
-from motionwire_service.cli.recorder.csv_file import Tape
+from motionwire_service.cli.recorder.csv_file import CsvFile
 from motionwire_service.cli.recorder.scripts import Keyed, Prompted
 from tests import servers
 from tests.devices import plug_in_kinect_v2, seen_by
@@ -31,12 +31,12 @@ def recorded(folder, script, keys=None, times=None):
     frames = np.arange(len(times), dtype=float)[:, None]
     batches = [Batch(frames[n : n + 10], times[n : n + 10]) for n in range(0, len(times), 10)]
     seconds = iter(range(len(batches)))
-    tape = Tape(folder, "=Ana, B.", ["acc_x"], {"acc": "g"}, None)
+    csv_file = CsvFile(folder, "=Ana, B.", ["acc_x"], {"acc": "g"}, None)
     pressed = (keys or {}).get
     session.run(
-        Source(batches, ["acc_x"], 10), script, tape, lambda: pressed(next(seconds), ""), str
+        Source(batches, ["acc_x"], 10), script, csv_file, lambda: pressed(next(seconds), ""), str
     )
-    tape.close()
+    csv_file.close()
     (recording,) = motionwire.read(folder)
     return recording
 

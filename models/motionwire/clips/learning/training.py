@@ -41,9 +41,14 @@ def clip_spans(recording: Recording) -> list[Interval]:
 
 
 def fit(
-    recordings: Sequence[Recording], settings: Settings, progress: Progress = silent
+    recordings: Sequence[Recording],
+    settings: Settings,
+    progress: Progress = silent,
+    *,
+    checked: Sequence[str] | None = None,
 ) -> ClipModel:
     """Learn from clips, or from labelled recordings whose intervals are the clips."""
+    checked = checks.warnings(recordings) if checked is None else checked
     progress("preparing the clips", 0.0)
     clips = clips_of(alignment.with_inferred_schemas(recordings))
     classes, labels = _classes(clips)
@@ -69,7 +74,7 @@ def fit(
         settings={"rate": settings.rate, "seed": settings.seed} | found.chosen,
         details={"subjects": sorted(people(clip.subject for clip in clips))},
         validation=validation.summary(found.held_out, truth, sharpness, examples.folds),
-        warnings=_warnings(recordings, len(clips), calibrated=bool(len(truth))),
+        warnings=(*checked, *_warnings(recordings, len(clips), calibrated=bool(len(truth)))),
     )
     progress("done", 1.0)
     parts = Parts(intake, examples.normaliser, found.machine, sharpness, found.patterns)
@@ -129,7 +134,7 @@ def _examples(
 
 
 def _warnings(recordings: Sequence[Recording], clips: int, calibrated: bool) -> tuple[str, ...]:
-    warnings = checks.warnings(recordings)
+    warnings = []
     if slips := sum(1 if r.label else len(r.intervals) for r in recordings) - clips:
         warnings.append(f"left out {slips} labelled spans of under {alignment.MIN_FRAMES} frames")
     if bare := [r.name for r in recordings if not (r.label or r.intervals)]:

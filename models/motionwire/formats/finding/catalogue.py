@@ -7,15 +7,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from urllib.parse import unquote
 
+from motionwire import wording
 from motionwire.errors import DataError
 from motionwire.formats.finding import facts, kinds
 from motionwire.formats.finding.facts import Facts
 from motionwire.formats.finding.kinds import Kind
 from motionwire.formats.labels import parsing
-from motionwire.formats.labels.parsing import Spans
+from motionwire.formats.labels.parsing import LabelFile
 from motionwire.formats.options import Options
 from motionwire.formats.parsers import apps, sensor_logger
-from motionwire.formats.sources import Source
+from motionwire.formats.sources import InputFile
 from motionwire.formats.tables import dialect
 from motionwire.signals import names
 
@@ -30,33 +31,33 @@ class Entry:
     name: str
     parts: _Parts
     """Its path below the folder that is being read. A sensor folder's is that of the folder."""
-    sources: dict[str, Source]
+    sources: dict[str, InputFile]
     """By sensor."""
     kind: Kind = "recording"
     unused: list[str] = field(default_factory=list)
     metadata: dict[str, str] = field(default_factory=dict)
-    labels: Spans | None = None
+    labels: LabelFile | None = None
     facts: Facts | None = None
 
     def paths(self) -> list[_Parts]:
         return [self.parts, *(source.parts for source in self.sources.values())]
 
-    def label_with(self, labels: Spans) -> None:
+    def label_with(self, labels: LabelFile) -> None:
         if self.labels:
             raise DataError(
                 f"{self.name} has two label files, {self.labels.name} and {labels.name}: "
-                "remove one, or choose one (--labels)"
+                "remove one, or choose one (option labels)"
             )
         self.labels = labels
 
 
 class Catalogue:
-    def __init__(self, root: str, sources: Sequence[Source], options: Options) -> None:
+    def __init__(self, root: str, sources: Sequence[InputFile], options: Options) -> None:
         self.entries: list[Entry] = []
-        self._label_files: list[Source] = []
-        self._manifests: list[Source] = []
+        self._label_files: list[InputFile] = []
+        self._manifests: list[InputFile] = []
         self._by_stem: dict[str, list[Entry]] = defaultdict(list)
-        folders: dict[_Parts, list[tuple[Source, Kind]]] = defaultdict(list)
+        folders: dict[_Parts, list[tuple[InputFile, Kind]]] = defaultdict(list)
         phyphox = {s.parts[:-2] for s in sources if s.parts[-2:] == ("meta", "device.csv")}
         for source in sorted(sources, key=lambda source: source.parts):
             if source.parts[-2:-1] == ("meta",) and source.parts[:-2] in phyphox:
@@ -77,7 +78,7 @@ class Catalogue:
             for stem in {_stem(parts[-1]) for parts in entry.paths() if parts}:
                 self._by_stem[stem].append(entry)
 
-    def hand_out_facts(self, chosen: Sequence[Source] | None) -> None:
+    def hand_out_facts(self, chosen: Sequence[InputFile] | None) -> None:
         for manifest in chosen or self._manifests:
             for place, path, listed in facts.read(manifest):
                 self._named(place, path, manifest.parts[:-1]).facts = listed
@@ -102,7 +103,7 @@ class Catalogue:
                     entry = self._named(own[0].place, path, source.parts[:-1])
                     entry.label_with(replace(file, spans=own))
 
-    def _beside(self, source: Source) -> Entry | None:
+    def _beside(self, source: InputFile) -> Entry | None:
         folder = source.parts[:-1]
         stem = kinds.LABEL_MARK.sub("", source.stem)
         near = folder[:-1] if folder and folder[-1].lower() in _LABEL_FOLDERS else None
@@ -130,7 +131,9 @@ class Catalogue:
                 found = [entry for entry in found if any(map(fits, entry.paths()))] or found
         if len(found) != 1:
             cause = (
-                f"could be {names.listed([e.name for e in found], 3)}" if found else "is not there"
+                f"could be {wording.listed([e.name for e in found], 3)}"
+                if found
+                else "is not there"
             )
             raise DataError(f"{place}: the recording {path!r} {cause}")
         return found[0]
@@ -142,7 +145,7 @@ def _stem(name: str) -> str:
     return stem if dot and known else stem + dot + suffix
 
 
-def _complement_each_other(found: Sequence[tuple[Source, Kind]]) -> bool:
+def _complement_each_other(found: Sequence[tuple[InputFile, Kind]]) -> bool:
     """Tables that have no channel in common cannot be takes of one thing, so are its sensors."""
     seen: set[str] = set()
     for source, kind in found if len(found) > 1 else ():
@@ -158,9 +161,9 @@ def _complement_each_other(found: Sequence[tuple[Source, Kind]]) -> bool:
 
 
 def _entries(
-    root: str, folder: _Parts, found: Sequence[tuple[Source, Kind]], together: bool
+    root: str, folder: _Parts, found: Sequence[tuple[InputFile, Kind]], together: bool
 ) -> Iterator[Entry]:
-    groups: dict[str, dict[str, Source]] = defaultdict(dict)
+    groups: dict[str, dict[str, InputFile]] = defaultdict(dict)
     loose = []
     for source, kind in found:
         named = apps.sensor_in(source.stem, source.head) if kind == "recording" else None
@@ -190,7 +193,7 @@ def _entries(
         yield Entry(source.name, source.parts, {"": source}, kind)
 
 
-def _sensor_logger_entry(name: str, folder: _Parts, files: Sequence[Source]) -> Entry:
+def _sensor_logger_entry(name: str, folder: _Parts, files: Sequence[InputFile]) -> Entry:
     export = sensor_logger.sort_export(name, files)
     entry = Entry(name, folder, export.sensors, unused=export.unused)
     if export.metadata:

@@ -4,15 +4,18 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import polars as pl
+
 from motionwire.errors import DataError
 from motionwire.formats.labels.parsing import FILE_TITLES
-from motionwire.formats.sources import Source
+from motionwire.formats.sources import InputFile
 from motionwire.formats.tables import columns, dialect
 from motionwire.formats.tables.cells import name_in
 from motionwire.signals import names
 
 _FIELDS = {"subject": "[^/]+?", "label": "[^/]+?", "count": r"\d+"}
 _COUNTS = ("count", "reps", "repetitions")
+_LONGEST_PATTERN = 500
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ def header_in(rows: Sequence[Sequence[str]]) -> tuple[int, dict[str, int]] | Non
     return None
 
 
-def read(source: Source) -> list[tuple[str, str, Facts]]:
+def read(source: InputFile) -> list[tuple[str, str, Facts]]:
     """Each row's place, the path that it names, and its facts."""
     rows = dialect.text_rows(source)
     header = header_in([cells for _, cells in rows])
@@ -58,6 +61,8 @@ def read(source: Source) -> list[tuple[str, str, Facts]]:
 
 def from_path(pattern: str, name: str, paths: Sequence[str]) -> Facts:
     """What `pattern` finds at the end of the first of a recording's `paths` that it fits."""
+    if len(pattern) > _LONGEST_PATTERN:
+        raise DataError(f"a pattern may have {_LONGEST_PATTERN} characters")
     expression = ""
     for part in re.split(r"(\{\w*\}|\*\*/|\*)", pattern.replace("\\", "/")):
         field = part[1:-1].lower() if re.fullmatch(r"\{\w*\}", part) else None
@@ -66,12 +71,14 @@ def from_path(pattern: str, name: str, paths: Sequence[str]) -> Facts:
         elif field is not None:
             expression += "[^/]+?"
         else:
-            expression += {"*": "[^/]*?", "**/": "(?:[^/]+/)*"}.get(part, re.escape(part))
+            expression += {"*": "[^/]*?", "**/": "(?:[^/]+/)*"}.get(part, pl.escape_regex(part))
     if "?P<" not in expression:
         raise DataError(f"the pattern {pattern} has none of {{subject}}, {{label}} and {{count}}")
-    for path in paths:
-        if found := re.search(rf"(?i)(?:^|/){expression}(?:\.[a-z]+)?$", path):
-            return _facts(name, {part: name_in(text) for part, text in found.groupdict().items()})
+    # A pattern may come with an upload, and polars, unlike `re`, matches in linear time.
+    matches = pl.Series(paths).str.extract_groups(rf"(?i)(?:^|/){expression}(?:\.[a-z]+)?$")
+    for found in matches.to_list():
+        if found and None not in found.values():
+            return _facts(name, {part: name_in(text) for part, text in found.items()})
     raise DataError(f"{name} does not fit the pattern {pattern}")
 
 

@@ -9,12 +9,12 @@ from motionwire.formats.finding import facts
 from motionwire.formats.labels import parsing
 from motionwire.formats.options import Options
 from motionwire.formats.parsers import apps, events, json_files, mocap, numpy_files, tabular, uea
-from motionwire.formats.sources import HEAD_BYTES, Source
+from motionwire.formats.sources import HEAD_BYTES, InputFile
 from motionwire.formats.tables import columns, dialect
 from motionwire.formats.tables.times import FileRecording
 
 Kind = Literal["recording", "events", "labels", "manifest", "other"]
-Parser = Callable[[Source, Options, bool], Iterator[FileRecording]]
+Parser = Callable[[InputFile, Options, bool], Iterator[FileRecording]]
 
 TEXT = (".csv", ".tsv", ".txt", ".tab", ".dat")
 PARSERS: dict[str, Parser] = {
@@ -34,7 +34,7 @@ _SUSPECT = re.compile(rb"start|begin|onset|from|file|path|recording|clip")
 _HEADERLESS = re.compile(rb"\s*[-.\d]|[^\n]*\t[\d:.]+\t")
 
 
-def kind_of(source: Source, options: Options) -> Kind:
+def kind_of(source: InputFile, options: Options) -> Kind:
     if source.stem.lower() in _PROSE and source.suffix == ".txt":
         return "other"
     if source.suffix == ".eaf":
@@ -65,7 +65,7 @@ def kind_of(source: Source, options: Options) -> Kind:
     )
 
 
-def timed_channels(source: Source) -> set[str]:
+def timed_channels(source: InputFile) -> set[str]:
     """The channels that a text table's header names, if it names a clock too."""
     try:
         head = source.head.decode("utf-8-sig", "replace").splitlines()[: dialect.HEAD_LINES]
@@ -77,7 +77,9 @@ def timed_channels(source: Source) -> set[str]:
     return {column.name for column in plan if timed and column.role == "channel"}
 
 
-def parse(source: Source, kind: Kind, options: Options, whole: bool) -> Iterator[FileRecording]:
+def parse(
+    source: InputFile, kind: Kind, options: Options, *, whole: bool
+) -> Iterator[FileRecording]:
     if kind == "events":
         return events.read(source, options, whole)
     if source.suffix not in PARSERS and b"\0" in source.head:

@@ -6,12 +6,12 @@ from functools import partial
 
 from motionwire.errors import DataError
 from motionwire.formats.parsers.apps import sensor_in
-from motionwire.formats.sources import Source
+from motionwire.formats.sources import InputFile
 
 SUFFIXES = (".xls", ".xlsx", ".ods")
 
 
-def sheets(source: Source, place: tuple[str, ...]) -> list[Source]:
+def sheets(source: InputFile, place: tuple[str, ...]) -> list[InputFile]:
     """One sheet stands in for the workbook. Several are the files of the folder `place`."""
     import fastexcel
 
@@ -32,7 +32,7 @@ def sheets(source: Source, place: tuple[str, ...]) -> list[Source]:
     found = []
     for name, table in tables.items():
         opener = partial(io.BytesIO, table.write_csv(include_header=False).encode())
-        sheet = Source(f"{source.name}/{name}", (*place, f"{name}.csv"), opener, source.budget)
+        sheet = InputFile(f"{source.name}/{name}", (*place, f"{name}.csv"), opener, source.budget)
         alone = replace(sheet, name=source.name, parts=(*source.parts[:-1], f"{source.stem}.csv"))
         found.append(alone if len(tables) == 1 and not sensor_in(name, b"") else sheet)
     return found

@@ -1,5 +1,5 @@
 """Label files: parse them, attach them to frames, and write them."""
 
-from motionwire.formats.labels.attaching import write
+from motionwire.formats.labels.writing import write
 
 __all__ = ["write"]

@@ -10,8 +10,7 @@ import numpy as np
 import polars as pl
 
 from motionwire.errors import DataError
-from motionwire.formats.parsers import json_files
-from motionwire.formats.sources import Source
+from motionwire.formats.sources import InputFile
 from motionwire.formats.tables import columns, dialect
 from motionwire.formats.tables.cells import name_in
 from motionwire.formats.tables.times import spelled_seconds
@@ -26,7 +25,7 @@ _TIME = re.compile(rf"{_NUMBER}|[\d:]+:\d\d[.,]?\d*")
 
 
 @dataclass(frozen=True)
-class Span:
+class LabelSpan:
     label: str
     start: float
     end: float
@@ -38,10 +37,10 @@ class Span:
 
 
 @dataclass(frozen=True)
-class Spans:
+class LabelFile:
     name: str
     format: str
-    spans: Sequence[Span]
+    spans: Sequence[LabelSpan]
     in_frames: bool = False
     """Otherwise in seconds, but for Label Studio, which uses the time column's own numbers."""
 
@@ -85,12 +84,12 @@ def format_of(rows: Sequence[Sequence[str]]) -> str | None:
     return None
 
 
-def read(source: Source) -> Spans:
+def read(source: InputFile) -> LabelFile:
     if source.suffix == ".eaf":
-        return Spans(source.name, "eaf", list(_eaf(source)))
+        return LabelFile(source.name, "eaf", list(_eaf(source)))
     if source.suffix == ".json":
         try:
-            return Spans(source.name, "label_studio", list(_label_studio(source)))
+            return LabelFile(source.name, "label_studio", list(_label_studio(source)))
         except (AttributeError, KeyError, TypeError) as error:
             raise DataError(f"{source.name} is not a Label Studio export: {error!r}") from error
     rows = dialect.text_rows(source)
@@ -107,17 +106,17 @@ def read(source: Source) -> Spans:
         )
     parse = _audacity if format == "audacity" else _elan
     spans = [parse(f"{source.name}, line {n}", row) for n, row in rows[at:] if row[0] != "\\"]
-    return Spans(source.name, format, spans)
+    return LabelFile(source.name, format, spans)
 
 
 def _table(
     name: str, titles: list[str], found: dict[str, int], rows: Sequence[tuple[int, list[str]]]
-) -> Spans:
+) -> LabelFile:
     column = columns.plan(tuple(titles))[found["start"]]
     words = [column.unit, *column.name.split("_")]
     scale = next(filter(None, (units.factor(word, "s") for word in words)), 1.0)
     in_frames = bool(re.search("frame|sample|index|idx|row", f"{column.name} {column.unit}"))
-    spans: list[Span] = []
+    spans: list[LabelSpan] = []
     for line, row in rows:
         place = f"{name}, line {line}"
         if any(row[len(titles) :]):
@@ -130,16 +129,16 @@ def _table(
         start = _time(place, cells["start"], scale)
         end = _time(place, cells.get("end", cells.get("duration", "")), scale)
         end += 0 if "end" in found else start
-        spans.append(Span(name_in(cells["label"]), start, end, place, cells.get("file", "")))
-    return Spans(name, "events" if "event" in found else "csv", spans, in_frames)
+        spans.append(LabelSpan(name_in(cells["label"]), start, end, place, cells.get("file", "")))
+    return LabelFile(name, "events" if "event" in found else "csv", spans, in_frames)
 
 
-def _audacity(place: str, row: list[str]) -> Span:
+def _audacity(place: str, row: list[str]) -> LabelSpan:
     start, end, *label = row if len(row) > 1 else [*row, ""]
-    return Span(name_in(" ".join(label)), _time(place, start), _time(place, end), place)
+    return LabelSpan(name_in(" ".join(label)), _time(place, start), _time(place, end), place)
 
 
-def _elan(place: str, row: list[str]) -> Span:
+def _elan(place: str, row: list[str]) -> LabelSpan:
     """The tier, a participant, the begin, end and duration in each chosen spelling, the text."""
     row = [cell for cell in row if not cell.lower().endswith(".eaf")]
     times = list(dropwhile(lambda cell: not _TIME.fullmatch(cell), row[1:-1]))
@@ -148,10 +147,10 @@ def _elan(place: str, row: list[str]) -> Span:
         raise DataError(f"{place}: an ELAN row needs a begin time, an end time and a label")
     scale = 1e-3 if times[0].isdecimal() else 1.0
     start, end = (_time(place, times[n], scale) for n in (0, spellings.index(spellings[0], 1)))
-    return Span(name_in(row[-1]), start, end, place, tier=row[0])
+    return LabelSpan(name_in(row[-1]), start, end, place, tier=row[0])
 
 
-def _eaf(source: Source) -> Iterator[Span]:
+def _eaf(source: InputFile) -> Iterator[LabelSpan]:
     import pympi
 
     try:
@@ -160,13 +159,13 @@ def _eaf(source: Source) -> Iterator[Span]:
         for tier in document.get_tier_names():
             for start, end, text, *_ in document.get_annotation_data_for_tier(tier):
                 place = f"{source.name}, tier {tier}"
-                yield Span(name_in(text), start / 1000, end / 1000, place, tier=tier)
+                yield LabelSpan(name_in(text), start / 1000, end / 1000, place, tier=tier)
     except Exception as error:  # the parser has no exception of its own
         raise DataError(f"{source.name} is not an ELAN file that can be read: {error}") from error
 
 
-def _label_studio(source: Source) -> Iterator[Span]:
-    document = json_files.load(source)
+def _label_studio(source: InputFile) -> Iterator[LabelSpan]:
+    document = source.json()
     for task in document if isinstance(document, list) else [document]:
         paths = [v for v in task.get("data", task).values() if isinstance(v, str)]
         file = next((path for path in paths if re.search(r"\.[A-Za-z]{3,7}$", path)), "")
@@ -174,7 +173,7 @@ def _label_studio(source: Source) -> Iterator[Span]:
             place = f"{source.name}, region {number}"
             start, end = (_time(place, str(value[edge])) for edge in ("start", "end"))
             for label in value["timeserieslabels"]:
-                yield Span(name_in(label), start, end, place, file)
+                yield LabelSpan(name_in(label), start, end, place, file)
 
 
 def _regions(task: dict[str, Any]) -> list[dict[str, Any]]:

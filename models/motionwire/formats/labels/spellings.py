@@ -38,7 +38,8 @@ def _respelled(recording: Recording, usual: dict[str, str]) -> Recording:
     for label, start, end in recording.intervals:
         # Where only the spelling changed, the action went on.
         name = usual.get(label, label)
-        if intervals and label != before and intervals[-1][::2] == (name, start):
+        touches = intervals and intervals[-1].label == name and intervals[-1].end == start
+        if touches and label != before:
             start = intervals.pop().start
         intervals.append(Interval(name, start, end))
         before = label

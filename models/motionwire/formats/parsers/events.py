@@ -8,13 +8,13 @@ import numpy as np
 from motionwire.errors import DataError
 from motionwire.formats.labels import parsing
 from motionwire.formats.options import Options
-from motionwire.formats.sources import Source
+from motionwire.formats.sources import InputFile
 from motionwire.formats.tables.times import FileRecording
 
 RATE = 100.0
 
 
-def read(source: Source, options: Options, whole: bool) -> Iterator[FileRecording]:
+def read(source: InputFile, options: Options, whole: bool) -> Iterator[FileRecording]:
     table = parsing.read(source)
     rate = options.rate_for(source.name) if table.in_frames else RATE
     clips = defaultdict(list)

@@ -7,31 +7,20 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import orjson
 import polars as pl
 
 from motionwire.errors import DataError
 from motionwire.formats.options import Options
 from motionwire.formats.parsers import sensor_files, sensor_logger, tabular
-from motionwire.formats.sources import ForeignError, Source
+from motionwire.formats.sources import ForeignError, InputFile
 from motionwire.formats.tables.rows import no_clock
 from motionwire.formats.tables.times import FileRecording
 from motionwire.signals import names, skeletons, timing
 from motionwire.signals.names import AXES
 
 
-def load(source: Source) -> Any:
-    content = source.content().removeprefix(b"\xef\xbb\xbf")
-    try:
-        if source.suffix == ".json":
-            return orjson.loads(content)
-        return [orjson.loads(line) for line in content.splitlines() if line.strip()]
-    except orjson.JSONDecodeError as error:
-        raise DataError(f"{source.name} is not JSON: {error}") from error
-
-
-def read(source: Source, options: Options, whole: bool) -> Iterator[FileRecording]:
-    document = load(source)
+def read(source: InputFile, options: Options, whole: bool) -> Iterator[FileRecording]:
+    document = source.json()
     try:
         yield from _recordings(source, document, options)
     except DataError:
@@ -41,7 +30,7 @@ def read(source: Source, options: Options, whole: bool) -> Iterator[FileRecordin
         raise DataError(f"{source.name} is not laid out as its app writes it: {cause}") from error
 
 
-def _recordings(source: Source, document: Any, options: Options) -> Iterator[FileRecording]:
+def _recordings(source: InputFile, document: Any, options: Options) -> Iterator[FileRecording]:
     items = document if isinstance(document, list) else [document]
     first = items[0] if items and isinstance(items[0], dict) else {}
     if isinstance(first.get("payload"), dict):
@@ -64,7 +53,7 @@ def _recordings(source: Source, document: Any, options: Options) -> Iterator[Fil
 
 
 def _table(
-    source: Source, titles: Sequence[str], rows: Sequence[Any], options: Options, format: str
+    source: InputFile, titles: Sequence[str], rows: Sequence[Any], options: Options, format: str
 ) -> Iterator[FileRecording]:
     for number, row in enumerate(rows, 1):
         if len(row) != len(titles):
@@ -89,7 +78,7 @@ def _at_rate(pieces: Iterator[FileRecording]) -> Iterator[FileRecording]:
         yield replace(piece, notes=tuple(n for n in piece.notes if n != no_clock(piece.rate)))
 
 
-def _clip(source: Source, clip: Mapping[str, Any], options: Options) -> Iterator[FileRecording]:
+def _clip(source: InputFile, clip: Mapping[str, Any], options: Options) -> Iterator[FileRecording]:
     """The shape that the REST interface takes."""
     options = replace(options, rate=clip.get("rate", options.rate))
     pieces = _table(source, clip["channels"], clip["frames"], options, "json")
@@ -97,7 +86,7 @@ def _clip(source: Source, clip: Mapping[str, Any], options: Options) -> Iterator
 
 
 def _edge_impulse(
-    source: Source, payload: Mapping[str, Any], options: Options
+    source: InputFile, payload: Mapping[str, Any], options: Options
 ) -> Iterator[FileRecording]:
     interval = float(payload["interval_ms"])
     if interval <= 0:
@@ -114,7 +103,7 @@ def _edge_impulse(
 
 
 def _sensor_logger(
-    source: Source, readings: Sequence[sensor_logger.Reading], options: Options
+    source: InputFile, readings: Sequence[sensor_logger.RawReading], options: Options
 ) -> Iterator[FileRecording]:
     by_name = sensor_logger.by_name(readings)
     metadata = by_name.pop("Metadata")[0].values if "Metadata" in by_name else {}
@@ -139,7 +128,7 @@ def _sensor_logger(
     return sensor_files.finished(merged, unused, metadata)
 
 
-def _azure_kinect(source: Source, document: Mapping[str, Any]) -> Iterator[FileRecording]:
+def _azure_kinect(source: InputFile, document: Mapping[str, Any]) -> Iterator[FileRecording]:
     joints = document.get("joint_names") or skeletons.LAYOUTS["azure_kinect"].joints
     channels = tuple(f"{names.tidy(joint)}_{axis}" for joint in joints for axis in AXES)
     stamps = np.array([frame["timestamp_usec"] for frame in document["frames"]], np.float64)

@@ -13,7 +13,7 @@ from motionwire.errors import DataError
 from motionwire.formats.options import Options
 from motionwire.formats.sources import Budget
 from motionwire.formats.tables import columns
-from motionwire.formats.tables.cells import Block
+from motionwire.formats.tables.cells import RowBlock
 from motionwire.formats.tables.columns import Column
 from motionwire.signals import names, skeletons
 from motionwire.signals.names import AXES
@@ -38,8 +38,8 @@ def point_column(plan: Sequence[Column]) -> int | None:
 
 
 def widened(
-    plan: tuple[Column, ...], point: int, blocks: Iterator[Block], budget: Budget
-) -> tuple[tuple[Column, ...], Iterator[Block]]:
+    plan: tuple[Column, ...], point: int, blocks: Iterator[RowBlock], budget: Budget
+) -> tuple[tuple[Column, ...], Iterator[RowBlock]]:
     """The same table with a row a frame."""
     first = next(blocks, None)
     if first is None:
@@ -58,7 +58,7 @@ def widened(
         wide += [replace(plan[n], name=names.tidy(f"{stem}_{plan[n].name}")) for n in axes]
     keys = [mark, *(n for n in shared if plan[n].role == "subject")]
 
-    def widen(block: Block) -> Block:
+    def widen(block: RowBlock) -> RowBlock:
         starts = np.unique(np.concatenate([block.changes(n) for n in keys]))
         rows = np.arange(len(block.lines))
         frame = np.searchsorted(starts, rows, side="right") - 1
@@ -80,19 +80,19 @@ def widened(
         table = block.frame[starts, shared].hstack(
             pl.DataFrame(values.reshape(len(starts), -1), orient="row").rename(lambda c: f"_{c}")
         )
-        return Block(block.name, table, block.lines[starts], block.decimal_comma)
+        return RowBlock(block.name, table, block.lines[starts], block.decimal_comma)
 
     return tuple(wide), map(widen, _whole_frames(chain([first], blocks), mark))
 
 
-def _whole_frames(blocks: Iterator[Block], mark: int) -> Iterator[Block]:
+def _whole_frames(blocks: Iterator[RowBlock], mark: int) -> Iterator[RowBlock]:
     """The blocks, cut again so that none ends inside a frame."""
     held = next(blocks)
     for block in blocks:
         rows, last = np.arange(len(held.lines)), int(held.changes(mark)[-1])
         if last:
             yield held.rows(rows[:last])
-        held = Block.joined([held.rows(rows[last:]), block])
+        held = RowBlock.joined([held.rows(rows[last:]), block])
     yield held
 
 
@@ -106,7 +106,7 @@ def named(plan: tuple[Column, ...], layout: str | None) -> tuple[Column, ...]:
     kinds = {m["kind"].strip("_") for m in found if m and m["field"] == "x"}
     numbers = {int(m["point"]) for m in found if m and m["field"] == "x"}
     joints = skeletons.LAYOUTS[layout].joints if layout else _MEDIAPIPE
-    start = int(max(numbers, default=0) == len(joints) and 0 not in numbers)
+    start = 1 if max(numbers, default=0) == len(joints) and 0 not in numbers else 0
     # Some of the 33 are taken for MediaPipe's only by its word and a number past a hand's 21.
     chosen = layout or (kinds <= {"landmark", "lm"} and max(numbers, default=0) > 20)
     complete = numbers == set(range(start, start + len(joints)))
@@ -187,8 +187,9 @@ def _in_picture(recording: Recording, aspect: float | None, pixels: bool) -> Rec
     units = {name: IMAGE_HEIGHT if name[-1] == "y" else IMAGE_WIDTH for name in joints} | declared
     across = [name for name in joints if units[name] == IMAGE_WIDTH]
     if aspect is None:
-        note = "x is in picture widths and y in heights; give the shape (--aspect) to match them"
-        return replace(recording, units=units, notes=recording.notes + (note,) * bool(across))
+        note = "x is in picture widths and y in heights: give the picture's shape (option aspect)"
+        notes = (*recording.notes, note) if across else recording.notes
+        return replace(recording, units=units, notes=notes)
     scales = np.where(np.isin(recording.channels, across), aspect, 1).astype(np.float32)
     units |= dict.fromkeys(across, IMAGE_HEIGHT)
     return replace(recording, frames=recording.frames * scales, units=units)
@@ -196,17 +197,11 @@ def _in_picture(recording: Recording, aspect: float | None, pixels: bool) -> Rec
 
 def _unmirrored(recording: Recording, aspect: float | None) -> Recording:
     """A tracker that looks in a mirror has x reversed, and takes the left arm for the right."""
-    channels, across = recording.channels, _joint_channels(recording, "x")
-    if not across:
+    if not _joint_channels(recording, "x"):
         raise DataError(f"{recording.name} has no skeleton, so it cannot be mirrored")
-    twins = [skeletons.other_side(name) if skeletons.is_joint(name) else name for name in channels]
-    if set(twins) == set(channels):
-        frames = recording.frames[:, [channels.index(name) for name in twins]]
-    else:
-        frames, channels = recording.frames.copy(), tuple(twins)
+    mirror = skeletons.Mirror.of(recording.channels, set(_joint_channels(recording)))
     edge = (aspect or 1.0) if recording.layout == "mediapipe_image" else 0.0
-    flipped = np.isin(recording.channels, across)
-    frames[:, flipped] = edge - frames[:, flipped]
+    frames, channels = mirror.apply(recording.frames, edge), mirror.channels
     units = {
         skeletons.other_side(n) if n not in channels else n: u for n, u in recording.units.items()
     }

@@ -10,12 +10,13 @@ import numpy as np
 
 from motionwire.errors import DataError
 from motionwire.formats.options import Options
-from motionwire.formats.sources import Source
+from motionwire.formats.sources import InputFile
 from motionwire.formats.tables.times import FileRecording
 from motionwire.signals import names, skeletons
 from motionwire.signals.names import AXES
 
 _KINECT_RATE = 30.0
+_ROOT_ONLY = "bones keep their lengths: only the root's position is read"
 # Most rigs name a joint after the bone that starts at it: the forearm's joint is the elbow.
 _JOINT_OF_BONE = {
     "shoulder": "clavicle",
@@ -29,7 +30,7 @@ _JOINT_OF_BONE = {
 }
 
 
-def read_bvh(source: Source, options: Options, whole: bool) -> Iterator[FileRecording]:
+def read_bvh(source: InputFile, options: Options, whole: bool) -> Iterator[FileRecording]:
     import pybvh
 
     text = source.text()
@@ -53,7 +54,7 @@ def read_bvh(source: Source, options: Options, whole: bool) -> Iterator[FileReco
         np.arange(len(positions)) / rate,
         name=source.name,
         format="bvh",
-        notes=("bones keep their lengths: only the root's position is read",) * (rigid != text),
+        notes=() if rigid == text else (_ROOT_ONLY,),
     )
 
 
@@ -83,14 +84,14 @@ def _joint_names(rig: Sequence[str]) -> list[str]:
     return found if len(set(found)) == len(found) else [names.tidy(name) for name in rig]
 
 
-def read_ntu(source: Source, options: Options, whole: bool) -> Iterator[FileRecording]:
+def read_ntu(source: InputFile, options: Options, whole: bool) -> Iterator[FileRecording]:
     tracks = _ntu_tracks(source)
     if not tracks:
         raise DataError(f"{source.name} has no tracked body")
     # The tracker also sees bodies in chairs and bystanders; the actor is the one who moves.
     track = max(tracks, key=lambda t: np.abs(np.diff(list(t.values()), axis=0)).sum())
     named = re.search(r"(P\d{3})R\d{3}(A\d{3})", source.stem)
-    notes = (f"of {len(tracks)} bodies, the one that moves most is read",) * (len(tracks) > 1)
+    notes = [f"of {len(tracks)} bodies, the one that moves most is read"] if len(tracks) > 1 else []
     yield FileRecording(
         np.array(list(track.values())),
         skeletons.LAYOUTS["kinect_v2"].channels,
@@ -101,11 +102,11 @@ def read_ntu(source: Source, options: Options, whole: bool) -> Iterator[FileReco
         name=source.name,
         layout="kinect_v2",
         format="ntu",
-        notes=notes,
+        notes=tuple(notes),
     )
 
 
-def _ntu_tracks(source: Source) -> list[dict[int, list[float]]]:
+def _ntu_tracks(source: InputFile) -> list[dict[int, list[float]]]:
     """Each body's joints, by frame."""
     rows = (
         (n, line.split()) for n, line in enumerate(source.text().splitlines(), 1) if line.strip()

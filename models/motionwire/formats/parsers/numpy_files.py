@@ -14,7 +14,7 @@ from motionwire.arrays import Array
 from motionwire.errors import DataError
 from motionwire.formats.options import Options
 from motionwire.formats.parsers import tabular
-from motionwire.formats.sources import MAX_COLUMNS, Source
+from motionwire.formats.sources import MAX_COLUMNS, InputFile
 from motionwire.formats.tables.cells import name_in
 from motionwire.formats.tables.rows import no_clock
 from motionwire.formats.tables.times import FileRecording
@@ -25,7 +25,7 @@ _DAMAGE = (ValueError, OSError, EOFError, MemoryError, TokenError, zipfile.BadZi
 _BY_JOINTS = {20: "kinect_v1", 25: "kinect_v2", 32: "azure_kinect", 33: "mediapipe_world"}
 
 
-def read_npy(source: Source, options: Options, whole: bool) -> Iterator[FileRecording]:
+def read_npy(source: InputFile, options: Options, whole: bool) -> Iterator[FileRecording]:
     def load() -> Array:
         try:
             if source.path and not whole:
@@ -47,7 +47,7 @@ def read_npy(source: Source, options: Options, whole: bool) -> Iterator[FileReco
     return tabular.read_table(source, titles, blocks, options, "npy", notes)
 
 
-def read_npz(source: Source, options: Options, whole: bool) -> Iterator[FileRecording]:
+def read_npz(source: InputFile, options: Options, whole: bool) -> Iterator[FileRecording]:
     arrays = _arrays(source)
     given = _take(arrays, "channels", "columns", "channel_names", "names")
     columns = options.columns or (None if given is None else [str(name) for name in given.flat])
@@ -70,7 +70,7 @@ def read_npz(source: Source, options: Options, whole: bool) -> Iterator[FileReco
             yield piece
 
 
-def _arrays(source: Source) -> dict[str, Array]:
+def _arrays(source: InputFile) -> dict[str, Array]:
     try:
         with zipfile.ZipFile(source.path or io.BytesIO(source.content())) as archive:
             source.budget.unpack(source.name, archive)
@@ -97,7 +97,7 @@ def _are_clips(table: Array, arrays: Mapping[str, Array]) -> bool:
 
 
 def _recordings(
-    source: Source,
+    source: InputFile,
     arrays: Mapping[str, Array],
     tables: Sequence[str],
     columns: Sequence[str] | None,
@@ -131,7 +131,11 @@ def _recordings(
 
 
 def _titles(
-    source: Source, array: Array, columns: Sequence[str] | None, options: Options, notes: list[str]
+    source: InputFile,
+    array: Array,
+    columns: Sequence[str] | None,
+    options: Options,
+    notes: list[str],
 ) -> tuple[str, ...]:
     fields = array.dtype.names or ()
     width = len(fields) or int(np.prod(array.shape[1:]))
@@ -152,7 +156,8 @@ def _titles(
     if joints and width in (2 * len(joints), 3 * len(joints), 4 * len(joints)):
         if not options.layout:
             notes.append(
-                f"its {len(joints)} joints are named as in {layout}; --layout changes that"
+                f"its {len(joints)} joints are named as in {layout}, "
+                "unless another is given (option layout)"
             )
         axes = (*AXES, "confidence")[: width // len(joints)]
         return tuple(f"{joint}_{axis}" for joint in joints for axis in axes)
@@ -161,7 +166,7 @@ def _titles(
             f"{source.name}: the shape {array.shape} is not (time, joint, axis); "
             "save clips in an .npz, as X (clip, time, channel) and y"
         )
-    notes.append("the columns have no names, so they are numbered; --columns names them")
+    notes.append("the columns are numbered, unless they are given names (option columns)")
     if array.ndim == 3:
         axes = AXES[: array.shape[2]]
         return tuple(f"point_{n}_{axis}" for n in range(array.shape[1]) for axis in axes)

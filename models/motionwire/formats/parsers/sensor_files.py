@@ -8,17 +8,18 @@ from typing import Any
 
 import numpy as np
 
+from motionwire import wording
 from motionwire.arrays import Floats
 from motionwire.errors import DataError
 from motionwire.formats.options import Options
 from motionwire.formats.parsers import sensor_logger
 from motionwire.formats.sources import Budget
-from motionwire.formats.tables.times import FileRecording, seconds_of
-from motionwire.signals import merging, names, timing
+from motionwire.formats.tables.times import FileRecording
+from motionwire.signals import merging, timing
 from motionwire.signals.recording import Interval
 
 
-class _Stream:
+class _Sensor:
     """One sensor's pieces, on the clock of the merged recording."""
 
     def __init__(self, pieces: Iterator[FileRecording]) -> None:
@@ -30,11 +31,13 @@ class _Stream:
 
     def span(self) -> tuple[float, float]:
         """The first piece's times on the file's own clock."""
-        times = seconds_of(self.first)
+        times = self.first.frame_times
         return self.first.origin + times[0], self.first.origin + times[-1]
 
     def times(self, piece: FileRecording) -> Floats:
-        times = seconds_of(piece) + self.shift + (piece.times is None) * self._count / piece.rate
+        times = piece.frame_times + self.shift
+        if piece.times is None:  # each piece is counted from zero
+            times = times + self._count / piece.rate
         if np.diff(times, prepend=self.reached).min() < -timing.GAP_SECONDS:
             raise DataError(
                 f"{piece.name}: the clock steps back, so it cannot be aligned with other sensors"
@@ -54,7 +57,7 @@ def merged(
     """The sensors' channels side by side, at the fastest one's rate."""
     if len(pieces) == 1:
         return (replace(piece, name=name) for own in pieces.values() for piece in own)
-    streams = {sensor: _Stream(own) for sensor, own in pieces.items()}
+    streams = {sensor: _Sensor(own) for sensor, own in pieces.items()}
     firsts = [stream.first for stream in streams.values()]
     shared = Counter(channel for first in firsts for channel in first.channels)
     channels = {
@@ -101,7 +104,7 @@ def finished(
     pieces: Iterator[FileRecording], unused: Sequence[str], metadata: Mapping[str, Any]
 ) -> Iterator[FileRecording]:
     """Note the sensors that were left out, and apply what Sensor Logger says of the phone."""
-    notes = [f"not merged, as no streams of motion: {names.listed(unused)}"] if unused else []
+    notes = [f"not merged, as no streams of motion: {wording.listed(unused)}"] if unused else []
     raw_ios = sensor_logger.is_raw_ios(metadata)
     for piece in pieces:
         units = piece.units
@@ -114,7 +117,7 @@ def _needs_prefix(channels: Sequence[str], shared: Counter[str]) -> bool:
     return any(shared[channel] > 1 or channel in ("x", "y", "z") for channel in channels)
 
 
-def _set_clocks(streams: Sequence[_Stream], forced: bool, whole: bool) -> tuple[float, list[str]]:
+def _set_clocks(streams: Sequence[_Sensor], forced: bool, whole: bool) -> tuple[float, list[str]]:
     """Shift each stream to the shared clock. Gives that clock's origin, and notes."""
     spans = [stream.span() for stream in streams]
     early = int(np.argmin([end for _, end in spans]))
@@ -125,7 +128,7 @@ def _set_clocks(streams: Sequence[_Stream], forced: bool, whole: bool) -> tuple[
         raise DataError(
             f"{streams[early].first.name} ends at {spans[early][1]:.1f} s, before "
             f"{streams[late].first.name} starts at {spans[late][0]:.1f} s. If they were started "
-            "together on separate clocks, --merge aligns their first rows"
+            "together on separate clocks, align their first rows (option merge)"
         )
     origin = min(stream.first.origin for stream in streams)
     for stream, (start, _) in zip(streams, spans, strict=True):
@@ -138,7 +141,7 @@ def _set_clocks(streams: Sequence[_Stream], forced: bool, whole: bool) -> tuple[
 
 
 def _frames(
-    name: str, merger: merging.Merger, streams: Mapping[str, _Stream], budget: Budget
+    name: str, merger: merging.Merger, streams: Mapping[str, _Sensor], budget: Budget
 ) -> Iterator[tuple[Floats, Floats]]:
     """Always read on in the sensor that is furthest behind, so that little is held."""
     live = dict(streams)
@@ -159,11 +162,11 @@ def _frames(
     yield merger.take(until=min(end for end in ends if end >= max(ends) - merging.START_SPREAD))
 
 
-def _carried(streams: Sequence[_Stream], times: Floats) -> tuple[Interval, ...]:
+def _carried(streams: Sequence[_Sensor], times: Floats) -> tuple[Interval, ...]:
     """The labels of the first sensor that has any, on the merged frames."""
     for stream in streams:
         if (first := stream.first).intervals:
-            own = seconds_of(first) + stream.shift
+            own = first.frame_times + stream.shift
             edges = np.searchsorted(times, np.append(own, own[-1] + 1 / first.rate) - 1e-5)
             moved = (Interval(n, int(edges[a]), int(edges[b])) for n, a, b in first.intervals)
             return tuple(interval for interval in moved if interval.start < interval.end)

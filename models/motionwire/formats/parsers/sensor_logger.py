@@ -14,7 +14,7 @@ import numpy as np
 
 from motionwire.arrays import Floats, Ints
 from motionwire.errors import DataError
-from motionwire.formats.sources import Source
+from motionwire.formats.sources import InputFile
 from motionwire.signals import channels as matching
 from motionwire.signals import names
 from motionwire.signals.channels import ChannelMap, Schema
@@ -68,7 +68,7 @@ _NOT_VALUES = ("sensor", "time", ELAPSED, "accuracy")
 _R = TypeVar("_R", bound=Recording)
 
 
-class Reading(NamedTuple):
+class RawReading(NamedTuple):
     """One entry of a push or of a JSON export, not yet checked."""
 
     name: str
@@ -89,9 +89,9 @@ class Samples(NamedTuple):
 class Export(NamedTuple):
     """The files of an exported folder, by what they are for."""
 
-    sensors: dict[str, Source]
+    sensors: dict[str, InputFile]
     unused: list[str]
-    metadata: Source | None
+    metadata: InputFile | None
 
 
 def sensor(name: str) -> str | None:
@@ -147,14 +147,14 @@ def sensors_needed(sent: Mapping[str, Sequence[str]], model: Schema) -> set[str]
     return used
 
 
-def by_name(readings: Iterable[Reading]) -> dict[str, list[Reading]]:
+def by_name(readings: Iterable[RawReading]) -> dict[str, list[RawReading]]:
     grouped = defaultdict(list)
     for reading in readings:
         grouped[reading.name].append(reading)
     return grouped
 
 
-def samples(sensor: str, readings: Sequence[Reading]) -> Samples:
+def samples(sensor: str, readings: Sequence[RawReading]) -> Samples:
     """The numeric fields of a sensor's first reading are its channels, in order of their names."""
     if not all(r.nanoseconds is not None and isinstance(r.values, dict) for r in readings):
         raise DataError(f"each reading of {sensor} needs a time and values")
@@ -177,18 +177,18 @@ def samples(sensor: str, readings: Sequence[Reading]) -> Samples:
     return Samples(channels, np.array([r.nanoseconds for r in readings], np.int64), values)
 
 
-def readings_in(items: Sequence[Mapping[str, Any]]) -> list[Reading] | None:
+def readings_in(items: Sequence[Mapping[str, Any]]) -> list[RawReading] | None:
     """The readings of saved pushes or of a JSON export. None for any other JSON."""
     if isinstance(items[0].get("payload"), list):
         entries = (entry for push in items for entry in push["payload"])
         return [
-            Reading(str(entry["name"]), int(entry["time"]), entry["values"])
+            RawReading(str(entry["name"]), int(entry["time"]), entry["values"])
             for entry in entries
             if isinstance(entry.get("values"), dict)
         ]
     if "sensor" in items[0] and any(ELAPSED in item for item in items):
         return [
-            Reading(
+            RawReading(
                 str(item["sensor"]),
                 int(item["time"]) if sensor(str(item["sensor"])) else None,
                 {field: _number(value) for field, value in item.items()},
@@ -215,23 +215,23 @@ def in_order(recording: _R) -> _R:
     return replace(recording, frames=recording.frames.take(order, axis=1), channels=channels)
 
 
-def has_readings(files: Collection[Source]) -> bool:
+def has_readings(files: Collection[InputFile]) -> bool:
     """Whether any of the files is one of the app's tables."""
     return any(ELAPSED.encode() in source.head for source in files)
 
 
-def is_exported(source: Source) -> bool:
+def is_exported(source: InputFile) -> bool:
     """Whether a file is one of the rest that the app exports, such as Battery.csv."""
     own = has_readings([source]) or "Metadata" in source.stem or not source.head
     return own and bool(re.fullmatch(r"[A-Z][A-Za-z]+(-.*)?", source.stem))
 
 
-def is_empty_annotation(source: Source) -> bool:
+def is_empty_annotation(source: InputFile) -> bool:
     """The app leaves an empty Annotation.csv in every export."""
     return source.stem == "Annotation" and not source.head
 
 
-def sort_export(name: str, files: Iterable[Source]) -> Export:
+def sort_export(name: str, files: Iterable[InputFile]) -> Export:
     """Keep the motion sensors that have readings, and find the metadata."""
     sensors, unused, metadata = {}, [], None
     for source in files:

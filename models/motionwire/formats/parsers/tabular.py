@@ -1,7 +1,5 @@
 """Read the files that hold one table: delimited text and Parquet."""
 
-import io
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -11,21 +9,20 @@ import polars as pl
 from motionwire.errors import DataError
 from motionwire.formats.options import Options
 from motionwire.formats.parsers import apps, landmarks, sensor_logger
-from motionwire.formats.sources import Source
-from motionwire.formats.tables import delimited, rows
-from motionwire.formats.tables.cells import Block
+from motionwire.formats.sources import InputFile
+from motionwire.formats.tables import delimited, rows, writing
+from motionwire.formats.tables.cells import RowBlock
 from motionwire.formats.tables.times import FileRecording
 from motionwire.signals import skeletons
 
 BLOCK_VALUES = 2**20
 
 
-def read_text(source: Source, options: Options, whole: bool) -> Iterator[FileRecording]:
+def read_text(source: InputFile, options: Options, whole: bool) -> Iterator[FileRecording]:
     notes: list[str] = []
     with source.open() as file:
         dialect, blocks = delimited.parse(source.name, file, options.columns, notes)
-        declared = re.search(r"(?m)^# *layout: *(\w+)", "\n".join(dialect.preamble))
-        layout = skeletons.layout_named(declared[1]) if declared else None
+        layout = skeletons.layout_named(dialect.layout) if dialect.layout else None
         blocks = _together(blocks) if whole else blocks
         for piece in read_table(
             source, dialect.titles, blocks, options, "csv", notes, dialect.units
@@ -33,9 +30,12 @@ def read_text(source: Source, options: Options, whole: bool) -> Iterator[FileRec
             yield replace(piece, layout=layout) if layout else piece
 
 
-def read_parquet(source: Source, options: Options, whole: bool) -> Iterator[FileRecording]:
+def read_parquet(source: InputFile, options: Options, whole: bool) -> Iterator[FileRecording]:
     try:
-        table = pl.scan_parquet(source.path or io.BytesIO(source.content()), glob=False)
+        file = source.path or source.content()
+        table = pl.scan_parquet(file, glob=False)
+        declared = pl.read_parquet_metadata(file).get(writing.LAYOUT_KEY)
+        layout = skeletons.layout_named(declared) if declared else None
         schema, count = table.collect_schema(), table.select(pl.len()).collect().item()
         if nested := [title for title, dtype in schema.items() if dtype.is_nested()]:
             raise DataError(
@@ -47,15 +47,16 @@ def read_parquet(source: Source, options: Options, whole: bool) -> Iterator[File
             block_of(source.name, table.slice(start, step).collect(), start)
             for start in range(0, count, step)
         )
-        yield from read_table(source, tuple(schema), blocks, options, "parquet", [])
+        for piece in read_table(source, tuple(schema), blocks, options, "parquet", []):
+            yield replace(piece, layout=layout) if layout else piece
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise DataError(f"{source.name} is not a Parquet file that can be read: {error}") from error
 
 
 def read_table(
-    source: Source,
+    source: InputFile,
     titles: tuple[str, ...],
-    blocks: Iterable[Block],
+    blocks: Iterable[RowBlock],
     options: Options,
     format: str,
     notes: list[str],
@@ -71,11 +72,11 @@ def read_table(
     return map(sensor_logger.in_order, pieces) if format == sensor_logger.FORMAT else pieces
 
 
-def block_of(name: str, frame: pl.DataFrame, start: int = 0) -> Block:
+def block_of(name: str, frame: pl.DataFrame, start: int = 0) -> RowBlock:
     """Rows that come from no line of text, numbered from 1."""
-    return Block(name, frame, np.arange(start + 1, start + 1 + frame.height))
+    return RowBlock(name, frame, np.arange(start + 1, start + 1 + frame.height))
 
 
-def _together(blocks: Iterator[Block]) -> Iterator[Block]:
+def _together(blocks: Iterator[RowBlock]) -> Iterator[RowBlock]:
     if parts := list(blocks):
-        yield Block.joined(parts)
+        yield RowBlock.joined(parts)

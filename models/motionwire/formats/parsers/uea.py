@@ -9,13 +9,13 @@ import polars as pl
 from motionwire.arrays import Floats
 from motionwire.errors import DataError
 from motionwire.formats.options import Options
-from motionwire.formats.sources import Source
+from motionwire.formats.sources import InputFile
 from motionwire.formats.tables.rows import no_clock
 from motionwire.formats.tables.times import FileRecording, spelled_seconds
 from motionwire.signals import timing
 
 
-def read(source: Source, options: Options, whole: bool) -> Iterator[FileRecording]:
+def read(source: InputFile, options: Options, whole: bool) -> Iterator[FileRecording]:
     header: dict[str, bool] = {}
     found = False
     for number, line in enumerate(source.text().splitlines(), 1):
@@ -37,7 +37,7 @@ def read(source: Source, options: Options, whole: bool) -> Iterator[FileRecordin
 
 
 def _clip(
-    source: Source, name: str, line: str, header: dict[str, bool], options: Options
+    source: InputFile, name: str, line: str, header: dict[str, bool], options: Options
 ) -> FileRecording:
     label = ""
     if header.get("@classlabel") or header.get("@targetlabel"):

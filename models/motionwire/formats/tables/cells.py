@@ -11,8 +11,8 @@ import polars as pl
 
 from motionwire.arrays import Floats, Ints
 from motionwire.errors import DataError
+from motionwire.formats.tables.vocabulary import MISSING
 
-MISSING = ("", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "?", "-", "--")
 FORMULA = ("=", "+", "-", "@", "\t", "\r")
 """A spreadsheet runs a cell that starts with one of these."""
 _FEW_ROWS = 1000
@@ -23,7 +23,7 @@ _THOUSANDS = r"^[-+]?\d{1,3}((,\d{3})+\.\d+|(\.\d{3})+,\d+|(\s\d{3})+([.,]\d+)?)
 
 
 @dataclass(frozen=True)
-class Block:
+class RowBlock:
     """Some rows of a table. Columns may be numbers, dates or text that is yet to be parsed."""
 
     name: str
@@ -33,7 +33,7 @@ class Block:
     decimal_comma: bool = False
 
     @staticmethod
-    def joined(blocks: Sequence["Block"]) -> "Block":
+    def joined(blocks: Sequence["RowBlock"]) -> "RowBlock":
         if len(blocks) == 1:
             return blocks[0]
         # A block that was split row by row is all text; the others keep their numbers.
@@ -53,8 +53,8 @@ class Block:
     def series(self) -> list[pl.Series]:
         return self.frame.get_columns()
 
-    def rows(self, chosen: Ints) -> "Block":
-        return Block(self.name, self.frame[chosen], self.lines[chosen], self.decimal_comma)
+    def rows(self, chosen: Ints) -> "RowBlock":
+        return RowBlock(self.name, self.frame[chosen], self.lines[chosen], self.decimal_comma)
 
     def place(self, row: int) -> str:
         return f"{self.name}, line {self.lines[row]}"

@@ -4,44 +4,11 @@ import re
 import unicodedata
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Literal
 
+from motionwire.formats.tables.vocabulary import BRACKETS, ROLES, Role
 from motionwire.signals import names, units
 
-Role = Literal["channel", "clock", "counter", "label", "subject", "segment", "other"]
-
-# "Time" in the languages of phyphox and of spreadsheets.
-_TIME = (
-    "time|zeit|temps|tiempo|tempo|tijd|czas|čas|tid|aika|idő|timp|zaman|vreme|"
-    "время|час|χρόνος|时间|時間|시간|thời_gian|เวลา"
-)
-# The first pattern that fits a whole name gives its role. Where several columns have one role,
-# the one that fits the earliest pattern is used.
-_ROLES: tuple[tuple[Role, str], ...] = (
-    ("label", "label"),
-    ("label", "labels|(activity|action|class|gesture|exercise|label)(_?(name|label))?"),
-    ("label", "(activity|action|class|gesture|exercise|label)_?id"),
-    ("subject", "subject"),
-    ("subject", "(subject|participant|person|user|body)(_?(id|name))?"),
-    ("segment", "segment(_?id)?"),
-    ("clock", _TIME),
-    ("clock", "(.*_)?(time_?stamps?|epoch?|unix|sample_?time_?fine|date_?time)(_(?![xyz]$).*)?"),
-    ("clock", rf"({_TIME})_(?![xyz]$|of_flight).*|t|ts|times|t_[mun]?s|[mun]s|sec(ond)?s?"),
-    ("clock", "(.*_)?(time|elapsed|clock|utc|uptime|(milli|micro|nano)(s|seconds))(_[mun]?s)?"),
-    ("clock", "elapsed_.*|date|datum"),
-    ("counter", "frames?(_?(id|no|nr|num|number|index|idx|count))?"),
-    (
-        "counter",
-        "(.*_)?counter|(packet|sample|row|seq|sequence)_?(id|no|nr|num|number|index|count)",
-    ),
-    ("counter", "|#|unnamed_\\d+|idx|row|seq|sequence|packet|ticks?"),
-    ("other", "(.*_)?(status|state|flags?|battery|batt|rssi|checksum|crc)(_.*)?"),
-    ("other", "(.*_)?(visibility|vis|presence|confidence|conf|likelihood|tracked|id)"),
-    ("other", "(landmark|lm|joint|keypoint|kp|point)_?(name|index|idx|no|number|type)?"),
-    ("other", "notes?|comments?|remarks?|trial|session|take|rep|repetition|file(_?name)?"),
-)
-_PATTERNS = [(role, re.compile(pattern)) for role, pattern in _ROLES]
-_BRACKETS = re.compile(r"(.+?)\s*(?:\((.*)\)|\[(.*)\])\s*")
+_PATTERNS = [(role, re.compile(pattern)) for role, pattern in ROLES]
 
 
 @dataclass(frozen=True)
@@ -79,7 +46,7 @@ def best(columns: tuple[Column, ...], role: Role) -> int | None:
 
 def _column(title: str, unit: str) -> Column:
     name = title
-    if found := _BRACKETS.fullmatch(unicodedata.normalize("NFKC", title)):
+    if found := BRACKETS.fullmatch(unicodedata.normalize("NFKC", title)):
         name, unit = found[1], found[2] or found[3] or unit
     name, unit = names.tidy(name), units.standard(unit)
     name = re.sub(r"(^|_)([xyzw])_axis$", r"\1\2", name)
@@ -87,7 +54,8 @@ def _column(title: str, unit: str) -> Column:
         if pattern.fullmatch(name):
             if role == "clock" and units.quantity(unit) != "time":
                 # MetaWear puts the time zone in the brackets, beside a better clock.
-                rank += len(_PATTERNS) * bool(unit)
+                if unit:
+                    rank += len(_PATTERNS)
                 spelled = [word for word in name.split("_") if units.quantity(word) == "time"]
                 unit = units.standard(spelled[-1]) if spelled else ""
             return Column(title, name, unit, role, rank)

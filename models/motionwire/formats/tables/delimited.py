@@ -19,7 +19,7 @@ from motionwire.arrays import Ints
 from motionwire.errors import DataError
 from motionwire.formats.sources import decode
 from motionwire.formats.tables import columns
-from motionwire.formats.tables.cells import Block
+from motionwire.formats.tables.cells import RowBlock
 from motionwire.formats.tables.dialect import HEAD_LINES, Dialect, sniff
 
 BLOCK_BYTES = 8 * 2**20
@@ -29,7 +29,7 @@ _NULLS = ["NA", "N/A", "n/a", "#N/A"]
 
 def parse(
     name: str, file: IO[bytes], titles: Sequence[str] | None, notes: list[str]
-) -> tuple[Dialect, Iterator[Block]]:
+) -> tuple[Dialect, Iterator[RowBlock]]:
     """The table's dialect and its rows. What the rows make us decide is added to `notes`."""
     pieces = _pieces(name, file)
     first = next(pieces, b"").removeprefix(b"\xef\xbb\xbf")
@@ -65,7 +65,7 @@ def _has_open_quote(piece: bytes, end: int | None = None) -> bool:
 
 def _blocks(
     name: str, pieces: Iterator[bytes], dialect: Dialect, notes: list[str]
-) -> Iterator[Block]:
+) -> Iterator[RowBlock]:
     width = max(len(dialect.titles), len(dialect.sample))
     numeric = tuple(bool(_NUMBER.fullmatch(cell)) for cell in dialect.sample)
     schema = _schema(dialect.titles, numeric, width)
@@ -81,7 +81,7 @@ def _blocks(
             lines = np.arange(line, line + frame.height)
             line += frame.height
         if frame.height:
-            yield Block(name, frame, lines, dialect.decimal_comma)
+            yield RowBlock(name, frame, lines, dialect.decimal_comma)
 
 
 @lru_cache(maxsize=64)

@@ -3,13 +3,14 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 from motionwire.errors import DataError
-from motionwire.formats.sources import MAX_COLUMNS, ForeignError, Source
-from motionwire.formats.tables.cells import MISSING
+from motionwire.formats.sources import MAX_COLUMNS, ForeignError, InputFile
+from motionwire.formats.tables.vocabulary import MISSING
 from motionwire.signals import units
 
 HEAD_LINES = 100
@@ -24,12 +25,20 @@ class Dialect:
     titles: tuple[str, ...]
     units: tuple[str, ...]
     """From a row of units below the header, if there is one."""
-    preamble: tuple[str, ...]
+    layout: str | None
+    """From a comment above the header, if there is one."""
     skip: int
     """The number of lines before the first row of values."""
     sample: tuple[str, ...]
     """The first row of values."""
     decimal_comma: bool
+
+
+class _Header(NamedTuple):
+    last_line: int
+    """Of the titles and their units. With no header, the line before the first row."""
+    titles: Sequence[str]
+    units: Sequence[str] = ()
 
 
 def sniff(name: str, head: Sequence[str], columns: Sequence[str] | None) -> Dialect:
@@ -42,53 +51,84 @@ def sniff(name: str, head: Sequence[str], columns: Sequence[str] | None) -> Dial
     valued = [n for n in filled if has_value(head[n])]
     if not valued:
         raise ForeignError(f"{name} has no rows of numbers")
-    # The last line may be cut short.
-    width = max(_filled(split(head[n], separator)) for n in valued[-2:])
-    if width > MAX_COLUMNS:
-        raise DataError(f"{name} has {width:,} columns; the limit is {MAX_COLUMNS:,}")
     wordy = {
         n: split(head[n].lstrip("# "), separator)
         for n in sorted(set(range(valued[-1])).difference(valued))
     }
-    above = [n for n, cells in wordy.items() if 2 * _filled(cells) > width]
-    above = [n for n in above if n in filled] or above
-    if above and above[-1] > valued[0]:
-        # Details above the header hold numbers too, but words among the rows are no header.
-        usual = _valued_columns(head[valued[-1]], separator)
-        start = next(
-            n
-            for n in valued
-            if 2 * len(usual & _valued_columns(head[n], separator)) >= len(usual) + bool(usual)
-        )
-        above = [n for n in above if n < start] or above
-    if above:
-        # A header that comes again lower down is from files joined end to end.
-        at = next(n for n in above if wordy[n] == wordy[above[-1]])
-        titles, unit_row = wordy[at], []
-        if at - 1 in above and _are_units(titles):
-            titles, unit_row = wordy[at - 1], titles
-            if at - 2 in above and set(titles) <= {"CAL", "UNCAL", "RAW", ""}:  # older Shimmers
-                titles = [
-                    " ".join(pair).strip() for pair in zip(wordy[at - 2], titles, strict=False)
-                ]
-        elif at - 1 in wordy and _filled(titles) > len(set(filter(None, titles))):
-            titles = _grouped(wordy[at - 1], titles)
-        if not unit_row and at + 1 in wordy and _are_units(wordy[at + 1]):
-            at, unit_row = at + 1, wordy[at + 1]
+    width = _width(name, [head[n] for n in valued], separator)
+    wide = [n for n, cells in wordy.items() if 2 * _filled(cells) > width]
+    if candidates := [n for n in wide if n in filled] or wide:
+        header = _header_among(_above_the_rows(candidates, head, valued, separator), wordy)
     elif columns:
-        at, titles, unit_row = valued[0] - 1, list(columns), []
+        header = _Header(valued[0] - 1, columns)
     else:
-        at, unit_row = _odd_header(name, head, filled, valued, separator), []
-        titles = split(head[at], separator)
-    rows = [head[n] for n in valued if n > at]
+        line = _odd_header(name, head, filled, valued, separator)
+        header = _Header(line, split(head[line], separator))
+    rows = [head[n] for n in valued if n > header.last_line]
     if not rows:
         raise DataError(f"{name} has no rows of numbers")
-    decimal_comma = _has_decimal_commas(name, rows, separator)
-    preamble = tuple(head[: max(at, 0)])
-    sample = tuple(split(rows[0], separator))
     return Dialect(
-        separator, tuple(titles), tuple(unit_row), preamble, at + 1, sample, decimal_comma
+        separator=separator,
+        titles=tuple(header.titles),
+        units=tuple(header.units),
+        layout=_declared_layout(head[: max(header.last_line, 0)]),
+        skip=header.last_line + 1,
+        sample=tuple(split(rows[0], separator)),
+        decimal_comma=_has_decimal_commas(name, rows, separator),
     )
+
+
+def layout_comment(layout: str) -> str:
+    """The line above a header that declares the vendor's skeleton."""
+    return f"# layout: {layout}\n"
+
+
+def _declared_layout(preamble: Sequence[str]) -> str | None:
+    found = re.search(r"(?m)^# *layout: *(\w+)", "\n".join(preamble))
+    return found[1] if found else None
+
+
+def _width(name: str, rows: Sequence[str], separator: str) -> int:
+    # The last line may be cut short.
+    width = max(_filled(split(row, separator)) for row in rows[-2:])
+    if width > MAX_COLUMNS:
+        raise DataError(f"{name} has {width:,} columns; the limit is {MAX_COLUMNS:,}")
+    return width
+
+
+def _above_the_rows(
+    candidates: list[int], head: Sequence[str], valued: Sequence[int], separator: str
+) -> list[int]:
+    """Details above the header hold numbers too, but words among the rows are no header."""
+    if candidates[-1] <= valued[0]:
+        return candidates
+    usual = _valued_columns(head[valued[-1]], separator)
+
+    def is_row(line: str) -> bool:
+        return not usual or 2 * len(usual & _valued_columns(line, separator)) > len(usual)
+
+    first_row = next(n for n in valued if is_row(head[n]))
+    return [n for n in candidates if n < first_row] or candidates
+
+
+def _header_among(candidates: Sequence[int], wordy: Mapping[int, list[str]]) -> _Header:
+    """The last of the lines that are wide enough, with any units or groups beside it.
+
+    `wordy` has the cells of each line that holds no number.
+    """
+    # A header that comes again lower down is from files joined end to end.
+    at = next(n for n in candidates if wordy[n] == wordy[candidates[-1]])
+    titles = wordy[at]
+    if at - 1 in candidates and _are_units(titles):
+        titles = wordy[at - 1]
+        if at - 2 in candidates and set(titles) <= {"CAL", "UNCAL", "RAW", ""}:  # older Shimmers
+            titles = [" ".join(pair).strip() for pair in zip(wordy[at - 2], titles, strict=False)]
+        return _Header(at, titles, units=wordy[at])
+    if at - 1 in wordy and _filled(titles) > len(set(filter(None, titles))):
+        titles = _grouped(wordy[at - 1], titles)
+    if at + 1 in wordy and _are_units(wordy[at + 1]):
+        return _Header(at + 1, titles, units=wordy[at + 1])
+    return _Header(at, titles)
 
 
 def split(line: str, separator: str) -> list[str]:
@@ -100,7 +140,7 @@ def split(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def text_rows(source: Source) -> list[tuple[int, list[str]]]:
+def text_rows(source: InputFile) -> list[tuple[int, list[str]]]:
     """The lines and cells of a small table of text, such as labels, without its empty rows."""
     text = source.text()
     return split_rows(source.name, text, strict=text.count('"') % 2 == 1)
@@ -175,7 +215,7 @@ def _odd_header(
     if not before:
         raise DataError(
             f"{name} has no header, and channels match by name: "
-            "add a row of names, or give them (--columns time,acc_x,...)"
+            "add a row of names, or give them (option columns)"
         )
     return before[-1]
 

@@ -6,25 +6,25 @@ from itertools import pairwise
 
 import numpy as np
 
+from motionwire import wording
 from motionwire.arrays import Floats, Ints
 from motionwire.errors import DataError
 from motionwire.formats.options import Options
-from motionwire.formats.tables import columns as titles
-from motionwire.formats.tables.cells import Block
-from motionwire.formats.tables.columns import Column
-from motionwire.formats.tables.times import Clock, FileRecording, epoch_tick
+from motionwire.formats.tables.cells import RowBlock
+from motionwire.formats.tables.columns import Column, best
+from motionwire.formats.tables.times import FileRecording, TimeColumn, epoch_tick
+from motionwire.formats.tables.vocabulary import COUNTED_ROWS, MAYBE_COUNTERS, Role
 from motionwire.signals import names
 from motionwire.signals.recording import Interval
 
-_MAYBE_COUNTERS = {"index", "i", "n", "no", "nr", "sample", "samples", "count", "step", "line"}
-_COUNTED_ROWS = 20
-"""A column of any other name is a counter if it goes up by one for at least this long."""
+_LAST_RANK = 99
+"""A role that only the values show gives way to any that a title states."""
 
 
 def recordings(
     name: str,
     columns: tuple[Column, ...],
-    blocks: Iterable[Block],
+    blocks: Iterable[RowBlock],
     options: Options,
     format: str,
     notes: list[str],
@@ -44,7 +44,7 @@ class _Table:
     def __init__(
         self,
         columns: tuple[Column, ...],
-        first: Block,
+        first: RowBlock,
         options: Options,
         format: str,
         notes: list[str],
@@ -55,10 +55,9 @@ class _Table:
         self.channels = tuple(columns[n].name for n in self.kept)
         self.units = {columns[n].name: columns[n].unit for n in self.kept if columns[n].unit}
         self.clock, self.counter, self.label, self.subject, self.segment = (
-            titles.best(columns, role)
-            for role in ("clock", "counter", "label", "subject", "segment")
+            best(columns, role) for role in ("clock", "counter", "label", "subject", "segment")
         )
-        self.clocks: dict[str, Clock] = {}
+        self.clocks: dict[str, TimeColumn] = {}
         self.last_subject = ""
         self.first_number: float | None = None
         if not self.kept:
@@ -68,13 +67,13 @@ class _Table:
             raise DataError(f"{first.name} has two columns named {twice}")
         used = {*self.kept, self.clock, self.label, self.subject, self.segment}
         if unused := [c.title for n, c in enumerate(columns) if n not in used and c.title]:
-            notes.append(f"not used as channels: {names.listed(unused)}")
+            notes.append(f"not used as channels: {wording.listed(unused)}")
 
-    def recordings(self, block: Block) -> Iterator[FileRecording]:
+    def recordings(self, block: RowBlock) -> Iterator[FileRecording]:
         for subject, rows in self._by_subject(block).items():
             yield self._recording(block if rows is None else block.rows(rows), subject)
 
-    def _by_subject(self, block: Block) -> dict[str, Ints | None]:
+    def _by_subject(self, block: RowBlock) -> dict[str, Ints | None]:
         if self.subject is None:
             return {"": None}
         starts, found = block.runs(self.subject)
@@ -87,12 +86,14 @@ class _Table:
             return {self.last_subject: None}
         return {s: np.concatenate([np.arange(*span) for span in own]) for s, own in spans.items()}
 
-    def _recording(self, block: Block, subject: str) -> FileRecording:
+    def _recording(self, block: RowBlock, subject: str) -> FileRecording:
         times, rate, origin, tick = None, None, 0.0, 1.0
         if self.clock is not None:
             if subject not in self.clocks:
                 column = self.columns[self.clock]
-                self.clocks[subject] = Clock(self.clock, column, self.options.time_unit, self.notes)
+                self.clocks[subject] = TimeColumn(
+                    self.clock, column, self.options.time_unit, self.notes
+                )
             clock = self.clocks[subject]
             times = clock.seconds(block)
             rate, origin, tick = clock.rate, clock.origin, clock.tick
@@ -116,7 +117,7 @@ class _Table:
             tick=tick,
         )
 
-    def _frames(self, block: Block) -> Floats:
+    def _frames(self, block: RowBlock) -> Floats:
         by_channel = np.empty((len(self.kept), len(block.lines)), np.float32)
         with np.errstate(over="ignore"):
             for row, n in zip(by_channel, self.kept, strict=True):
@@ -125,7 +126,7 @@ class _Table:
         frames[np.isinf(frames)] = np.nan
         return frames
 
-    def _counted_times(self, block: Block, rate: float) -> Floats | None:
+    def _counted_times(self, block: RowBlock, rate: float) -> Floats | None:
         """Times from frame numbers, which skip where a tracker lost the person."""
         if self.counter is None or not block.holds_numbers(self.counter):
             return None
@@ -139,7 +140,7 @@ class _Table:
             self.first_number = float(numbers[0])
         return (numbers - self.first_number) / rate
 
-    def _intervals(self, block: Block) -> tuple[Interval, ...]:
+    def _intervals(self, block: RowBlock) -> tuple[Interval, ...]:
         if self.label is None:
             return ()
         starts, labels = block.runs(self.label)
@@ -158,7 +159,7 @@ def no_clock(rate: float) -> str:
     return f"the file gives no rate, so it is taken as {rate:g} Hz"
 
 
-def _confirmed(columns: Sequence[Column], block: Block, options: Options) -> tuple[Column, ...]:
+def _confirmed(columns: Sequence[Column], block: RowBlock, options: Options) -> tuple[Column, ...]:
     """The roles that the titles suggest, corrected by what the columns hold."""
     asked = {names.key(name) for name in options.channels or ()}
     last = len(block.lines) - 1
@@ -175,15 +176,15 @@ def _confirmed(columns: Sequence[Column], block: Block, options: Options) -> tup
             plain = isinstance(top[n], float) and isinstance(bottom[n], float)
             if not plain or bottom[n] - top[n] >= last or top[n] > 1e8:
                 role = _by_values(column, block.numbers(n, column.title))
-        found.append(column if role == column.role else replace(column, role=role, rank=99))
+        found.append(column if role == column.role else replace(column, role=role, rank=_LAST_RANK))
     return tuple(found)
 
 
-def _by_values(column: Column, values: Floats) -> titles.Role:
+def _by_values(column: Column, values: Floats) -> Role:
     steps = np.diff(values)
     if len(steps) and epoch_tick(float(values[0])) and (steps >= 0).all():
         return "other"
-    if column.name in _MAYBE_COUNTERS and (steps > 0).all() and (values % 1 == 0).all():
+    if column.name in MAYBE_COUNTERS and (steps > 0).all() and (values % 1 == 0).all():
         return "counter"
-    counts = len(steps) >= _COUNTED_ROWS and (steps == 1).all() and values[0] % 1 == 0
+    counts = len(steps) >= COUNTED_ROWS and (steps == 1).all() and values[0] % 1 == 0
     return "counter" if counts and column.name not in ("x", "y", "z") else "channel"

@@ -8,15 +8,19 @@ import polars as pl
 
 from motionwire.arrays import Floats
 from motionwire.errors import DataError
-from motionwire.formats.tables.cells import MISSING, Block
+from motionwire.formats.tables.cells import RowBlock
 from motionwire.formats.tables.columns import Column
+from motionwire.formats.tables.vocabulary import (
+    EPOCHS,
+    LONGEST_EPOCH_STEP_S,
+    MISSING,
+    TICKS,
+    UNIT_FROM_STEP,
+)
 from motionwire.signals import timing, units
 from motionwire.signals.recording import Recording
 
 _DAY = 86400.0
-_TICKS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
-_EPOCHS = (6e8, 4.2e9)
-"""Seconds since 1970 of the years 1989 and 2103."""
 _TIME_OF_DAY = r"^(?:(\d+):)?(\d+):(\d+(?:\.\d+)?)\s*([AaPp][Mm])?$"
 _DATES = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y")
 _MORE_DATES = ("%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%d/%m/%y", "%m/%d/%y", "%d.%m.%y")
@@ -33,7 +37,7 @@ class FileRecording(Recording):
     """The unit of the file's clock, in seconds."""
 
 
-class Clock:
+class TimeColumn:
     """One time column. It decides the unit from the first block, and keeps to it."""
 
     def __init__(self, position: int, column: Column, unit: str | None, notes: list[str]) -> None:
@@ -46,7 +50,7 @@ class Clock:
         self._last: float | None = None
         self._coarse = False
 
-    def seconds(self, block: Block) -> Floats:
+    def seconds(self, block: RowBlock) -> Floats:
         """(row,) seconds. Dates and device clocks count from the first row."""
         first = self._last is None
         readings = self._readings(block, first)
@@ -61,7 +65,7 @@ class Clock:
         self._last = float(readings[-1])
         # Dividing by 1000 gives the float that the same time typed in seconds would.
         per_second = float(f"{1 / self.tick:.15g}")
-        if first and (self._period or readings[0] / per_second > _EPOCHS[0]):
+        if first and (self._period or readings[0] / per_second > EPOCHS[0]):
             self.origin = float(readings[0]) / per_second
         times: Floats = readings / per_second
         if self.origin:
@@ -76,7 +80,7 @@ class Clock:
                 self._notes.append("rows that share a time are spread evenly up to the next time")
         return times
 
-    def _readings(self, block: Block, first: bool) -> Floats:
+    def _readings(self, block: RowBlock, first: bool) -> Floats:
         series = block.series[self._position]
         if series.dtype == pl.Time:
             series = series.cast(pl.String)
@@ -105,37 +109,27 @@ class Clock:
         if self._column.name.replace("_", "") == "sampletimefine":
             self._period = 2.0**32  # a Movella DOT's microseconds wrap every 72 minutes
             return 1e-6 if step > 1000 else 1e-4  # its wired kin count at 10 kHz
-        # A device's uptime in micro- or nanoseconds can be as large as an epoch; its steps differ.
-        if tick and step * tick < 120:
+        if tick and step * tick < LONGEST_EPOCH_STEP_S:
             return tick
-        if step < 2:
-            if 3e4 < readings[0] < 7e4 and 0 < step < 2e-5:
-                return _DAY  # a spreadsheet's dates
-            if step == 1 and readings[0] in (0, 1):
-                self._notes.append(
-                    f"the column {self._column.title} steps by 1 and is read as seconds; "
-                    "if it counts frames, name it frame and give the rate (--rate)"
-                )
-            return 1.0
-        # No motion is sampled more slowly than once in 2 s, so these are not seconds.
-        unit = "ms" if step < 1000 else "us" if step < 1e6 else "ns"
-        self._notes.append(
-            f"the column {self._column.title} steps by {step:g}, so it is read as {unit}; "
-            "if that is wrong, give its unit (--time-unit)"
-        )
-        return _TICKS[unit]
-
-
-def seconds_of(recording: Recording) -> Floats:
-    """The time of each frame, counted by the rate if there is no clock."""
-    if recording.times is None:
-        return np.arange(len(recording)) / recording.rate
-    return recording.times
+        if 3e4 < readings[0] < 7e4 and 0 < step < 2e-5:
+            return _DAY  # a spreadsheet's dates
+        unit = [unit for least, unit in UNIT_FROM_STEP if step >= least][-1]
+        if step == 1 and readings[0] in (0, 1):
+            self._notes.append(
+                f"the column {self._column.title} steps by 1 and is read as seconds; "
+                "if it counts frames, name it frame and give the rate (option rate)"
+            )
+        elif step >= 1:
+            self._notes.append(
+                f"the column {self._column.title} steps by {step:g}, so it is read as {unit}; "
+                "if that is wrong, give its unit (option time_unit)"
+            )
+        return TICKS[unit]
 
 
 def epoch_tick(reading: float) -> float | None:
     """The unit in which `reading` is a time since 1970, if there is one."""
-    return next((t for t in _TICKS.values() if _EPOCHS[0] < reading * t < _EPOCHS[1]), None)
+    return next((t for t in TICKS.values() if EPOCHS[0] < reading * t < EPOCHS[1]), None)
 
 
 def is_time_of_day(text: pl.Series) -> bool:

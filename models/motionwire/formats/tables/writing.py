@@ -11,18 +11,19 @@ import polars as pl
 
 from motionwire.errors import DataError
 from motionwire.formats.tables.cells import FORMULA
-from motionwire.formats.tables.times import seconds_of
+from motionwire.formats.tables.dialect import layout_comment
 from motionwire.signals.recording import Recording
+
+LAYOUT_KEY = "motionwire.layout"
+"""In the metadata of a Parquet file, which has no comments."""
 
 
 def write(path: str | Path, recording: Recording) -> None:
-    """Save a recording with its units, labels and subject: as Parquet by that suffix, else CSV."""
+    """Save a recording with its units, layout, labels and subject: as CSV, or as `.parquet`."""
     path = Path(path)
-    table = [pl.Series("time", np.round(seconds_of(recording), 6))]
+    table = [pl.Series("time", np.round(recording.frame_times, 6))]
     for channel, values in zip(recording.channels, recording.frames.T, strict=True):
-        unit = recording.units.get(channel)
-        title = as_text(f"{channel} ({unit})" if unit else channel)
-        table.append(pl.Series(title, values, nan_to_null=True))
+        table.append(pl.Series(title(channel, recording.units), values, nan_to_null=True))
     if intervals := recording.intervals:
         numbers = np.zeros(len(recording), np.uint32)
         for number, (_, start, end) in enumerate(intervals, 1):
@@ -39,17 +40,34 @@ def write(path: str | Path, recording: Recording) -> None:
         frame = pl.DataFrame(table)
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.suffix.lower() == ".parquet":
-            frame.write_parquet(path)
+            layout = {LAYOUT_KEY: recording.layout} if recording.layout else None
+            frame.write_parquet(path, metadata=layout)
         else:
-            frame.write_csv(path)
+            with path.open("wb") as file:
+                file.write(header(frame.columns, recording.layout).encode())
+                frame.write_csv(file, include_header=False)
     except (OSError, pl.exceptions.DuplicateError) as error:
         raise DataError(f"{path} cannot be written: {error}") from error
 
 
+def title(channel: str, units: Mapping[str, str]) -> str:
+    """A channel's name, with its unit in brackets."""
+    return as_text(f"{channel} ({units[channel]})" if units.get(channel) else channel)
+
+
+def header(titles: Iterable[str], layout: str | None) -> str:
+    """All that stands above the rows of a recording in CSV."""
+    return (layout_comment(layout) if layout else "") + csv_rows([titles])
+
+
 def csv_text(columns: Mapping[str, Iterable[object]]) -> str:
-    """A CSV table of equally long columns. None is an empty cell, and text stays text."""
+    """A CSV table of equally long columns."""
+    return csv_rows(chain([columns], zip(*columns.values(), strict=True)))
+
+
+def csv_rows(rows: Iterable[Iterable[object]]) -> str:
+    """None is an empty cell, and text stays text."""
     text = io.StringIO()
-    rows = chain([columns], zip(*columns.values(), strict=True))
     csv.writer(text, lineterminator="\n").writerows(
         [as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
     )

@@ -16,9 +16,15 @@ from motionwire.stream.settings import Settings
 
 
 def train(
-    recordings: Sequence[Recording], settings: Settings, progress: Progress = silent
+    recordings: Sequence[Recording],
+    settings: Settings,
+    progress: Progress = silent,
+    *,
+    checked: Sequence[str] | None = None,
 ) -> StreamModel:
-    corpus, warnings = gather(recordings, settings), checks.warnings(recordings)
+    """`checked` is what `checks.warnings` says of the recordings, if the caller has asked."""
+    corpus = gather(recordings, settings)
+    warnings = checks.warnings(recordings) if checked is None else list(checked)
     if settings.repeats:
         from motionwire.stream.learning.repetitions import split_sets  # slow to import
 

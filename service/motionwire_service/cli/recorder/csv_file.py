@@ -1,7 +1,5 @@
 """A labelled CSV file that is whole after every write, so that a crash loses nothing."""
 
-import csv
-import io
 import itertools
 import os
 import re
@@ -11,14 +9,14 @@ from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO
 
-from motionwire.formats.tables.writing import as_text
+from motionwire.formats.tables import writing
 from motionwire.signals import units as unit_names
 
 SYNC_EVERY_S = 1.0
 """What a power cut can cost. A crash of the program costs nothing."""
 
 
-class Tape:
+class CsvFile:
     def __init__(
         self,
         folder: Path,
@@ -28,10 +26,14 @@ class Tape:
         layout: str | None,
     ) -> None:
         known = unit_names.by_channel(units, channels)
-        titles = [f"{name} ({known[name]})" if name in known else name for name in channels]
+        titles = [
+            "time (s)",
+            *(writing.title(name, known) for name in channels),
+            "label",
+            "segment",
+        ]
         self._subject = [subject] if subject else []
-        header = _row(["time (s)", *titles, "label", "segment", *["subject"] * bool(subject)])
-        self._header = f"# layout: {layout}\n{header}" if layout else header
+        self._header = writing.header([*titles, "subject"] if subject else titles, layout)
         self._numbers = "%.6f" + ",%.7g" * len(channels) + ","
         self._starts: list[int] = []
         """Where each take begins in the file."""
@@ -46,7 +48,7 @@ class Tape:
         """Rows of a time and the channels. `take` counts from 1, and is ignored with no label."""
         file = self._file or self._open()
         self._starts += [file.tell()] * (take - len(self._starts))
-        ending = _row([label, str(take) if label else "", *self._subject])
+        ending = writing.csv_rows([[label, take if label else "", *self._subject]])
         file.write("".join(self._numbers % tuple(row) + ending for row in rows).encode())
         file.flush()
         if time.monotonic() - self._synced > SYNC_EVERY_S:
@@ -77,9 +79,3 @@ class Tape:
         self._file = self.path.open("xb")
         self._file.write(self._header.encode())
         return self._file
-
-
-def _row(cells: Iterable[str]) -> str:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerow(map(as_text, cells))
-    return text.getvalue()

@@ -72,12 +72,12 @@ class Prompted(Script):
     """Rounds of every action, each shuffled, so that stopping early leaves them balanced."""
 
     def __init__(
-        self, actions: Mapping[str, float], repeats: int, rest: float, chance: random.Random
+        self, actions: Mapping[str, float], repeats: int, rest: float, rng: random.Random
     ) -> None:
         super().__init__(actions)
-        rounds = (chance.sample(list(actions), len(actions)) for _ in range(repeats))
+        rounds = (rng.sample(list(actions), len(actions)) for _ in range(repeats))
         self.coming = deque(action for order in rounds for action in order)
-        self._rest_seconds, self._chance = rest, chance
+        self._rest_seconds, self._rng = rest, rng
         self.length = self.remaining = math.inf
         """Seconds in all, and left, of the present take or rest."""
         self._rest()
@@ -97,7 +97,7 @@ class Prompted(Script):
 
     def _rest(self) -> None:
         self.acting = False
-        extra = round(self._chance.uniform(0, REST_SPREAD_S), 1) + (0 if self.takes else LEAD_IN_S)
+        extra = round(self._rng.uniform(0, REST_SPREAD_S), 1) + (0 if self.takes else LEAD_IN_S)
         self.length = self.remaining = self._rest_seconds + extra
 
     def _undo(self, action: str) -> None:

@@ -1,11 +1,11 @@
-"""Write a source to a tape, under the labels that a script gives."""
+"""Write a source to a csv_file, under the labels that a script gives."""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from motionwire_client.sources import Source
-from motionwire_service.cli.recorder.csv_file import Tape
+from motionwire_service.cli.recorder.csv_file import CsvFile
 from motionwire_service.cli.recorder.keyboard import Pressed
 from motionwire_service.cli.recorder.scripts import Script
 
@@ -14,7 +14,7 @@ LONGEST_STEP_S = 0.25
 
 
 def run(
-    source: Source, script: Script, tape: Tape, pressed: Pressed, changed: Callable[[], None]
+    source: Source, script: Script, csv_file: CsvFile, pressed: Pressed, changed: Callable[[], None]
 ) -> None:
     """`changed` is called at the start, and whenever a take or a rest begins."""
     longest = max(LONGEST_STEP_S, 1 / source.rate)
@@ -24,7 +24,7 @@ def run(
         for key in pressed().lower():
             before = _phase(script)
             script.press(key)
-            tape.keep(len(script.takes))
+            csv_file.keep(len(script.takes))
             if _phase(script) != before:
                 changed()
         if len(batch.times) and origin is None:
@@ -40,7 +40,7 @@ def run(
             script.advance(min(max(0.0, row[0] - last), longest))
             last = row[0]
             if _phase(script) != before or end == len(rows):
-                tape.write(rows[first:end], label, before[0])
+                csv_file.write(rows[first:end], label, before[0])
                 first = end
             if script.done:
                 return

@@ -96,7 +96,7 @@ export function Clips({ models }: { models: ModelInfo[] }) {
           {entry.result.error ? (
             <Problem>{entry.result.error}</Problem>
           ) : (
-            <Verdict key={chosen} entry={entry} rate={model.rate} hue={hue} />
+            <Verdict key={chosen} entry={entry} model={model.name} hue={hue} />
           )}
         </div>
       )}
@@ -106,7 +106,7 @@ export function Clips({ models }: { models: ModelInfo[] }) {
 
 async function classify(file: File, model: ModelInfo): Promise<Entry[]> {
   try {
-    const fields = { explain: "true", rate: model.rate };
+    const fields = { explain: "true" };
     const { results } = await upload<ClipResults>(
       modelPath(model.name, "classify"),
       [file],
@@ -118,10 +118,10 @@ async function classify(file: File, model: ModelInfo): Promise<Entry[]> {
   }
 }
 
-function Verdict({ entry, rate, hue }: { entry: Entry; rate: number; hue: Palette }) {
+function Verdict({ entry, model, hue }: { entry: Entry; model: string; hue: Palette }) {
   const { name, label, confidence, scores, explanation } = entry.result as ClipResult;
   const { marks, basis } = explanation as unknown as Explanation;
-  const { value, problem } = useLoaded(() => read(entry.file, rate), [entry]);
+  const { value, problem } = useLoaded(() => read(entry.file, { model }), [entry]);
   const clip = value?.[entry.place];
   const ranked = Object.entries(scores).sort((a, b) => b[1] - a[1]);
   return (

@@ -36,14 +36,14 @@ export interface Joint {
   columns: number[];
 }
 
-export interface LabelFile {
+export interface LabelDownload {
   /** Beside the recording, `train` finds it by this name. */
   name: string;
   text: string;
 }
 
 /** Frames from `start` up to `end`. */
-export interface Labelled {
+export interface LabelledFrames {
   label: string;
   start: number;
   end: number;
@@ -69,7 +69,7 @@ export interface Motion {
   frames: string;
   /** Base64 of little-endian float64 seconds. */
   times: string | null;
-  intervals: Labelled[];
+  intervals: LabelledFrames[];
   figure: Figure | null;
   notes: string[];
 }

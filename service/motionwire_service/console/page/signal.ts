@@ -54,14 +54,17 @@ export function decode({ frames, times, ...facts }: Motion): Recording {
   return { ...facts, signal, times: times ? new Float64Array(bytes(times)) : undefined };
 }
 
-/** The server parses the file. `rate` serves only a file with no clock. */
-export async function read(file: File, rate?: number): Promise<Recording[]> {
-  const { recordings } = await upload<Motions>("/console/api/read", [file], { rate });
+/** For a file with no clock: its rate, or the model whose rate it is taken to have. */
+type Clock = { rate?: number; model?: string };
+
+/** The server parses the file. */
+export async function read(file: File, clock: Clock): Promise<Recording[]> {
+  const { recordings } = await upload<Motions>("/console/api/read", [file], clock);
   return recordings.map(decode);
 }
 
-export async function readOne(file: File, rate?: number): Promise<Recording> {
-  const found = await read(file, rate);
+export async function readOne(file: File, clock: Clock): Promise<Recording> {
+  const found = await read(file, clock);
   if (found.length === 1) return found[0]!;
   throw new Error(`${file.name} holds ${found.length} recordings: open one at a time.`);
 }

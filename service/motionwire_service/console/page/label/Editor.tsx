@@ -5,7 +5,7 @@ import { useEffect, useState } from "preact/hooks";
 import { palette } from "../draw/colours";
 import { drawSkeleton } from "../draw/skeleton";
 import type { Surface } from "../draw/surface";
-import type { LabelFile, Labelled } from "../generated";
+import type { LabelDownload, LabelledFrames } from "../generated";
 import { Notes, Problem } from "../parts/basics";
 import { Canvas } from "../parts/Canvas";
 import { FileButton } from "../parts/files";
@@ -94,7 +94,7 @@ export function Editor({ file, recording, model, active, onUnsaved }: Props) {
     setBusy(undefined);
   }
 
-  const replace = (intervals: Labelled[]) => edits.change(intervals.map(piece));
+  const replace = (intervals: LabelledFrames[]) => edits.change(intervals.map(piece));
   const propose = () =>
     attempt("Proposing…", async () => {
       const path = modelPath(model!.name, "segment");
@@ -105,7 +105,7 @@ export function Editor({ file, recording, model, active, onUnsaved }: Props) {
   const load = ([labels]: File[]) =>
     attempt("Reading…", async () => {
       const path = "/console/api/labelled";
-      replace(await upload<Labelled[]>(path, [file, labels!], reading));
+      replace(await upload<LabelledFrames[]>(path, [file, labels!], reading));
     });
   const save = () =>
     attempt("Saving…", async () => {
@@ -117,7 +117,7 @@ export function Editor({ file, recording, model, active, onUnsaved }: Props) {
       const intervals = JSON.stringify(
         pieces.map(({ label, start, end }) => ({ label: label.trim(), start, end })),
       );
-      const made = await upload<LabelFile>("/console/api/labels", [file], {
+      const made = await upload<LabelDownload>("/console/api/labels", [file], {
         ...reading,
         intervals,
       });
@@ -195,7 +195,7 @@ export function Editor({ file, recording, model, active, onUnsaved }: Props) {
   );
 }
 
-function download({ name, text }: LabelFile): void {
+function download({ name, text }: LabelDownload): void {
   const href = URL.createObjectURL(new Blob([text], { type: "text/csv" }));
   Object.assign(document.createElement("a"), { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);

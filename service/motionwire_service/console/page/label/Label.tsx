@@ -35,9 +35,10 @@ export function Label({ models, active }: { models: ModelInfo[]; active: boolean
       setReading(chosen.name);
       // A copy, so that saving still works if the file on disk is moved or changed meanwhile.
       const file = new File([await chosen.arrayBuffer()], chosen.name);
-      setOpened({ file, recording: await readOne(file, rate.current!.valueAsNumber || undefined) });
+      const clock = { rate: rate.current!.valueAsNumber || undefined };
+      setOpened({ file, recording: await readOne(file, clock) });
     } catch (failure) {
-      setProblem(explain(failure).replace("(--rate HZ)", "above, and open it again"));
+      setProblem(explain(failure).replace("(option rate)", "above, and open it again"));
     }
     setReading(undefined);
   }

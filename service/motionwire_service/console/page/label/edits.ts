@@ -1,16 +1,16 @@
 /** Changes to a recording's segments. Each keeps them in order, apart, and at least a frame long. */
 
 import { useState } from "preact/hooks";
-import type { Labelled } from "../generated";
+import type { LabelledFrames } from "../generated";
 
-export interface Piece extends Labelled {
+export interface Piece extends LabelledFrames {
   id: number;
 }
 
 export type Edge = "start" | "end";
 
 let made = 0;
-export const piece = ({ label, start, end }: Labelled): Piece => ({
+export const piece = ({ label, start, end }: LabelledFrames): Piece => ({
   id: made++,
   label,
   start,

@@ -1,14 +1,14 @@
 /** Sources that play frames at their own pace: a file, and the simulator. */
 
 import type { ModelInfo, Row, StreamOptions } from "motionwire-client";
-import type { Figure, Labelled, Motion } from "../generated";
+import type { Figure, LabelledFrames, Motion } from "../generated";
 import { get, post } from "../server";
 import { decode, readOne, type Recording } from "../signal";
 
 export interface Outlet {
   frames(rows: Row[], times?: ArrayLike<number>): void;
   /** Labels for the frames to come, counted from the next one. */
-  truth(intervals: Labelled[]): void;
+  truth(intervals: LabelledFrames[]): void;
   room(): Promise<void>;
 }
 
@@ -29,7 +29,7 @@ const MESSAGES_A_TICK = 64;
 const LONGEST_TICK_MS = 2000;
 
 export async function fileSource(file: File, model: ModelInfo, speed: () => number) {
-  const recording = await readOne(file, model.rate);
+  const recording = await readOne(file, { model: model.name });
   return describe(recording, file.name, (outlet, stop) => pace(recording, outlet, stop, speed));
 }
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from motionwire.errors import DataError
-from motionwire.formats.labels import attaching
+from motionwire.formats import labels
 from motionwire.formats.reader import read
 from motionwire.signals.recording import Interval
 
@@ -63,7 +63,7 @@ def test_written_labels_read_back_across_a_gap_and_a_step_back(
     ticks = np.r_[0:20, 100:110, 50:60]
     path = save("a.csv", table(f"{title},x", lambda n: f"{start + step * ticks[n]},{n % 3}"))
     intervals = [Interval(*i) for i in (*EXPECTED[:2], ("=é<b>", 22, 30), EXPECTED[2])]
-    attaching.write(path.with_suffix(f".labels{suffix}"), read(path)[0], intervals)
+    labels.write(path.with_suffix(f".labels{suffix}"), read(path)[0], intervals)
     assert list(read(path)[0].intervals) == intervals
 
 
@@ -76,7 +76,7 @@ def test_an_annotation_that_was_skipped_in_label_studio_is_not_used(save, record
 
 def test_labels_never_overwrite_their_recording(recording):
     with pytest.raises(DataError, match="the recording itself"):
-        attaching.write(recording, read(recording)[0], [])
+        labels.write(recording, read(recording)[0], [])
 
 
 @pytest.mark.parametrize(
@@ -104,7 +104,7 @@ def test_edges_that_cross_by_a_hair_just_touch(save, recording):
 
 def test_one_tier_can_be_chosen(save, recording):
     save("a.txt", "moves\t\t0.5\t1.0\twalk\nspeech\t\t0.0\t2.0\thello\n")
-    with pytest.raises(DataError, match="--tier"):
+    with pytest.raises(DataError, match="option tier"):
         read(recording)
     assert read(recording, tier="moves")[0].intervals == EXPECTED[:1]
 

@@ -164,7 +164,7 @@ def test_a_last_row_cut_short_by_a_crash_is_left_out():
 
 
 def test_a_rate_is_never_guessed_and_never_overrides_a_clock():
-    with pytest.raises(DataError, match="--rate"):
+    with pytest.raises(DataError, match="option rate"):
         one("x,y\n1,2\n3,1\n")
     assert one("x,y\n1,2\n3,1\n", rate=25).rate == 25
     assert one(CLEAN, rate=25).rate == 50
@@ -254,3 +254,11 @@ def test_what_is_written_reads_back(tmp_path, name):
 def test_text_stays_text_in_a_spreadsheet():
     text = writing.csv_text({"label": ["=1+1", "@a", "a,b"], "n": [-1, None, 2.5]})
     assert text == "label,n\n'=1+1,-1\n'@a,\n\"a,b\",2.5\n"
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.parquet"])
+def test_a_written_skeleton_keeps_its_layout(tmp_path, name):
+    head = Recording(np.ones((3, 3)), ("head_x", "head_y", "head_z"), 30, layout="azure_kinect")
+    writing.write(tmp_path / name, head)
+    (uploaded,) = read_bytes(name, (tmp_path / name).read_bytes())
+    assert (read(tmp_path / name)[0].layout, uploaded.layout) == ("azure_kinect", "azure_kinect")

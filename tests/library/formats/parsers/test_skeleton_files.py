@@ -47,7 +47,7 @@ def test_world_landmarks_are_told_from_image_landmarks():
 def test_the_picture_shape_is_given_or_noted():
     [plain] = read_bytes("a.csv", wide(IMAGE), rate=30)
     [square] = read_bytes("a.csv", wide(IMAGE), rate=30, aspect=2)
-    assert "--aspect" in plain.notes[-1] and "--aspect" not in square.notes[-1]
+    assert "option aspect" in plain.notes[-1] and "option aspect" not in square.notes[-1]
     np.testing.assert_equal(square.frames, (IMAGE * [2, 1, 2]).reshape(6, -1))
 
 

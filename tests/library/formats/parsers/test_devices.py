@@ -84,7 +84,7 @@ def test_pushes_and_json_exports_get_the_names_of_files():
         | {axis: str(value) for axis, value in values.items()}
         for name, time in stamps
     ]
-    live = sensor_logger.samples("gravity", [sensor_logger.Reading("gravity", EPOCH_NS, values)])
+    live = sensor_logger.samples("gravity", [sensor_logger.RawReading("gravity", EPOCH_NS, values)])
     for document in (push, export):
         [recording] = read_bytes("a.json", json.dumps(document).encode())
         assert recording.channels == tuple(live.channels) == ("gravity_x", "gravity_y", "gravity_z")
@@ -222,7 +222,7 @@ def test_a_gap_in_every_sensor_stays_a_gap_and_labels_come_along(save, table, tm
 def test_sensors_that_share_no_clock_are_aligned_only_on_request(save, table, tmp_path):
     save("acc.csv", table("time,x", lambda n: f"{n / 50},{n % 5}"))
     save("gyro.csv", table("time,x", lambda n: f"{1700000000 + n / 50},{n % 5}"))
-    with pytest.raises(DataError, match=r"acc\.csv ends at 0\.8 s.*--merge"):
+    with pytest.raises(DataError, match=r"acc\.csv ends at 0\.8 s.*option merge"):
         read(tmp_path)
     [recording] = read(tmp_path, merge=True)
     np.testing.assert_allclose(recording.frames[:, 0], recording.frames[:, 1], atol=1e-4)

@@ -1,0 +1,60 @@
+"""What the titles and cells of a table mean, in a file or in lines that come live.
+
+The client parses live lines and may not import the library, so it reads all of this from its
+`sources/vocabulary.json`. After a change here, run `python -m tests.vocabulary` to write that file.
+"""
+
+import re
+from typing import Literal
+
+Role = Literal["channel", "clock", "counter", "label", "subject", "segment", "other"]
+
+# "Time" in the languages of phyphox and of spreadsheets.
+_TIME = (
+    "time|zeit|temps|tiempo|tempo|tijd|czas|čas|tid|aika|idő|timp|zaman|vreme|"
+    "время|час|χρόνος|时间|時間|시간|thời_gian|เวลา"
+)
+# The first pattern that fits a whole name gives its role. Where several columns have one role,
+# the one that fits the earliest pattern is used.
+ROLES: tuple[tuple[Role, str], ...] = (
+    ("label", "label"),
+    ("label", "labels|(activity|action|class|gesture|exercise|label)(_?(name|label))?"),
+    ("label", "(activity|action|class|gesture|exercise|label)_?id"),
+    ("subject", "subject"),
+    ("subject", "(subject|participant|person|user|body)(_?(id|name))?"),
+    ("segment", "segment(_?id)?"),
+    ("clock", _TIME),
+    ("clock", "(.*_)?(time_?stamps?|epoch?|unix|sample_?time_?fine|date_?time)(_(?![xyz]$).*)?"),
+    ("clock", rf"({_TIME})_(?![xyz]$|of_flight).*|t|ts|times|t_[mun]?s|[mun]s|sec(ond)?s?"),
+    ("clock", "(.*_)?(time|elapsed|clock|utc|uptime|(milli|micro|nano)(s|seconds))(_[mun]?s)?"),
+    ("clock", "elapsed_.*|date|datum"),
+    ("counter", "frames?(_?(id|no|nr|num|number|index|idx|count))?"),
+    (
+        "counter",
+        "(.*_)?counter|(packet|sample|row|seq|sequence)_?(id|no|nr|num|number|index|count)",
+    ),
+    ("counter", "|#|unnamed_\\d+|idx|row|seq|sequence|packet|ticks?"),
+    ("other", "(.*_)?(status|state|flags?|battery|batt|rssi|checksum|crc)(_.*)?"),
+    ("other", "(.*_)?(visibility|vis|presence|confidence|conf|likelihood|tracked|id)"),
+    ("other", "(landmark|lm|joint|keypoint|kp|point)_?(name|index|idx|no|number|type)?"),
+    ("other", "notes?|comments?|remarks?|trial|session|take|rep|repetition|file(_?name)?"),
+)
+BRACKETS = re.compile(r"(.+?)\s*(?:\((.*)\)|\[(.*)\])\s*")
+"""A title's name, and its unit in either kind of bracket."""
+
+MAYBE_COUNTERS = ("index", "i", "n", "no", "nr", "sample", "samples", "count", "step", "line")
+"""These are counters if they hold whole numbers that rise."""
+COUNTED_ROWS = 20
+"""A column of any other name is a counter if it goes up by one for at least this long."""
+
+# An Arduino prints "ovf" for what does not fit in 32 bits.
+MISSING = ("", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "?", "-", "--", "ovf")
+
+TICKS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
+"""The seconds in each unit that a clock may count in without saying so."""
+EPOCHS = (6e8, 4.2e9)
+"""Seconds since 1970 of the years 1989 and 2103."""
+LONGEST_EPOCH_STEP_S = 120
+"""A device's uptime in micro- or nanoseconds can be as large as an epoch, but its steps differ."""
+UNIT_FROM_STEP = ((0, "s"), (2, "ms"), (1e3, "us"), (1e6, "ns"))
+"""The least step of a bare clock in each unit. No motion is sampled more slowly than every 2 s."""
