@@ -1,12 +1,18 @@
-"""The docs stay true. A block under `<!-- run -->` is run, and every block is at least read."""
+"""The docs stay true. A block under `<!-- run -->` is run, and every block is at least read.
+
+If the next block in its section is `text`, that is what it prints, with `…` for anything. If it is
+`json`, that is an example with the fields of what it prints.
+"""
 
 import ast
+import json
 import os
 import re
 import shlex
 import shutil
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -14,7 +20,7 @@ import pytest
 
 from motionwire import simulate
 from motionwire.formats.tables import writing
-from tests import cli_reference, servers
+from tests import cli_reference, commands, servers
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -25,6 +31,14 @@ SHELLS = ("sh", "bash")
 def blocks(page):
     """Each fenced block as (mark, language, code)."""
     return BLOCK.findall(page.read_text(encoding="utf-8"))
+
+
+def examples_in(page):
+    """Each marked block, with the language and text of the next block under the same heading."""
+    for section in re.split(r"(?m)^##+ ", page.read_text(encoding="utf-8")):
+        for block, (_, *following) in pairwise([*BLOCK.findall(section), ("", "", "")]):
+            if block[0]:
+                yield *block, *following
 
 
 def pages(chosen):
@@ -50,31 +64,70 @@ def examples(tmp_path_factory, artifacts, imu_recordings):
 
 
 @pytest.fixture(scope="module")
-def docs_server(artifacts, tmp_path_factory):
+def docs_server(artifacts, examples, tmp_path_factory):
+    """With one finished session, so that its feed has something to show."""
     with servers.serving(artifacts, tmp_path_factory.mktemp("server")) as server:
+        options = ["--url", server.url, "--model", "imu", "--speed", 0]
+        assert commands.run("stream", examples / "session.csv", *options).status == 0
         yield f"127.0.0.1:{server.port}"
 
 
-@pages([page for page in PAGES if any(mark for mark, _, _ in blocks(page))])
-def test_marked_examples_run(page, examples, tmp_path, monkeypatch, request):
+def marked(page):
+    """A page that needs a server, or fits estimators, is slow."""
+    slow = any(
+        mark == "run: server" or (mark and ".fit(" in code) for mark, _, code in blocks(page)
+    )
+    return pytest.param(page, marks=[pytest.mark.slow] if slow else [])
+
+
+def printed_by(script):
+    """Plain commands run in this process, and anything else in a shell."""
+    lines = script.replace("\\\n", " ").splitlines()
+    if all(re.fullmatch(r"motionwire [^|&;<>$*]*", line) for line in lines):
+        results = [commands.run(*shlex.split(line, comments=True)[1:]) for line in lines]
+    else:
+        done = subprocess.run(["sh", "-ec", script], capture_output=True, text=True)
+        results = [commands.Done(done.returncode, done.stdout, done.stderr)]
+    for result in results:
+        assert result.status == 0, script + result.err
+    return "".join(result.out for result in results)
+
+
+def fields(document):
+    """An object's field names, and those of the objects in each of its lists."""
+    return {
+        name: {frozenset(item) for item in value} if isinstance(value, list) else None
+        for name, value in document.items()
+    }
+
+
+@pages([marked(page) for page in PAGES if any(mark for mark, _, _ in blocks(page))])
+def test_marked_examples_run_and_print_what_is_shown(
+    page, examples, tmp_path, monkeypatch, capsys, request
+):
     monkeypatch.chdir(shutil.copytree(examples, tmp_path / "page"))
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     variables = {"__name__": "__main__"}
-    for mark, language, code in blocks(page):
+    for mark, language, code, shown_as, shown in examples_in(page):
         if mark == "run: server":
             address = request.getfixturevalue("docs_server")
             code = re.sub(r"(localhost|127\.0\.0\.1):\d+", address, code)
-        if mark and language == "python":
+        if language == "python":
             exec(compile(code, str(page), "exec"), variables)
-        elif mark:
+            printed = capsys.readouterr().out
+            assert printed or "print(" not in code
+        else:
             assert language in SHELLS
-            done = subprocess.run(["sh", "-ec", code], capture_output=True, text=True)
-            assert done.returncode == 0, code + done.stderr
+            printed = printed_by(code)
+        if shown_as == "text":
+            assert re.fullmatch(".*".join(map(re.escape, shown.split("…"))), printed, re.S), printed
+        elif shown_as == "json":
+            assert fields(json.loads(printed)) == fields(json.loads(shown))
 
 
 @pages(PAGES)
 def test_blocks_use_valid_python_and_options_that_exist(page):
-    commands = cli_reference.commands()
+    existing = cli_reference.commands()
     for _, language, code in blocks(page):
         if language == "python":
             compile(code, str(page), "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
@@ -82,8 +135,8 @@ def test_blocks_use_valid_python_and_options_that_exist(page):
             r"(?:^|\| |&& |/bin/)motionwire ([a-z]+)([^|;&#\n]*)", code.replace("\\\n", " "), re.M
         )
         for name, rest in calls if language in SHELLS else ():
-            assert name in commands
-            known = {flag for p in commands[name].params for flag in [*p.opts, *p.secondary_opts]}
+            assert name in existing
+            known = {flag for p in existing[name].params for flag in [*p.opts, *p.secondary_opts]}
             used = {word.partition("=")[0] for word in shlex.split(rest) if word.startswith("--")}
             assert used <= known | {"--help"}, f"motionwire {name}{rest}"
 
@@ -100,6 +153,7 @@ def test_the_command_reference_matches_the_commands():
     assert written == cli_reference.text(), "run: python -m tests.cli_reference"
 
 
+@pytest.mark.slow
 def test_the_example_notebook_runs_and_draws_its_pictures(tmp_path):
     import nbformat
     from nbclient import NotebookClient

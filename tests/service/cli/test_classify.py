@@ -1,18 +1,14 @@
 import json
 
 import pytest
-from typer import Typer
-from typer.testing import CliRunner
 
-from motionwire import DataError, simulate
+from motionwire import simulate
 from motionwire.formats.tables import writing
-from motionwire_service.cli import classify
+from tests import commands
 
 
 def run(*words):
-    app = Typer()
-    app.command()(classify.command)
-    return CliRunner().invoke(app, [str(word) for word in words], catch_exceptions=False)
+    return commands.run("classify", *words)
 
 
 @pytest.fixture
@@ -31,11 +27,11 @@ def clips(tmp_path):
 
 def test_each_clip_in_a_folder_gets_a_row(model, clips, tmp_path):
     result = run(model, tmp_path / "clips")
-    assert result.exit_code == 0
+    assert result.status == 0
     for clip in clips:
         assert any(
             f"{clip.label}.csv {clip.label} " in " ".join(row.split())
-            for row in result.stdout.splitlines()
+            for row in result.out.splitlines()
         )
 
 
@@ -43,8 +39,8 @@ def test_a_bad_clip_fails_alone(model, clips, tmp_path):
     writing.write(tmp_path / "short.csv", clips[0].cut(0, 4))
     paths = [tmp_path / name for name in ("short.csv", "absent.csv", "clips/wave.csv")]
     result = run(model, *paths, "--json")
-    short, absent, good = json.loads(result.stdout)["results"]
-    assert result.exit_code == 1
+    short, absent, good = json.loads(result.out)["results"]
+    assert result.status == 1
     assert "too short" in short["error"]
     assert "does not exist" in absent["error"]
     assert (good["label"], good["confidence"]) == ("wave", good["scores"]["wave"])
@@ -52,5 +48,5 @@ def test_a_bad_clip_fails_alone(model, clips, tmp_path):
 
 def test_a_stream_model_is_sent_to_segment(imu_model, tmp_path):
     imu_model.save(tmp_path / "stream")
-    with pytest.raises(DataError, match="use motionwire segment"):
-        run(tmp_path / "stream", tmp_path)
+    result = run(tmp_path / "stream", tmp_path)
+    assert (result.status, "use motionwire segment" in result.err) == (1, True)

@@ -142,6 +142,7 @@ def follow_the_prompts(folder, person):
     assert run.returncode == 0
 
 
+@pytest.mark.slow
 def test_record_train_serve_and_stream_work_as_one_path(tmp_path):
     for person in range(3):
         follow_the_prompts(tmp_path / "data", person)

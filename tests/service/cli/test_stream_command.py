@@ -52,6 +52,7 @@ def test_a_replay_shows_live_labels_and_the_library_s_own_segments(
     assert f"live: {expected[0].label}" in shown.err
 
 
+@pytest.mark.slow
 def test_on_a_terminal_each_segment_replaces_the_live_line(server, imu_model, motion, file):
     near, far = os.openpty()
     options = ["--url", server.url, "--model", "imu", "--speed", "30"]
@@ -81,6 +82,7 @@ def test_results_are_forwarded_with_verdicts_and_sessions_are_tagged(
     assert (stored["tags"], stored["ended"]) == ({"line": "4"}, True)
 
 
+@pytest.mark.slow
 def test_ctrl_c_settles_what_a_pipe_has_sent(server, http, imu_model, motion, file):
     last = imu_model.segment(motion)[-1]
     # Up to inside the last action, which only the end of the session can settle.
