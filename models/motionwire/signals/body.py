@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from motionwire.arrays import Floats
-from motionwire.signals import skeletons
+from motionwire.signals import fingers, skeletons
 from motionwire.signals.names import AXES
 from motionwire.signals.recording import Recording
 
@@ -45,10 +45,12 @@ class Body:
     """The joints whose mean is the root."""
     shoulders: tuple[str, ...]
     """The joints whose mean is the top of the torso."""
+    hands: tuple[fingers.Hand, ...]
+    """Those with all their fingers. Only a wrist can be among `joints` too."""
 
 
 def describe(channels: Sequence[str]) -> Body:
-    """Find the skeleton and the vector sensors among `channels`."""
+    """Find the skeleton, the hands and the vector sensors among `channels`."""
     columns = {name.lower(): column for column, name in enumerate(channels)}
     stems = [name[:-2] for name in columns if name.endswith("_x") and f"{name[:-1]}y" in columns]
     vectors = {
@@ -57,7 +59,13 @@ def describe(channels: Sequence[str]) -> Body:
         )
         for stem in stems
     }
-    joints = {name: axes for name, axes in vectors.items() if skeletons.is_body_part(name)}
+    hands = fingers.find(vectors)
+    in_hands = {name for hand in hands for name in hand.joints}
+    joints = {
+        name: axes
+        for name, axes in vectors.items()
+        if skeletons.is_body_part(name) and (name not in in_hands or name.startswith("wrist"))
+    }
     hips = next((group for group in _HIPS if set(group) <= joints.keys()), ())
     shoulders = next((group for group in _SHOULDERS if set(group) <= joints.keys()), ())
     if not (hips and shoulders):
@@ -65,12 +73,14 @@ def describe(channels: Sequence[str]) -> Body:
     else:
         joints = {n: axes for n, axes in joints.items() if len(axes) == len(joints[hips[0]])}
     sensors: dict[str, tuple[int, ...]] = {
-        name: axes for name, axes in vectors.items() if name not in joints and len(axes) == 3
+        name: axes
+        for name, axes in vectors.items()
+        if name not in {*joints, *in_hands} and len(axes) == 3
     }
     for stem in (name[:-1] for name in columns if name.endswith("x") and not name.endswith("_x")):
         if all(stem + axis in columns for axis in AXES):  # ax, ay, az
             sensors[stem] = tuple(columns[stem + axis] for axis in AXES)
-    return Body(joints, sensors, hips, shoulders)
+    return Body(joints, sensors, hips, shoulders, tuple(hands))
 
 
 def is_accelerometer(channel: str) -> bool:

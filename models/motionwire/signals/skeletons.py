@@ -249,9 +249,15 @@ class Mirror:
         return mirrored
 
 
-def training_mirror(channels: Sequence[str], joints: Ints) -> Mirror | None:
-    """The mirror, if the (joint, axis) columns are a skeleton with both sides and nothing else."""
-    if joints.size != len(channels) or all(other_side(name) == name for name in channels):
+def training_mirror(channels: Sequence[str], joints: Ints, hands: int = 0) -> Mirror | None:
+    """The mirror, if all the channels are the `joints` of a skeleton with both sides, or of hands.
+
+    A lone hand keeps its channels' names, and so stands for the other hand.
+    """
+    if joints.size != len(channels):
         return None
     mirror = Mirror.of(channels, channels)
-    return mirror if mirror.channels == tuple(channels) else None
+    if hands:
+        return replace(mirror, channels=tuple(channels))
+    sided = any(other_side(name) != name for name in channels)
+    return mirror if sided and mirror.channels == tuple(channels) else None
