@@ -13,7 +13,7 @@ import pytest
 import motionwire
 from motionwire.artifacts.manifest import FORMAT_VERSION
 
-STORED = Path(__file__).parent / "stored" / f"v{FORMAT_VERSION}"
+STORED = Path(__file__).parent / "stored"
 KINDS = ("fused", "lgsvm", "bds")
 
 
@@ -27,10 +27,12 @@ def scores(model):
     return model.predict_proba([swing(cycles, 23) for cycles in (1.05, 1.3, 1.45, 1.55, 1.7, 1.95)])
 
 
-@pytest.mark.parametrize("kind", KINDS)
-def test_a_stored_model_gives_its_recorded_scores(kind):
-    recorded = json.loads((STORED / kind / "scores.json").read_text())
-    np.testing.assert_allclose(scores(motionwire.load(STORED / kind)), recorded, atol=0.01)
+@pytest.mark.parametrize(
+    "path", sorted(STORED.glob("*/*")), ids=lambda path: "-".join(path.parts[-2:])
+)
+def test_a_stored_model_gives_its_recorded_scores(path):
+    recorded = json.loads((path / "scores.json").read_text())
+    np.testing.assert_allclose(scores(motionwire.load(path)), recorded, atol=0.01)
 
 
 if __name__ == "__main__":
@@ -38,5 +40,6 @@ if __name__ == "__main__":
     clips = [swing(cycles, 24, label) for label in examples for cycles in examples[label]]
     for kind in KINDS:
         model = motionwire.train(clips, kind)
-        model.save(STORED / kind)
-        (STORED / kind / "scores.json").write_text(json.dumps(scores(model).round(4).tolist()))
+        path = STORED / f"v{FORMAT_VERSION}" / kind
+        model.save(path)
+        (path / "scores.json").write_text(json.dumps(scores(model).round(4).tolist()))
