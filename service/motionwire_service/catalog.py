@@ -5,10 +5,10 @@ import time
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 import motionwire
-from motionwire.api import Model
+from motionwire.api import Model, is_stream
 from motionwire.artifacts.folder import MANIFEST
 from motionwire.errors import ArtifactError, MotionwireError
 from motionwire_service import metrics
@@ -29,7 +29,7 @@ class Catalog:
         self.problems: dict[str, str] = {}
         self._folder, self._warm_up = folder, warm_up
         self._listings: dict[str, Listing] = {}
-        self._versions: dict[str, Model] = {}
+        self._versions: dict[str, StreamModel] = {}
         self._last_used: dict[str, float] = {}
         self._refreshing = asyncio.Lock()
 
@@ -69,15 +69,15 @@ class Catalog:
 
     async def stream_model(self, name: str) -> "StreamModel":
         model = await self.any_model(name)
-        if model.manifest.kind != "stream":
+        if not is_stream(model):
             raise Refusal("wrong_kind", f"{name!r} classifies clips: this needs a stream model")
-        return cast("StreamModel", model)
+        return model
 
     async def clip_model(self, name: str) -> "ClipModel":
         model = await self.any_model(name)
-        if model.manifest.kind == "stream":
+        if is_stream(model):
             raise Refusal("wrong_kind", f"{name!r} is a stream model: this needs a clip model")
-        return cast("ClipModel", model)
+        return model
 
     async def version(self, version: str) -> "StreamModel | None":
         """The model that a session began with, if this server still or already has it."""
@@ -85,7 +85,7 @@ class Catalog:
             await self.refresh()
         if version in self._versions:
             self._last_used[version] = time.monotonic()
-        return cast("StreamModel | None", self._versions.get(version))
+        return self._versions.get(version)
 
     def forget_unused(self, in_use: Iterable[str], seconds: float) -> None:
         """Drop replaced versions once the sessions that could resume on them have expired."""
@@ -111,7 +111,7 @@ class Catalog:
             return
         self.models[name] = model
         self.problems.pop(name, None)
-        if model.manifest.kind == "stream":
+        if is_stream(model):
             self._versions[model.manifest.version] = model
             self._last_used[model.manifest.version] = time.monotonic()
         log.info(

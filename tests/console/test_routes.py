@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from motionwire.formats.options import Upload
 from motionwire.signals import skeletons
 from motionwire_client.errors import LimitError
 from motionwire_service.console import figure, tasks
@@ -50,7 +51,7 @@ def test_labels_that_train_would_refuse_are_not_written(site, take_file, spans, 
 def test_a_file_too_long_for_a_browser_is_refused(take_file, monkeypatch):
     monkeypatch.setattr(tasks, "MAX_VALUES", 1000)
     with pytest.raises(LimitError, match="has 6,600 values"):
-        tasks.read(Uploads([("take.csv", take_file.read_bytes())], {}))
+        tasks.read(Uploads([Upload("take.csv", take_file.read_bytes())], {}))
 
 
 @pytest.mark.parametrize("layout", skeletons.LAYOUTS)

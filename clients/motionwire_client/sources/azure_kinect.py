@@ -13,7 +13,7 @@ import numpy as np
 from motionwire_client.extras import DeviceError, library
 from motionwire_client.sources import people
 from motionwire_client.sources.base import Place, Source
-from motionwire_client.sources.people import Body, Scene, Zone
+from motionwire_client.sources.people import Scene, TrackedBody, Zone
 
 JOINTS = """
     pelvis spine_navel spine_chest neck
@@ -65,8 +65,8 @@ def _scenes(k4a: Any, device: Any, tracker: Any) -> Iterator[Scene]:
         yield Scene(frame.get_device_timestamp_usec() / 1e6, bodies)
 
 
-def _body(k4a: Any, joints: Any) -> Body:
+def _body(k4a: Any, joints: Any) -> TrackedBody:
     points = np.array([joint.position.v[:] for joint in joints], np.float32)
     place = Place(float(points[0, 0]) / 1000, float(points[0, 2]) / 1000)
     points[[joint.confidence_level == k4a.K4ABT_JOINT_CONFIDENCE_NONE for joint in joints]] = np.nan
-    return Body(points, place)
+    return TrackedBody(points, place)

@@ -15,7 +15,7 @@ import numpy as np
 from motionwire_client.extras import DeviceError, library
 from motionwire_client.sources import people
 from motionwire_client.sources.base import Place, Source
-from motionwire_client.sources.people import Body, Scene, Zone
+from motionwire_client.sources.people import Scene, TrackedBody, Zone
 
 JOINTS = """
     spine_base spine_mid neck head
@@ -67,9 +67,9 @@ def _scenes(runtime: Any, sensor: Any) -> Iterator[Scene | None]:
             yield None
 
 
-def _body(runtime: Any, body: Any) -> Body:
+def _body(runtime: Any, body: Any) -> TrackedBody:
     joints = [body.joints[n] for n in range(len(JOINTS))]  # a C pointer, which has no end
     points = np.array([(j.Position.x, j.Position.y, j.Position.z) for j in joints], np.float32)
     place = Place(-float(points[0, 0]), float(points[0, 2]))
     points[[j.TrackingState == runtime.TrackingState_NotTracked for j in joints]] = np.nan
-    return Body(points, place)
+    return TrackedBody(points, place)

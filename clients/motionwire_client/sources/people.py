@@ -20,7 +20,7 @@ MARGIN = 0.25
 _PICTURE_WIDTHS_A_METRE = 0.2
 
 
-class Body(NamedTuple):
+class TrackedBody(NamedTuple):
     joints: Floats
     """(joint, axis)."""
     place: Place
@@ -28,7 +28,7 @@ class Body(NamedTuple):
 
 class Scene(NamedTuple):
     time: float
-    bodies: Mapping[str, Body]
+    bodies: Mapping[str, TrackedBody]
     """By the tracker's id."""
 
 
@@ -92,14 +92,14 @@ def source(
 
 class _Sighting(NamedTuple):
     time: float
-    body: Body
+    body: TrackedBody
 
 
 class _Everyone:
     def __init__(self) -> None:
         self._seen: dict[str, float] = {}
 
-    def see(self, time: float, bodies: Mapping[str, Body]) -> list[Batch]:
+    def see(self, time: float, bodies: Mapping[str, TrackedBody]) -> list[Batch]:
         self._seen |= dict.fromkeys(bodies, time)
         gone = [person for person, seen in self._seen.items() if abs(time - seen) > GONE_S]
         for person in gone:
@@ -118,7 +118,7 @@ class _Station:
         self._bystanders: set[str] = set()
         self._waiting: dict[str, deque[_Sighting]] = {}
 
-    def see(self, time: float, bodies: Mapping[str, Body]) -> list[Batch]:
+    def see(self, time: float, bodies: Mapping[str, TrackedBody]) -> list[Batch]:
         held = bodies.get(self._holder) if self._holder else None
         if held and self._zone.holds(held.place, MARGIN):
             self._seen, self._bystanders, self._waiting = time, set(bodies), {}

@@ -17,7 +17,7 @@ from motionwire_client.extras import DeviceError, library
 from motionwire_client.protocol import limits
 from motionwire_client.sources import people
 from motionwire_client.sources.base import Floats, Place, Source
-from motionwire_client.sources.people import GONE_S, Body, Scene, Zone
+from motionwire_client.sources.people import GONE_S, Scene, TrackedBody, Zone
 
 JOINTS = """
     nose left_eye_inner left_eye left_eye_outer right_eye_inner right_eye right_eye_outer
@@ -72,7 +72,7 @@ def connect(
                 found = landmarker.detect_for_video(mp.Image(mp.ImageFormat.SRGB, rgb), stamp)
                 hips = [_points(marks)[_HIPS, :2].mean(axis=0) for marks in found.pose_landmarks]
                 bodies = [
-                    Body(_points(marks), Place(float(middle[0]), None))
+                    TrackedBody(_points(marks), Place(float(middle[0]), None))
                     for marks, middle in zip(found.pose_world_landmarks, hips, strict=True)
                 ]
                 yield Scene(seconds, dict(zip(identities.of(seconds, hips), bodies, strict=True)))

@@ -15,7 +15,7 @@ from motionwire import wording
 from motionwire.errors import DataError
 from motionwire.formats import sources
 from motionwire.formats.finding import facts, kinds, workbooks
-from motionwire.formats.finding.catalogue import Catalogue, Entry
+from motionwire.formats.finding.catalogue import Catalogue, CatalogueEntry
 from motionwire.formats.finding.facts import Facts
 from motionwire.formats.labels import attaching, parsing, spellings
 from motionwire.formats.options import Options, Upload
@@ -83,7 +83,9 @@ def _options(model: AnyModel | None, given: dict[str, Any]) -> Options:
     return options
 
 
-def _on_disk(path: Path, options: Options, stack: ExitStack, labelled: bool) -> list[Entry]:
+def _on_disk(
+    path: Path, options: Options, stack: ExitStack, labelled: bool
+) -> list[CatalogueEntry]:
     budget, path = Budget.for_disk(), path.expanduser()
     if not path.exists():
         raise DataError(f"{path} does not exist")
@@ -105,7 +107,9 @@ def _on_disk(path: Path, options: Options, stack: ExitStack, labelled: bool) -> 
     return entries
 
 
-def _in_file(source: InputFile, options: Options, stack: ExitStack, labelled: bool) -> list[Entry]:
+def _in_file(
+    source: InputFile, options: Options, stack: ExitStack, labelled: bool
+) -> list[CatalogueEntry]:
     if source.suffix == ".zip":
         return _listed(
             source.name, _opened(sources.unzipped(source, stack, ()), stack), options, labelled
@@ -118,7 +122,7 @@ def _in_file(source: InputFile, options: Options, stack: ExitStack, labelled: bo
             f"{source.name} looks like a {'label file' if kind == 'labels' else kind}, not a "
             "recording. A table of frames needs a header, or names for its columns (option columns)"
         )
-    return [Entry(source.name, source.parts, {"": source}, kind)]
+    return [CatalogueEntry(source.name, source.parts, {"": source}, kind)]
 
 
 def _opened(found: Sequence[InputFile], stack: ExitStack) -> list[InputFile]:
@@ -141,7 +145,7 @@ def _listed(
     options: Options,
     labelled: bool,
     manifest: InputFile | None = None,
-) -> list[Entry]:
+) -> list[CatalogueEntry]:
     catalogue = Catalogue(root, found, options)
     if not catalogue.entries:
         raise DataError(f"{root} holds no recordings ({', '.join(kinds.PARSERS)}, .xlsx or .zip)")
@@ -151,7 +155,7 @@ def _listed(
     return [entry for entry in catalogue.entries if entry.facts or not manifest]
 
 
-def _recordings(entries: Sequence[Entry], options: Options) -> list[Recording]:
+def _recordings(entries: Sequence[CatalogueEntry], options: Options) -> list[Recording]:
     if options.labels is not None:
         if isinstance(options.labels, Upload):
             labels = sources.in_memory(*options.labels, Budget.for_upload())
@@ -173,7 +177,7 @@ def _recordings(entries: Sequence[Entry], options: Options) -> list[Recording]:
 
 
 def _pieces(
-    entries: Sequence[Entry], options: Options, foreign: list[DataError], whole: bool
+    entries: Sequence[CatalogueEntry], options: Options, foreign: list[DataError], whole: bool
 ) -> Iterator[Recording]:
     """The reason for each file that is passed over is added to `foreign`."""
     for entry in entries:
@@ -192,7 +196,7 @@ def _pieces(
         raise foreign[0]
 
 
-def _parsed(entry: Entry, options: Options, whole: bool) -> Iterator[Recording]:
+def _parsed(entry: CatalogueEntry, options: Options, whole: bool) -> Iterator[Recording]:
     own = {
         s: kinds.parse(source, entry.kind, options, whole=whole)
         for s, source in entry.sources.items()
@@ -204,7 +208,7 @@ def _parsed(entry: Entry, options: Options, whole: bool) -> Iterator[Recording]:
     return landmarks.placed(sensor_files.finished(merged, entry.unused, entry.metadata), options)
 
 
-def _only(entry: Entry, pieces: Iterator[Recording]) -> Recording:
+def _only(entry: CatalogueEntry, pieces: Iterator[Recording]) -> Recording:
     first, *others = pieces
     if others:
         raise DataError(f"{entry.name} holds several people or clips, so one label file cannot fit")
@@ -232,7 +236,7 @@ def _chosen(recording: Recording, options: Options) -> Recording:
     return recording
 
 
-def _with_facts(recording: Recording, entry: Entry, options: Options) -> Recording:
+def _with_facts(recording: Recording, entry: CatalogueEntry, options: Options) -> Recording:
     """A manifest outranks a pattern, which outranks the file itself, and that its folder."""
     listed, by_path = entry.facts or Facts(), Facts()
     if options.pattern:

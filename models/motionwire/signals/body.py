@@ -14,6 +14,13 @@ from motionwire.signals.recording import Recording
 _ACCELEROMETER = re.compile(r"acc|grav|(^|_)a_?[xyz]$", re.IGNORECASE)
 _WITHOUT_GRAVITY = re.compile("lin|free|user", re.IGNORECASE)
 _GYROSCOPE = re.compile(r"gyr|angular|rotation_rate|(^|_)g_?[xyz]$", re.IGNORECASE)
+SENSOR_NAME = (
+    r"(?:(?:linear|total|user|watch|raw)_?)*"
+    r"(?:acc(?:el(?:erometer|eration)?)?(?:_with(?:out)?_g)?|gyr(?:o(?:scope)?)?|gravity|"
+    r"mag(?:netometer|netic_field)?|orientation|quaternions?|euler(?:_angles)?|pressure|barometer)"
+    r"(?:_?uncalibrated)?"
+)
+"""The pattern of any sensor's whole name, as apps put it in the names of their files."""
 # What apps call one sensor, best first. `a+b` is a sum: Sensor Logger's accelerometer leaves
 # gravity out, and reports it apart.
 SENSOR_ALIASES = (

@@ -17,7 +17,7 @@ TEST = "test"
 """The name of the reading that the app's test button sends."""
 
 
-class Entry(BaseModel):
+class PayloadItem(BaseModel):
     name: Annotated[str, Field(max_length=200)]
     time: Annotated[int, Field(ge=0, lt=2**63)] | None = None
     """Nanoseconds since the epoch."""
@@ -30,7 +30,7 @@ class Message(BaseModel):
     number: int = Field(0, alias="messageId", ge=0, lt=2**53)
     recording: Name | None = Field(None, alias="sessionId")
     device: Name = Field("phone", alias="deviceId")
-    payload: list[Entry] = Field(fail_fast=True)
+    payload: list[PayloadItem] = Field(fail_fast=True)
 
 
 class Push(NamedTuple):

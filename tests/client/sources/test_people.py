@@ -4,7 +4,7 @@ import pytest
 from motionwire_client.extras import DeviceError
 from motionwire_client.sources import Zone, people
 from motionwire_client.sources.base import Place
-from motionwire_client.sources.people import Body, Scene
+from motionwire_client.sources.people import Scene, TrackedBody
 from tests.devices import gather, joined
 
 STATION = Zone.parse("-1:1,1.5:3")
@@ -23,7 +23,9 @@ def watch(paths, zone=None, seconds=20):
 
     def scene(time):
         places = {person: path(time) for person, path in paths.items()}
-        bodies = {str(k): Body(np.full((1, 3), k), place) for k, place in places.items() if place}
+        bodies = {
+            str(k): TrackedBody(np.full((1, 3), k), place) for k, place in places.items() if place
+        }
         return Scene(time, bodies)
 
     scenes = (scene(n / 10) for n in range(10 * seconds))

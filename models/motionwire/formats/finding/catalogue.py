@@ -25,7 +25,7 @@ _LABEL_FOLDERS = ("labels", "annotations")
 
 
 @dataclass
-class Entry:
+class CatalogueEntry:
     """The files of one recording, or one file of several recordings."""
 
     name: str
@@ -53,10 +53,10 @@ class Entry:
 
 class Catalogue:
     def __init__(self, root: str, sources: Sequence[InputFile], options: Options) -> None:
-        self.entries: list[Entry] = []
+        self.entries: list[CatalogueEntry] = []
         self._label_files: list[InputFile] = []
         self._manifests: list[InputFile] = []
-        self._by_stem: dict[str, list[Entry]] = defaultdict(list)
+        self._by_stem: dict[str, list[CatalogueEntry]] = defaultdict(list)
         folders: dict[_Parts, list[tuple[InputFile, Kind]]] = defaultdict(list)
         phyphox = {s.parts[:-2] for s in sources if s.parts[-2:] == ("meta", "device.csv")}
         for source in sorted(sources, key=lambda source: source.parts):
@@ -103,7 +103,7 @@ class Catalogue:
                     entry = self._named(own[0].place, path, source.parts[:-1])
                     entry.label_with(replace(file, spans=own))
 
-    def _beside(self, source: InputFile) -> Entry | None:
+    def _beside(self, source: InputFile) -> CatalogueEntry | None:
         folder = source.parts[:-1]
         stem = kinds.LABEL_MARK.sub("", source.stem)
         near = folder[:-1] if folder and folder[-1].lower() in _LABEL_FOLDERS else None
@@ -119,7 +119,7 @@ class Catalogue:
             fitting = [e for e in self.entries if any(p[:-1] == folder for p in e.paths())]
         return fitting[0] if len(fitting) == 1 else None
 
-    def _named(self, place: str, path: str, folder: _Parts) -> Entry:
+    def _named(self, place: str, path: str, folder: _Parts) -> CatalogueEntry:
         """The recording that a row names, by as much of its path as tells it from the others."""
         *above, last = unquote(path).replace("\\", "/").rstrip("/").split("/")
         # Label Studio puts eight hex digits before the name of an upload.
@@ -162,7 +162,7 @@ def _complement_each_other(found: Sequence[tuple[InputFile, Kind]]) -> bool:
 
 def _entries(
     root: str, folder: _Parts, found: Sequence[tuple[InputFile, Kind]], together: bool
-) -> Iterator[Entry]:
+) -> Iterator[CatalogueEntry]:
     groups: dict[str, dict[str, InputFile]] = defaultdict(dict)
     loose = []
     for source, kind in found:
@@ -178,7 +178,7 @@ def _entries(
         if key and len(sources) == 1:
             loose += [(source, "recording") for source in sources.values()]
         elif key:
-            yield Entry("/".join((root, *folder, key)), (*folder, key), sources)
+            yield CatalogueEntry("/".join((root, *folder, key)), (*folder, key), sources)
         elif together or len(sources) > 1 or all(sensor_logger.is_exported(s) for s, _ in loose):
             name = "/".join((root, *folder))
             if sensor_logger.has_readings(sources.values()):
@@ -186,16 +186,16 @@ def _entries(
                 loose = [(s, kind) for s, kind in loose if not sensor_logger.is_exported(s)]
                 yield _sensor_logger_entry(name, folder, [*sources.values(), *rest])
             else:
-                yield Entry(name, folder, sources)
+                yield CatalogueEntry(name, folder, sources)
         else:
             loose += [(source, "recording") for source in sources.values()]
     for source, kind in loose:
-        yield Entry(source.name, source.parts, {"": source}, kind)
+        yield CatalogueEntry(source.name, source.parts, {"": source}, kind)
 
 
-def _sensor_logger_entry(name: str, folder: _Parts, files: Sequence[InputFile]) -> Entry:
+def _sensor_logger_entry(name: str, folder: _Parts, files: Sequence[InputFile]) -> CatalogueEntry:
     export = sensor_logger.sort_export(name, files)
-    entry = Entry(name, folder, export.sensors, unused=export.unused)
+    entry = CatalogueEntry(name, folder, export.sensors, unused=export.unused)
     if export.metadata:
         titles, values, *_ = (cells for _, cells in dialect.text_rows(export.metadata))
         entry.metadata = dict(zip(titles, values, strict=False))

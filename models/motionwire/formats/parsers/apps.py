@@ -7,15 +7,9 @@ from functools import lru_cache
 from motionwire.formats.parsers import sensor_logger
 from motionwire.formats.tables import columns
 from motionwire.formats.tables.columns import Column
-from motionwire.signals import names
+from motionwire.signals import body, names
 
-_SENSOR = (
-    r"(?:(?:linear|total|user|watch|raw)_?)*"
-    r"(?:acc(?:el(?:erometer|eration)?)?(?:_with(?:out)?_g)?|gyr(?:o(?:scope)?)?|gravity|"
-    r"mag(?:netometer|netic_field)?|orientation|quaternions?|euler(?:_angles)?|pressure|barometer)"
-    r"(?:_?uncalibrated)?"
-)
-_SENSOR_WORD = re.compile(rf"(?:^|_)({_SENSOR})(?:_|$)")
+_SENSOR_WORD = re.compile(rf"(?:^|_)({body.SENSOR_NAME})(?:_|$)")
 _METAWEAR = re.compile(r"(.+_[0-9A-Fa-f]{12})_([A-Za-z ]+?)(?:_[\d.]+Hz)?(?:_[\d.]+)?")
 _MOVELLA = re.compile(r"(.+?)_(\d{8}_\d{4})\d*(?:_\d+)?")
 _MOVELLA_UNITS = {"euler": "deg", "acc": "m/s^2", "free_acc": "m/s^2", "gyr": "deg/s"}

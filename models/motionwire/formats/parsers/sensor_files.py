@@ -19,7 +19,7 @@ from motionwire.signals import merging, timing
 from motionwire.signals.recording import Interval
 
 
-class _Sensor:
+class _SensorPieces:
     """One sensor's pieces, on the clock of the merged recording."""
 
     def __init__(self, pieces: Iterator[FileRecording]) -> None:
@@ -57,7 +57,7 @@ def merged(
     """The sensors' channels side by side, at the fastest one's rate."""
     if len(pieces) == 1:
         return (replace(piece, name=name) for own in pieces.values() for piece in own)
-    streams = {sensor: _Sensor(own) for sensor, own in pieces.items()}
+    streams = {sensor: _SensorPieces(own) for sensor, own in pieces.items()}
     firsts = [stream.first for stream in streams.values()]
     shared = Counter(channel for first in firsts for channel in first.channels)
     channels = {
@@ -117,7 +117,9 @@ def _needs_prefix(channels: Sequence[str], shared: Counter[str]) -> bool:
     return any(shared[channel] > 1 or channel in ("x", "y", "z") for channel in channels)
 
 
-def _set_clocks(streams: Sequence[_Sensor], forced: bool, whole: bool) -> tuple[float, list[str]]:
+def _set_clocks(
+    streams: Sequence[_SensorPieces], forced: bool, whole: bool
+) -> tuple[float, list[str]]:
     """Shift each stream to the shared clock. Gives that clock's origin, and notes."""
     spans = [stream.span() for stream in streams]
     early = int(np.argmin([end for _, end in spans]))
@@ -141,7 +143,7 @@ def _set_clocks(streams: Sequence[_Sensor], forced: bool, whole: bool) -> tuple[
 
 
 def _frames(
-    name: str, merger: merging.Merger, streams: Mapping[str, _Sensor], budget: Budget
+    name: str, merger: merging.Merger, streams: Mapping[str, _SensorPieces], budget: Budget
 ) -> Iterator[tuple[Floats, Floats]]:
     """Always read on in the sensor that is furthest behind, so that little is held."""
     live = dict(streams)
@@ -162,7 +164,7 @@ def _frames(
     yield merger.take(until=min(end for end in ends if end >= max(ends) - merging.START_SPREAD))
 
 
-def _carried(streams: Sequence[_Sensor], times: Floats) -> tuple[Interval, ...]:
+def _carried(streams: Sequence[_SensorPieces], times: Floats) -> tuple[Interval, ...]:
     """The labels of the first sensor that has any, on the merged frames."""
     for stream in streams:
         if (first := stream.first).intervals:

@@ -1,6 +1,7 @@
 """Write a source to a csv_file, under the labels that a script gives."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -40,7 +41,7 @@ def run(
             script.advance(min(max(0.0, row[0] - last), longest))
             last = row[0]
             if _phase(script) != before or end == len(rows):
-                csv_file.write(rows[first:end], label, before[0])
+                csv_file.write(rows[first:end], label, before.take)
                 first = end
             if script.done:
                 return
@@ -48,5 +49,12 @@ def run(
                 changed()
 
 
-def _phase(script: Script) -> tuple[int, bool, bool, bool]:
-    return len(script.takes), script.acting, script.paused, script.done
+class _Phase(NamedTuple):
+    take: int
+    acting: bool
+    paused: bool
+    done: bool
+
+
+def _phase(script: Script) -> _Phase:
+    return _Phase(len(script.takes), script.acting, script.paused, script.done)
