@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from motionwire_client.protocol import rest
-from motionwire_service.sessions import journal
+from motionwire_service.sessions import state
 from tests.servers import wait_for
 from tests.service.harness import KEY, Wire, local, spans, whole_session
 
@@ -125,7 +125,7 @@ def test_an_abandoned_session_is_settled_and_then_expires(artifacts, any_store, 
 def test_a_session_with_no_frame_expires_soon_and_a_quiet_connected_one_does_not(
     artifacts, tmp_path, motion, monkeypatch
 ):
-    monkeypatch.setattr(journal, "EMPTY_TTL_S", 0.0)
+    monkeypatch.setattr(state, "EMPTY_TTL_S", 0.0)
     with local(artifacts / "imu", tmp_path, session_ttl=2.0) as server, Wire(server) as quiet:
         quiet.start(motion)
         quiet.push(motion.frames[:5], 0)

@@ -13,7 +13,6 @@ from motionwire_service.history import views
 from motionwire_service.sessions import records
 from motionwire_service.sessions.packed_updates import UpdatePacker
 from motionwire_service.sessions.records import Found
-from motionwire_service.sessions.state import logged
 from motionwire_service.stores.base import Store, StoreError, Wanted
 
 POLL_S = 0.1
@@ -69,7 +68,7 @@ def _events(found: Found, position: Position, with_frames: bool) -> Iterator[Eve
     packer = UpdatePacker(header)
     for entry in stored.log:
         if with_frames:
-            block = logged(entry, len(header.channels))
+            block = records.logged(entry, len(header.channels))
             data = orjson.dumps(block._asdict(), option=orjson.OPT_SERIALIZE_NUMPY)
             yield Event("frames", data, position)
         position = position._replace(frames=entry.end)

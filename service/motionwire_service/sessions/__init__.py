@@ -1,1 +1,1 @@
-"""Live sessions: a state state with no I/O, its commits, and what others may read of it."""
+"""Live sessions: their state, the connections that feed it, and its commits to the store."""

@@ -8,6 +8,7 @@ from typing import Protocol
 from motionwire_service import metrics
 from motionwire_service.errors import Refusal
 from motionwire_service.sessions import records
+from motionwire_service.sessions.state import SessionState
 from motionwire_service.stores.base import Commit, Conflict, Outcome, Store
 
 # A round trip costs as much as several messages. So a worker with many sessions leaves this long
@@ -58,6 +59,20 @@ def _epoch(stamp: str) -> int:
 
 def superseded() -> Refusal:
     return Refusal("superseded", "a newer connection has taken over this session")
+
+
+def next_commit(state: SessionState, fence: Fence) -> Commit:
+    """Stamp what a session has done since its last commit, and count it in the metrics."""
+    commit = state.fill_commit(fence.commit(state.header.session), time.time())
+    if commit.checkpoint:
+        tally, model = state.take_tally(), state.header.model
+        for label in tally.labels:
+            metrics.SEGMENTS.labels(model, label).inc()
+        for drift in tally.drifts:
+            metrics.DRIFT.labels(model).observe(drift)
+        if tally.frames_lost:
+            metrics.FRAMES_LOST.inc(tally.frames_lost)
+    return commit
 
 
 class Writer(Protocol):

@@ -2,26 +2,21 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Callable
 
-from motionwire.signals.recording import Recording
 from motionwire.stream.results import Update
 from motionwire_client.protocol.binary import Block
-from motionwire_client.protocol.messages import Classified, Error, Reply, Segment
+from motionwire_client.protocol.messages import Error, Reply
 from motionwire_service import errors, metrics
 from motionwire_service.sessions import pushing
-from motionwire_service.sessions.committer import Committer
-from motionwire_service.sessions.journal import Journal
+from motionwire_service.sessions.committer import Committer, Fence, next_commit
 from motionwire_service.sessions.state import SessionState
-from motionwire_service.sessions.verdicts import Docket
+from motionwire_service.sessions.verdicts import VerdictWorker
 from motionwire_service.stores.base import Commit, Conflict, Outcome
-
-Judge = Callable[[int, Recording], Awaitable[Classified]]
 
 # A client that sends faster than this much a commit waits its turn, so it cannot delay the others.
 MAX_WORK = 300
 MAX_REPLIES = 32
-MAX_WAITING_VERDICTS = 16
 
 
 class Connection:
@@ -30,13 +25,14 @@ class Connection:
     def __init__(
         self,
         state: SessionState,
-        journal: Journal,
+        fence: Fence,
         committer: Committer,
+        *,
         model_rate: float,
-        judging: tuple[Docket, Judge] | None,
+        verdicts: VerdictWorker | None,
         seen_verdicts: int,
     ) -> None:
-        self.state, self.journal = state, journal
+        self.state, self.fence = state, fence
         self.error: Error | None = None
         """What ended the connection, unless a summary did."""
         self.closing = False
@@ -44,8 +40,7 @@ class Connection:
         self.deliver: Callable[[bytes], bool] | None = None
         """Is offered each reply that none waits before. One that it takes skips `replies`."""
         self._committer, self._rate, self._model_rate = committer, state.header.rate, model_rate
-        self._judging, self._seen_verdicts = judging, seen_verdicts
-        self._judge: asyncio.Task[None] | None = None
+        self._verdicts, self._seen_verdicts = verdicts, seen_verdicts
         self._unstored: list[bytes] = []
         self._storing: list[bytes] | None = None
         self._stored: list[bytes] = []
@@ -64,12 +59,13 @@ class Connection:
         if (new := self.state.unheld(block)) is None:
             self._send(self.state.last, now)
         elif not self.feed_at_once(new):
-            update = await pushing.in_turns(self.state.engine, new, cost := self._cost(new))
+            cost = self._cost(new)
+            update = await pushing.in_turns(self.state, new, cost)
             if self.closing:
                 return
-            self._advance(new, update, cost, now)
+            self._record(new, update, cost, now)
         if memo is not None:
-            self.state.status.memo, self.state.status_changed = memo, True
+            self.state.set_memo(memo)
 
     def feed_at_once(self, block: Block) -> bool:
         """`feed`, for a few frames that are all new, if there is room. False if it did nothing."""
@@ -78,7 +74,7 @@ class Connection:
             return False
         if self.state.unheld(block) is not block:
             return False
-        self._advance(block, self.state.engine.push(block.frames, block.times), cost, now)
+        self._record(block, self.state.recognise(block), cost, now)
         return True
 
     async def end(self, sent: int | None = None) -> None:
@@ -89,8 +85,8 @@ class Connection:
             raise self.state.gap(f"the client has sent {sent} frames")
         settled = self.state.end()
         self.touch()
-        self.judge(settled)
-        while self._judge and not self.closing:
+        self.classify_waiting()
+        while self._verdicts and self._verdicts.busy and not self.closing:
             await self._change()
         self._finish(self.state.summary(settled))
 
@@ -129,7 +125,7 @@ class Connection:
 
     def touch(self) -> None:
         """Store a checkpoint, which puts off the session's expiry."""
-        self.journal.checkpoint_wanted = True
+        self.state.touch()
         self._schedule(time.time())
 
     async def flush(self) -> None:
@@ -138,19 +134,25 @@ class Connection:
             await self._change()
 
     async def close(self) -> None:
-        if self._judge:
-            self._judge.cancel()
+        if self._verdicts:
+            self._verdicts.cancel()
         if not self.closing:
             self.closing = True
             self.touch()
         await self.flush()
 
-    def judge(self, segments: Iterable[Segment]) -> None:
-        """Have the clip model judge these segments, after any that are waiting."""
-        if self._judging:
-            self._judging[0].waiting.extend(segments)
-            if self._judge is None and self._next_to_judge():
-                self._judge = asyncio.create_task(self._judge_all(*self._judging))
+    def classify_waiting(self) -> None:
+        if self._verdicts:
+            self._verdicts.wake(self)
+
+    def classified(self, index: int, reply: bytes) -> None:
+        if index >= self._seen_verdicts:
+            self._send(reply, time.time())
+        self.touch()
+
+    def notify(self) -> None:
+        """Have whatever waits on this connection look again."""
+        self._changed.set()
 
     def take_commit(self) -> Commit:
         self._storing, self._unstored, self._scheduled = self._unstored, [], False
@@ -161,16 +163,14 @@ class Connection:
         if self._failed:
             # These writes follow some that may be lost, so they must not be stored.
             return Commit(self.state.header.session, "failed", "failed")
-        return self.journal.take_commit()
+        return next_commit(self.state, self.fence)
 
     def committed(self, outcome: Outcome | Exception) -> None:
         replies, self._storing = self._storing, None
         if self._failed:
             return
         if outcome is not None:
-            cause = (
-                self.journal.fence.refusal(outcome) if isinstance(outcome, Conflict) else outcome
-            )
+            cause = self.fence.refusal(outcome) if isinstance(outcome, Conflict) else outcome
             self.fail(errors.describe(cause))
         elif replies:
             metrics.LATENCY.observe(time.time() - self._storing_since)
@@ -185,16 +185,14 @@ class Connection:
     def _cost(self, block: Block) -> float:
         return pushing.of(len(block.frames), block.times, self._rate, self._model_rate)
 
-    def _advance(self, block: Block, update: Update, cost: float, now: float) -> None:
+    def _record(self, block: Block, update: Update, cost: float, now: float) -> None:
         self._work += cost
-        known = len(self.state.segments)
-        self._send(self.state.advance(block, update, now), now)
-        if self._judging:
-            self._judging[0].add(block)
-            self.judge(self.state.segments[known:])
+        self._send(self.state.record(block, update, now), now)
+        if self._verdicts:
+            self._verdicts.wake(self)
 
     def _full(self) -> bool:
-        if self._judge and self._judging and len(self._judging[0].waiting) > MAX_WAITING_VERDICTS:
+        if self._verdicts and self._verdicts.behind:
             return True
         return self._owed >= MAX_REPLIES or (self._work >= MAX_WORK and self._scheduled)
 
@@ -221,28 +219,3 @@ class Connection:
         if not (self._scheduled or self._failed):
             self._scheduled, self._unstored_since = True, since
             self._committer.schedule(self)
-
-    def _next_to_judge(self) -> Segment | None:
-        """A segment that the client gave back can be ahead of the frames that it sends again."""
-        waiting = self._judging[0].waiting if self._judging else None
-        if waiting and (waiting[0].end <= self.state.next or self.state.status.ended):
-            return waiting[0]
-        return None
-
-    async def _judge_all(self, docket: Docket, judge: Judge) -> None:
-        try:
-            while segment := self._next_to_judge():
-                verdict = await judge(segment.index, docket.clip(segment))
-                if self.closing:
-                    return
-                docket.waiting.popleft()
-                self.state.status.judged = segment.index + 1
-                stored = self.journal.verdicts[segment.index] = verdict.model_dump_json().encode()
-                if segment.index >= self._seen_verdicts:
-                    self._send(stored, time.time())
-                self.touch()
-        except Exception as error:
-            self.fail(errors.describe(error))
-        finally:
-            self._judge = None
-            self._changed.set()

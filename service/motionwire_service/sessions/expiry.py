@@ -12,8 +12,7 @@ from motionwire_service import metrics
 from motionwire_service.catalog import Catalog
 from motionwire_service.logs import log, short
 from motionwire_service.sessions import opening, records
-from motionwire_service.sessions.committer import Fence
-from motionwire_service.sessions.journal import Journal
+from motionwire_service.sessions.committer import Fence, next_commit
 from motionwire_service.stores.base import Store, StoreError, Wanted
 
 SWEPT_AT_ONCE = 2000
@@ -42,9 +41,9 @@ async def sweep(store: Store, catalog: Catalog) -> None:
 
 async def _settle(store: Store, catalog: Catalog, found: records.Found) -> None:
     model = await catalog.version(found.header.version)
-    state, _ = await asyncio.to_thread(opening.restore, found, model, None)
+    state, _ = await asyncio.to_thread(opening.restore, found, model, ttl=LINGER_S)
     state.end()
-    commit = Journal(state, Fence(found.stored.stamp), LINGER_S, None).take_commit()
+    commit = next_commit(state, Fence(found.stored.stamp))
     commit.held = found.stored.stamp
     (outcome,) = await store.commit([commit])
     if isinstance(outcome, StoreError):

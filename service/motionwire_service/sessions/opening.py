@@ -1,6 +1,7 @@
 """Begin a session, or take a stored one over and bring it back to where it was."""
 
 import asyncio
+import random
 import time
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -11,10 +12,8 @@ from motionwire_service.catalog import Catalog
 from motionwire_service.errors import Refusal
 from motionwire_service.sessions import records
 from motionwire_service.sessions.committer import Fence
-from motionwire_service.sessions.journal import Journal
 from motionwire_service.sessions.records import Found, Header, Status
-from motionwire_service.sessions.state import SessionState, logged
-from motionwire_service.sessions.verdicts import Docket
+from motionwire_service.sessions.state import SessionState
 from motionwire_service.stores.base import Commit, Conflict, NewSession, Store, Wanted
 
 if TYPE_CHECKING:
@@ -26,8 +25,7 @@ _FIXED = ("model", "channels", "rate", "classify", "units", "layout", "timed")
 
 class Opened(NamedTuple):
     state: SessionState
-    journal: Journal
-    docket: Docket | None
+    fence: Fence
     model_rate: float
     segments: list[Segment]
     """Those that the client has not seen."""
@@ -41,7 +39,7 @@ async def create(
     model = await catalog.stream_model(start.model)
     if start.seen or start.seen_verdicts or start.skip_to or start.recent:
         raise Refusal("bad_message", "seen, seen_verdicts, skip_to and recent need a session")
-    engine = _fresh(model, start)
+    recogniser = _fresh(model, start)
     if start.classify:
         (await catalog.clip_model(start.classify)).check(start.channels, start.units, start.layout)
     header = Header(
@@ -53,21 +51,22 @@ async def create(
         started_at=start.started_at.timestamp() if start.started_at else None,
         created_at=time.time(),
     )
-    state = SessionState(header, Status(updated_at=header.created_at), engine)
-    docket = Docket(header, (), ()) if header.classify else None
-    journal = Journal(state, Fence(None, start.client), ttl, docket)
+    state = _state(header, Status(updated_at=header.created_at), recogniser, ttl)
+    if header.classify:
+        state.queue_verdicts(log=(), segments=())
+    fence = Fence(None, start.client)
     new = NewSession(
-        session,
-        owner,
-        header.rank,
-        header.labels,
-        header.model_dump_json().encode(),
-        journal.fence.stamp,
-        journal.checkpoint(),
+        session=session,
+        owner=owner,
+        rank=header.rank,
+        labels=header.labels,
+        header=header.model_dump_json().encode(),
+        stamp=fence.stamp,
+        checkpoint=state.take_checkpoint(time.time()),
     )
     if not await store.create(new):
         raise Refusal("busy", "another connection is opening this session: retry")
-    return Opened(state, journal, docket, model.manifest.rate, [], [], None)
+    return Opened(state, fence, model.manifest.rate, segments=[], verdicts=[], lost=None)
 
 
 async def resume(
@@ -84,42 +83,53 @@ async def resume(
     if outcome is not None:
         raise fence.refusal(outcome) if isinstance(outcome, Conflict) else outcome
 
-    unjudged = status.judged if header.classify else start.seen
-    wanted = Wanted(True, 0, min(start.seen, unjudged), start.seen_verdicts)
+    unclassified = status.judged if header.classify else start.seen
+    wanted = Wanted(
+        snapshot=True,
+        log_from=0,
+        segments_from=min(start.seen, unclassified),
+        verdicts_from=start.seen_verdicts,
+    )
     found = await records.read(store, session, owner, wanted)
     if model is None and not found.status.ended:
         raise Refusal("store_unavailable", "the store lost its last writes: resume the session")
     lost_before = found.status.lost[-1:]
-    state, log = await asyncio.to_thread(restore, found, model, start)
+    state, log = await asyncio.to_thread(restore, found, model, start, ttl=ttl)
     segments = [Segment.model_validate_json(each) for each in found.stored.segments]
-    segments += [Segment(**each.model_dump()) for each in state.segments]
-    waiting = (segment for segment in segments if segment.index >= found.status.judged)
-    docket = Docket(header, log, waiting) if header.classify else None
+    segments += [Segment(**each.model_dump()) for each in state.unstored_segments]
+    if header.classify:
+        state.queue_verdicts(log, segments)
     return Opened(
         state,
-        Journal(state, fence, ttl, docket),
-        docket,
-        model.manifest.rate if model else header.rate,
-        [segment for segment in segments if segment.index >= start.seen],
-        found.stored.verdicts,
-        state.status.lost[-1] if state.status.lost[-1:] != lost_before else None,
+        fence,
+        model_rate=model.manifest.rate if model else header.rate,
+        segments=[segment for segment in segments if segment.index >= start.seen],
+        verdicts=found.stored.verdicts,
+        lost=state.status.lost[-1] if state.status.lost[-1:] != lost_before else None,
     )
 
 
 def restore(
-    found: Found, model: "StreamModel | None", start: Start | None
+    found: Found, model: "StreamModel | None", start: Start | None = None, *, ttl: float
 ) -> tuple[SessionState, list[Block]]:
     """The session as of its last stored frame, and the frames in its log."""
     header, status, stored = found
-    log = [logged(entry, len(header.channels)) for entry in stored.log]
+    log = [records.logged(entry, len(header.channels)) for entry in stored.log]
     if status.ended:
-        return SessionState(header, status, None), log
+        return _state(header, status, None, ttl), log
     if model is None:
         raise StateError("its version of the model is gone")
-    engine = model.resume(stored.snapshot) if stored.snapshot else _fresh(model, header)
-    state = SessionState(header, status, engine)
+    recogniser = model.resume(stored.snapshot) if stored.snapshot else _fresh(model, header)
+    state = _state(header, status, recogniser, ttl)
     state.recover(log, start)
     return state, log
+
+
+def _state(
+    header: Header, status: Status, recogniser: "Session | None", ttl: float
+) -> SessionState:
+    # Staggered, or sessions that opened together would all snapshot together.
+    return SessionState(header, status, recogniser, ttl=ttl, stagger=random.uniform(0.5, 1.5))
 
 
 def _fresh(model: "StreamModel", source: Start | Header) -> "Session":

@@ -1,17 +1,51 @@
-"""An update as the log keeps it for watchers.
+"""An update as a client gets it, and as the log keeps it for watchers.
 
 As JSON it would be most of what a session writes. So one with no segments or notices is packed: its
 label's number, primitive and stage, then its other numbers and the posterior as float32.
 """
 
 import struct
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import orjson
 
 from motionwire.stream import results
-from motionwire_client.protocol.messages import Update
+from motionwire_client.protocol.messages import Segment, Update
 from motionwire_service.sessions.records import Header, Status
 
 _PACKED = 1
 """The first byte, where JSON has a brace."""
+
+
+def as_json(
+    update: results.Update,
+    counts: Mapping[str, int],
+    segments: Sequence[Segment] = (),
+    notices: Sequence[str] = (),
+) -> bytes:
+    """`messages.Update`, written directly: building the model would cost as much as a push."""
+    fields: dict[str, Any] = {
+        "type": "update",
+        "ack": update.ack,
+        "label": update.label,
+        "confidence": update.confidence,
+        "posterior": update.posterior,
+        "primitive": update.primitive,
+        "stage": update.stage,
+        "elapsed": update.elapsed,
+        "progress": update.progress,
+        "boundary": update.boundary,
+        "segments": segments and [segment.model_dump() for segment in segments],
+        "counts": counts,
+        "notices": notices,
+    }
+    return orjson.dumps(fields, option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+def is_update(reply: bytes) -> bool:
+    """Whether `as_json` wrote this reply."""
+    return reply.startswith(b'{"type":"update",')
 
 
 class UpdatePacker:

@@ -3,7 +3,6 @@
 import asyncio
 import os
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,9 +10,7 @@ from motionwire.arrays import Floats
 from motionwire.signals.timing import GAP_FRAMES, GAP_SECONDS
 from motionwire.stream.results import Segment, Update
 from motionwire_client.protocol.binary import Block
-
-if TYPE_CHECKING:
-    from motionwire.stream.session import Session
+from motionwire_service.sessions.state import SessionState
 
 INLINE = 150
 """Up to this much runs on the event loop: about a millisecond."""
@@ -32,14 +29,14 @@ def of(frames: int, times: Floats | None, rate: float, model_rate: float) -> flo
     return max(frames, float(seconds) * model_rate)
 
 
-async def in_turns(engine: "Session", block: Block, work: float) -> Update:
+async def in_turns(state: SessionState, block: Block, work: float) -> Update:
     """Push on a thread, a piece at a time, so that one message cannot keep the threads."""
     step = max(1, int(len(block.frames) * TURN / work))
     segments: list[Segment] = []
     notices: list[str] = []
     for seq in range(block.seq, block.end, step):
-        _, frames, times = block.cut(seq, seq + step)
-        update = await asyncio.wrap_future(_THREADS.submit(engine.push, frames, times))
+        piece = block.cut(seq, seq + step)
+        update = await asyncio.wrap_future(_THREADS.submit(state.recognise, piece))
         segments += update.segments
         notices += update.notices
     return update._replace(segments=segments, notices=notices)

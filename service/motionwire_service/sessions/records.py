@@ -1,4 +1,4 @@
-"""What the store keeps of a session beside its frames, and how it is read back."""
+"""What the store keeps of a session, and how it is read back."""
 
 import re
 import secrets
@@ -8,9 +8,10 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from motionwire.errors import StateError
+from motionwire_client.protocol import binary
 from motionwire_client.protocol.messages import Span
 from motionwire_service.errors import Refusal
-from motionwire_service.stores.base import Store, Stored, Wanted
+from motionwire_service.stores.base import Entry, Store, Stored, Wanted
 
 _ID = re.compile("[0-9a-f]{32}")
 _LAST_SECOND = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
@@ -95,6 +96,13 @@ def parsed(stored: Stored) -> Found:
         return Found(header, Status.model_validate_json(stored.status), stored)
     except ValidationError:
         raise StateError("its record is damaged, or from a newer release") from None
+
+
+def logged(entry: Entry, channels: int) -> binary.Block:
+    """The frames of a log entry. Their size tells whether they carry times."""
+    rows = entry.end - binary.SEQ.unpack_from(entry.frames)[0]
+    timed = len(entry.frames) > binary.SEQ.size + rows * binary.row_bytes(channels, False)
+    return binary.decode(entry.frames, channels, timed)
 
 
 async def read(store: Store, session: str, owner: str, wanted: Wanted) -> Found:

@@ -4,22 +4,20 @@ import time
 from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from functools import partial
 from typing import NamedTuple
 
-from motionwire.signals.recording import Recording
-from motionwire_client.protocol.messages import Classified, Limits, Ready, Start
+from motionwire_client.protocol.messages import Limits, Ready, Start
 from motionwire_service import errors, metrics
 from motionwire_service.access import EVERYONE
 from motionwire_service.catalog import Catalog
 from motionwire_service.errors import Refusal
-from motionwire_service.jobs import tasks
 from motionwire_service.jobs.processes import Jobs
 from motionwire_service.logs import log, short
 from motionwire_service.sessions import opening, records
 from motionwire_service.sessions.committer import Committer
 from motionwire_service.sessions.connection import Connection
 from motionwire_service.sessions.load import Load
+from motionwire_service.sessions.verdicts import VerdictWorker
 from motionwire_service.settings import ServerSettings
 from motionwire_service.stores.base import Store, StoreError, Wanted
 
@@ -66,14 +64,14 @@ class Registry:
                 opened = await step(self._store, self._catalog, ttl, session, owner, start)
             finally:
                 self._opening -= 1
-            connection = self._connection(opened, start, resumed)
+            connection = self._connect(opened, start, resumed)
             if resumed:
                 # What the resume itself settled is in `ready`, so it must be stored first.
                 connection.touch()
                 await connection.flush()
                 if connection.error:
                     raise Refusal(connection.error.code, connection.error.message)
-                connection.judge(())
+                connection.classify_waiting()
             if self.draining:
                 raise _draining()
             yield Held(connection, self._ready(opened), opened.verdicts)
@@ -104,7 +102,7 @@ class Registry:
         """Keep quiet sessions from expiring. It also tells them of a takeover or a deletion."""
         before = time.time() - min(CHECKPOINT_EVERY_S, self._settings.session_ttl / 3)
         for connection in self.connections.values():
-            if connection.journal.checkpointed_at < before and not connection.closing:
+            if connection.state.checkpointed_at < before and not connection.closing:
                 connection.touch()
 
     async def measure_load(self) -> None:
@@ -132,20 +130,21 @@ class Registry:
         if owner != EVERYONE and not await self._store.lease(owner, [session], until, limit):
             raise Refusal("too_many_sessions", f"this key already has {limit} sessions connected")
 
-    def _connection(self, opened: opening.Opened, start: Start, resumed: bool) -> Connection:
-        header, judging = opened.state.header, None
-        if opened.docket and header.classify:
-            judging = opened.docket, partial(self._judge, header.classify)
+    def _connect(self, opened: opening.Opened, start: Start, resumed: bool) -> Connection:
+        state, header = opened.state, opened.state.header
+        verdicts = None
+        if header.classify:
+            verdicts = VerdictWorker(state, header.classify, self._catalog, self._jobs)
         connection = Connection(
-            opened.state,
-            opened.journal,
+            state,
+            opened.fence,
             self.committer,
-            opened.model_rate,
-            judging,
-            start.seen_verdicts,
+            model_rate=opened.model_rate,
+            verdicts=verdicts,
+            seen_verdicts=start.seen_verdicts,
         )
         if older := self.connections.get(header.session):
-            older.fail(older.journal.fence.displaced(opened.journal.fence.stamp).error)
+            older.fail(older.fence.displaced(opened.fence.stamp).error)
         self.connections[header.session] = connection
         self._count()
         how = "resumed" if resumed else "new"
@@ -190,16 +189,6 @@ class Registry:
             limits=Limits(),
             expires_in=self._settings.session_ttl,
         )
-
-    async def _judge(self, name: str, index: int, clip: Recording) -> Classified:
-        try:
-            model = await self._catalog.clip_model(name)
-        except Refusal as refusal:
-            return Classified(segment=index, error=str(refusal))
-        try:
-            return await self._jobs.run(tasks.verdict, model, index, clip, quick=True)
-        except RuntimeError as error:
-            return Classified(segment=index, error=errors.describe(error).message)
 
 
 def _draining() -> Refusal:

@@ -1,23 +1,26 @@
-"""One session's state, with no I/O: frames go in, and replies and writes for the store come out."""
+"""One session's state: frames go in, and replies and commits for the store come out.
 
-import random
+It has no I/O, clock, metrics or random draws, so the same calls always give the same bytes. Others
+read its public fields, and only its own methods change them.
+"""
+
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
-
-import orjson
+from typing import TYPE_CHECKING
 
 from motionwire.errors import StateError
+from motionwire.signals.recording import Recording
 from motionwire.stream import results
 from motionwire_client.protocol import binary, limits
 from motionwire_client.protocol.binary import Block
-from motionwire_client.protocol.messages import Segment, Span, Start, Summary
+from motionwire_client.protocol.messages import Classified, Segment, Span, Start, Summary
 from motionwire_client.protocol.rest import FeedSegment
-from motionwire_service import metrics
 from motionwire_service.errors import Refusal
-from motionwire_service.sessions.packed_updates import UpdatePacker
+from motionwire_service.sessions.packed_updates import UpdatePacker, as_json
 from motionwire_service.sessions.records import Header, Status, utc
-from motionwire_service.stores.base import Entry
+from motionwire_service.sessions.verdict_queue import VerdictQueue
+from motionwire_service.stores.base import Checkpoint, Commit, Entry
 
 if TYPE_CHECKING:
     from motionwire.stream.session import Session
@@ -29,34 +32,60 @@ SNAPSHOT_EVERY_BYTES = 2**20
 EPOCH_TIMES = 1e9
 CLOCK_RESET_S = 1.0
 MAX_LOST_SPANS = 100
+EMPTY_TTL_S = 60.0
+"""How long a session that never got a frame is kept."""
+WATCHED_S = 2.0
+"""Signal kept in the log behind a snapshot, for watchers that have not read it yet."""
+
+
+@dataclass
+class Tally:
+    """What the metrics count. It only grows when a checkpoint is due."""
+
+    labels: list[str] = field(default_factory=list)
+    """Of the segments that became final."""
+    drifts: list[float] = field(default_factory=list)
+    frames_lost: int = 0
 
 
 class SessionState:
-    """`entries`, `segments` and `snapshot` gather what must be stored before a reply is sent."""
+    """A reply may be sent only once the next `fill_commit` is stored."""
 
-    def __init__(self, header: Header, status: Status, engine: "Session | None") -> None:
+    def __init__(
+        self,
+        header: Header,
+        status: Status,
+        recogniser: "Session | None",
+        *,
+        ttl: float,
+        stagger: float = 1.0,
+    ) -> None:
+        """An ended session has no recogniser. `stagger` scales the wait for the first snapshot."""
         self.header, self.status = header, status
-        self.next = engine.next if engine else status.next
-        self.entries: list[Entry] = []
-        self.segments: list[FeedSegment] = []
-        self.status_changed = False
-        self.snapshot: bytes | None = None
-        self.snapshot_at = self.next
-        self.open_from = engine.open_from if engine else limits.COUNT
-        """As of the snapshot, no later segment starts before this frame."""
-        self._engine, self._packer = engine, UpdatePacker(header)
-        self.last = self._reply(engine.last) if engine else status.last.encode()
+        self.next = recogniser.next if recogniser else status.next
+        self.last = as_json(recogniser.last, status.counts) if recogniser else status.last.encode()
         """The last update again, with no segments."""
+        self.checkpointed_at = 0.0
+        self.unstored_segments: list[FeedSegment] = []
+        self._recogniser, self._packer, self._ttl = recogniser, UpdatePacker(header), ttl
+        self._entries: list[Entry] = []
+        self._verdicts: dict[int, bytes] = {}
+        self._queue: VerdictQueue | None = None
+        self._tally = Tally()
         self._updated_at = status.updated_at
-        row_bytes = binary.row_bytes(len(header.channels), True)
+        self._checkpoint_due = False
+        self._snapshot: bytes | None = None
+        self._snapshot_at = self.next
+        # As of the snapshot, no later segment starts before this frame.
+        self._open_from = recogniser.open_from if recogniser else limits.COUNT
+        row_bytes = binary.row_bytes(len(header.channels), timed=True)
         self._interval = min(SNAPSHOT_EVERY_S * header.rate, SNAPSHOT_EVERY_BYTES / row_bytes)
-        # Staggered, or sessions that opened together would all snapshot together.
-        self._snapshot_due = self.next + self._interval * random.uniform(0.5, 1.5)
+        self._snapshot_due = self.next + self._interval * stagger
 
     @property
-    def engine(self) -> "Session":
-        assert self._engine, "an ended session has no engine"
-        return self._engine
+    def _running(self) -> "Session":
+        assert self._recogniser, "an ended session has no recogniser"
+        return self._recogniser
 
     def unheld(self, block: Block) -> Block | None:
         """The frames of `block` that the session lacks, or a refusal."""
@@ -78,23 +107,30 @@ class SessionState:
     def gap(self, cause: str) -> Refusal:
         return Refusal("gap", f"{cause}, but the server has {self.next}: send from {self.next}")
 
-    def advance(self, block: Block, update: results.Update, now: float) -> bytes:
-        """Take in what the engine made of `block`, and return the reply."""
+    def recognise(self, block: Block) -> results.Update:
+        """Run unheld frames, for `record` to take in. It touches only the recogniser, so a long
+        message can go through it in pieces on a thread."""
+        return self._running.push(block.frames, block.times)
+
+    def record(self, block: Block, update: results.Update, now: float) -> bytes:
+        """Take in what `recognise` made of `block`, and return the reply."""
         self.next = update.ack
         self._updated_at = now
         if self.status.origin is None:
             self._anchor(block)
         settled = self._settle(update.segments) if update.segments else ()
-        reply = self.last = self._reply(update)
+        reply = self.last = as_json(update, self.status.counts)
         if settled or update.notices:
-            reply = kept = self._reply(update, settled, update.notices)
+            reply = kept = as_json(update, self.status.counts, settled, update.notices)
         else:
             kept = self._packer.pack(update)
-        self.entries.append(Entry(update.ack, binary.encode(block), kept))
+        self._entries.append(Entry(update.ack, binary.encode(block), kept))
+        if self._queue:
+            self._queue.add_frames(block)
         # With a snapshot at each segment, a replay never has to arrive at the same one again.
         if settled or update.ack >= self._snapshot_due:
-            self.save()
-            metrics.DRIFT.labels(self.header.model).observe(self.engine.drift)
+            self._take_snapshot()
+            self._tally.drifts.append(self._running.drift)
         return reply
 
     def recover(self, log: Sequence[Block], start: Start | None) -> None:
@@ -107,22 +143,23 @@ class SessionState:
             seq, frames, times = binary.joined(list(alike))
             if seq != self.next:
                 raise StateError(f"its frames from {self.next} to {seq} are missing")
-            update = self.engine.push(frames, times)
+            update = self._running.push(frames, times)
             self.next = update.ack
             self._settle(update.segments)
-            self.last = self._reply(update)
+            self.last = as_json(update, self.status.counts)
         if start and start.skip_to is not None and start.skip_to > self.next:
             self._skip_to(start.skip_to)
-        elif behind or self.segments:
-            self.save()
+        elif behind or self.unstored_segments:
+            self._take_snapshot()
 
     def end(self) -> list[Segment]:
         """Settle what is open."""
         if self.status.ended:
             return []
-        settled = self._settle(self.engine.end())
+        settled = self._settle(self._running.end())
         self.status.ended, self.status.memo = True, b""
-        self.snapshot, self.open_from, self._engine = b"", limits.COUNT, None
+        self._snapshot, self._open_from, self._recogniser = b"", limits.COUNT, None
+        self._checkpoint_due = True
         return settled
 
     def summary(self, segments: list[Segment]) -> Summary:
@@ -135,15 +172,78 @@ class SessionState:
             lost=self.status.lost,
         )
 
-    def save(self) -> None:
-        self.snapshot, self.snapshot_at = self.engine.to_bytes(), self.next
-        self.open_from, self._snapshot_due = self.engine.open_from, self.next + self._interval
+    def queue_verdicts(self, log: Iterable[Block], segments: Iterable[Segment]) -> None:
+        """Have those of `segments` that lack a verdict wait for one, and all that follow."""
+        waiting = (segment for segment in segments if segment.index >= self.status.judged)
+        self._queue = VerdictQueue(self.header, log, waiting)
 
-    def dump_status(self, deadline: float) -> bytes:
-        self.status.next, self.status.last = self.next, self.last.decode()
-        self.status.deadline, self.status.updated_at = deadline, self._updated_at
-        self.status_changed = False
-        return self.status.model_dump_json().encode()
+    @property
+    def verdicts_owed(self) -> int:
+        return len(self._queue.waiting) if self._queue else 0
+
+    @property
+    def verdict_due(self) -> bool:
+        """A segment that the client gave back can be ahead of the frames that it sends again."""
+        if not (self._queue and self._queue.waiting):
+            return False
+        return self._queue.waiting[0].end <= self.next or self.status.ended
+
+    def next_clip(self) -> tuple[int, Recording]:
+        """The index and frames of the segment whose verdict is due."""
+        assert self._queue
+        segment = self._queue.waiting[0]
+        return segment.index, self._queue.clip(segment)
+
+    def add_verdict(self, verdict: Classified) -> bytes:
+        """Take in the verdict on `next_clip`, and return it as a reply."""
+        assert self._queue
+        self._queue.drop_first()
+        self.status.judged, self._checkpoint_due = verdict.segment + 1, True
+        reply = self._verdicts[verdict.segment] = verdict.model_dump_json().encode()
+        return reply
+
+    def set_memo(self, memo: bytes) -> None:
+        self.status.memo, self._checkpoint_due = memo, True
+
+    def touch(self) -> None:
+        """Have the next commit carry a checkpoint, which puts off the session's expiry."""
+        self._checkpoint_due = True
+
+    def fill_commit(self, commit: Commit, now: float) -> Commit:
+        """Hand over what is new: a log entry for each message, and a checkpoint if one is due."""
+        commit.entries, self._entries = self._entries, []
+        if self._checkpoint_due:
+            commit.verdicts, self._verdicts = self._verdicts, {}
+            segments, self.unstored_segments = self.unstored_segments, []
+            commit.segments = {each.index: each.model_dump_json().encode() for each in segments}
+            commit.checkpoint = self.take_checkpoint(now)
+        return commit
+
+    def take_checkpoint(self, now: float) -> Checkpoint:
+        self._checkpoint_due, self.checkpointed_at = False, now
+        status = self.status
+        status.next, status.last = self.next, self.last.decode()
+        status.deadline = now + (self._ttl if self.next else min(self._ttl, EMPTY_TTL_S))
+        status.updated_at = self._updated_at
+        snapshot, self._snapshot = self._snapshot, None
+        dumped = status.model_dump_json().encode()
+        return Checkpoint(dumped, snapshot, self._keep_from(), status.deadline)
+
+    def take_tally(self) -> Tally:
+        tally, self._tally = self._tally, Tally()
+        return tally
+
+    def _keep_from(self) -> int:
+        watched = self.next - round(WATCHED_S * self.header.rate)
+        first = limits.COUNT if self.status.ended else min(self._snapshot_at, watched)
+        if self._queue:
+            first = min(first, self._queue.trim(self._open_from, self.next))
+        return max(0, first)
+
+    def _take_snapshot(self) -> None:
+        self._snapshot, self._snapshot_at = self._running.to_bytes(), self.next
+        self._open_from, self._snapshot_due = self._running.open_from, self.next + self._interval
+        self._checkpoint_due = True
 
     def _adopt_numbering(self, start: Start) -> None:
         held = {
@@ -159,23 +259,24 @@ class SessionState:
             raise Refusal("mismatch", "a segment in `recent` has a label that this model lacks")
         self._count(held[index] for index in sorted(held))
         self.status.segment_count = start.seen
-        self.engine.renumber(start.seen, start.seen_end)
+        self._running.renumber(start.seen, start.seen_end)
 
     def _skip_to(self, frame: int) -> None:
-        metrics.FRAMES_LOST.inc(frame - self.next)
+        self._tally.frames_lost += frame - self.next
         lost = self.status.lost
         first = lost.pop().start if len(lost) == MAX_LOST_SPANS else self.next
         lost.append(Span(start=first, end=frame))
-        self._settle(self.engine.skip_to(frame))
-        self.next, self.last = frame, self._reply(self.engine.last._replace(ack=frame))
-        self.save()
+        self._settle(self._running.skip_to(frame))
+        self.next = frame
+        self.last = as_json(self._running.last._replace(ack=frame), self.status.counts)
+        self._take_snapshot()
 
     def _anchor(self, block: Block) -> None:
         """Tie the segments' clock to UTC, at the first frames."""
         skipped, began = block.seq / self.header.rate, self.header.started_at
         self.status.clock = skipped if block.times is None else float(block.times[0])
         first = self._updated_at if began is None else began + skipped
-        self.status.origin, self.status_changed = first - self.status.clock, True
+        self.status.origin, self._checkpoint_due = first - self.status.clock, True
 
     def _origin_of(self, segment: Segment) -> float:
         status = self.status
@@ -191,8 +292,9 @@ class SessionState:
     def _settle(self, found: Iterable[results.Segment]) -> list[Segment]:
         settled = [Segment(**segment._asdict()) for segment in found]
         self._count(settled)
-        for segment in settled:
-            metrics.SEGMENTS.labels(self.header.model, segment.label).inc()
+        self._tally.labels += [segment.label for segment in settled]
+        if self._queue:
+            self._queue.add_segments(settled)
         return settled
 
     def _count(self, segments: Iterable[Segment]) -> None:
@@ -208,34 +310,6 @@ class SessionState:
                 started_at=utc(origin + segment.start_time),
                 ended_at=utc(origin + segment.end_time),
             )
-            self.segments.append(dated)
+            self.unstored_segments.append(dated)
             self.status.segment_count = segment.index + 1
             self.status.counts[segment.label] = self.status.counts.get(segment.label, 0) + 1
-
-    def _reply(
-        self, update: results.Update, segments: Sequence[Segment] = (), notices: Sequence[str] = ()
-    ) -> bytes:
-        """`messages.Update`, written directly: building the model would cost as much as a push."""
-        fields: dict[str, Any] = {
-            "type": "update",
-            "ack": update.ack,
-            "label": update.label,
-            "confidence": update.confidence,
-            "posterior": update.posterior,
-            "primitive": update.primitive,
-            "stage": update.stage,
-            "elapsed": update.elapsed,
-            "progress": update.progress,
-            "boundary": update.boundary,
-            "segments": segments and [segment.model_dump() for segment in segments],
-            "counts": self.status.counts,
-            "notices": notices,
-        }
-        return orjson.dumps(fields, option=orjson.OPT_SERIALIZE_NUMPY)
-
-
-def logged(entry: Entry, channels: int) -> Block:
-    """The frames of a log entry. Their size tells whether they carry times."""
-    rows = entry.end - binary.SEQ.unpack_from(entry.frames)[0]
-    timed = len(entry.frames) > binary.SEQ.size + rows * binary.row_bytes(channels, False)
-    return binary.decode(entry.frames, channels, timed)

@@ -1,63 +1,72 @@
-"""The frames that a session with `classify` keeps, and the clips that they make."""
+"""Have a clip model classify a session's final segments, one at a time and in order."""
 
-from collections import deque
-from collections.abc import Iterable
-
-import numpy as np
+import asyncio
+from typing import Protocol
 
 from motionwire.signals.recording import Recording
-from motionwire_client.protocol import binary
-from motionwire_client.protocol.binary import Block
-from motionwire_client.protocol.messages import Segment
-from motionwire_service.sessions.records import Header
+from motionwire_client.protocol.messages import Classified, Error
+from motionwire_service import errors
+from motionwire_service.catalog import Catalog
+from motionwire_service.errors import Refusal
+from motionwire_service.jobs import tasks
+from motionwire_service.jobs.processes import Jobs
+from motionwire_service.sessions.state import SessionState
 
-CLIP_S = 60.0
-"""A longer segment is judged by its end."""
-CLIP_BYTES = 16 * 2**20
-# More than the recogniser can take to make a segment final.
-SETTLING_S = 10.0
+MAX_WAITING = 16
+"""With more segments than this waiting, the session's frames wait too."""
 
 
-class Docket:
-    """Segments that wait for a verdict, with the frames that they and the open one need."""
+class Listener(Protocol):
+    closing: bool
 
-    def __init__(self, header: Header, log: Iterable[Block], waiting: Iterable[Segment]) -> None:
-        self.waiting = deque(waiting)
-        self._header, self._blocks = header, deque(log)
-        most = CLIP_BYTES // binary.row_bytes(len(header.channels), True)
-        self._clip_frames = min(round(CLIP_S * header.rate), most)
-        self._open_frames = self._clip_frames + min(round(SETTLING_S * header.rate), most)
+    def classified(self, index: int, reply: bytes) -> None: ...
 
-    def add(self, block: Block) -> None:
-        self._blocks.append(block)
+    def fail(self, error: Error) -> None: ...
 
-    def trim(self, open_from: int, next_frame: int) -> int:
-        """Drop the frames that nothing needs, and return the first that is kept."""
-        first = max(open_from, next_frame - self._open_frames)
-        if self.waiting:
-            first = min(first, self._first_frame(self.waiting[0]))
-        while self._blocks and self._blocks[0].end <= first:
-            self._blocks.popleft()
-        return first
+    def notify(self) -> None: ...
 
-    def clip(self, segment: Segment) -> Recording:
-        first, header = self._first_frame(segment), self._header
-        parts = [
-            block.cut(first, segment.end)
-            for block in self._blocks
-            if block.end > first and block.seq < segment.end
-        ]
-        nothing = Block(first, np.empty((0, len(header.channels)), np.float32))
-        _, frames, times = binary.joined(parts or [nothing])
-        return Recording(
-            frames,
-            tuple(header.channels),
-            header.rate,
-            times,
-            name=f"segment {segment.index}",
-            units=header.units or {},
-            layout=header.layout,
-        )
 
-    def _first_frame(self, segment: Segment) -> int:
-        return max(segment.start, segment.end - self._clip_frames)
+class VerdictWorker:
+    def __init__(self, state: SessionState, model: str, catalog: Catalog, jobs: Jobs) -> None:
+        self._state, self._model, self._catalog, self._jobs = state, model, catalog, jobs
+        self._task: asyncio.Task[None] | None = None
+
+    @property
+    def busy(self) -> bool:
+        return self._task is not None
+
+    @property
+    def behind(self) -> bool:
+        return self._task is not None and self._state.verdicts_owed > MAX_WAITING
+
+    def wake(self, listener: Listener) -> None:
+        """Begin on the segments that wait. The listener is not kept, which would make a cycle."""
+        if self._task is None and self._state.verdict_due:
+            self._task = asyncio.create_task(self._run(listener))
+
+    def cancel(self) -> None:
+        if self._task:
+            self._task.cancel()
+
+    async def _run(self, listener: Listener) -> None:
+        try:
+            while self._state.verdict_due:
+                verdict = await self._classify(*self._state.next_clip())
+                if listener.closing:
+                    return
+                listener.classified(verdict.segment, self._state.add_verdict(verdict))
+        except Exception as error:
+            listener.fail(errors.describe(error))
+        finally:
+            self._task = None
+            listener.notify()
+
+    async def _classify(self, index: int, clip: Recording) -> Classified:
+        try:
+            model = await self._catalog.clip_model(self._model)
+        except Refusal as refusal:
+            return Classified(segment=index, error=str(refusal))
+        try:
+            return await self._jobs.run(tasks.verdict, model, index, clip, quick=True)
+        except RuntimeError as error:
+            return Classified(segment=index, error=errors.describe(error).message)
