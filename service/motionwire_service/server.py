@@ -23,7 +23,7 @@ from motionwire_service import access, logs
 from motionwire_service.logs import log
 from motionwire_service.settings import ServerSettings
 from motionwire_service.web.app import create_app
-from motionwire_service.web.sockets import Sockets
+from motionwire_service.web import sockets
 from motionwire_service.worker import Worker, running
 
 # A client that has vanished loses its place after both of these.
@@ -67,7 +67,7 @@ def serve(settings: ServerSettings) -> None:
             access_log=False,
             server_header=False,
             proxy_headers=False,
-            ws=Sockets,
+            ws=sockets.protocol(),
             ws_max_size=limits.MESSAGE_BYTES,
             ws_per_message_deflate=False,
             ws_ping_interval=PING_EVERY_S,

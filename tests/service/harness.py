@@ -15,7 +15,7 @@ from motionwire_client.protocol import binary
 from motionwire_client.protocol.messages import SERVER_MESSAGE
 from motionwire_service.settings import ServerSettings
 from motionwire_service.web.app import create_app
-from motionwire_service.web.sockets import Sockets
+from motionwire_service.web import sockets
 from motionwire_service.worker import running
 from tests.servers import wait_for
 
@@ -43,7 +43,7 @@ def local(artifacts, store, **settings):
         handle = Local(listener.getsockname()[1])
         app = create_app(ServerSettings(artifacts, store=address, **settings), run)
         server = uvicorn.Server(
-            uvicorn.Config(app, ws=Sockets, log_config=None, timeout_graceful_shutdown=1)
+            uvicorn.Config(app, ws=sockets.protocol(), log_config=None, timeout_graceful_shutdown=1)
         )
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()

@@ -29,7 +29,7 @@ class Shortcut:
         return True
 
 
-class Sockets(WebSocketsSansIOProtocol):
+class ShortcutProtocol(WebSocketsSansIOProtocol):
     def __init__(self, *, app_state: dict[str, Any], **others: Any) -> None:
         self._shortcut = Shortcut()
         super().__init__(app_state=app_state | {"shortcut": self._shortcut}, **others)
@@ -50,3 +50,9 @@ class Sockets(WebSocketsSansIOProtocol):
         take = self._shortcut.take
         if not (take and event.fin and self.queue.empty() and take(bytes(event.data))):
             super().handle_bytes(event)
+
+
+def protocol() -> type[WebSocketsSansIOProtocol]:
+    """The hook is not public. In a uvicorn that lacks it, every message goes through ASGI."""
+    hooked = hasattr(WebSocketsSansIOProtocol, "handle_bytes")
+    return ShortcutProtocol if hooked else WebSocketsSansIOProtocol
