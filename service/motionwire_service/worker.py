@@ -14,6 +14,7 @@ from motionwire_service.catalog import Catalog
 from motionwire_service.jobs import tasks
 from motionwire_service.jobs.processes import Jobs
 from motionwire_service.logs import log
+from motionwire_service.phones.holders import Holders
 from motionwire_service.sessions import expiry
 from motionwire_service.sessions.registry import LEASE_S, Registry
 from motionwire_service.settings import ServerSettings
@@ -35,6 +36,7 @@ class Worker:
     catalog: Catalog
     jobs: Jobs
     registry: Registry
+    phones: Holders
 
 
 @asynccontextmanager
@@ -48,7 +50,9 @@ async def running(settings: ServerSettings) -> AsyncIterator[Worker]:
         catalog = Catalog(settings.artifacts, partial(_warm_up, jobs))
         await catalog.load()
         registry = Registry(settings, store, catalog, jobs)
-        worker = Worker(settings, Keys(settings.api_keys), store, catalog, jobs, registry)
+        keys = Keys(settings.api_keys)
+        phones = Holders(registry, store, keys)
+        worker = Worker(settings, keys, store, catalog, jobs, registry, phones)
         for task in [asyncio.create_task(registry.committer.run()), *_chores(worker)]:
             stack.push_async_callback(asyncio.wait, [task])
             stack.callback(task.cancel)

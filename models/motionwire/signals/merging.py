@@ -8,6 +8,7 @@ it is missing, and a frame with every channel missing is left out, so that a gap
 import math
 import re
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,6 +30,16 @@ _EXACT = 2e-6
 _WRAPPING = re.compile(r"yaw|roll|pitch|euler|heading|bearing|azimuth|quat|(^|_)q[wxyz]$")
 
 
+class MergerState(NamedTuple):
+    """All that a merger remembers."""
+
+    samples: Mapping[str, tuple[Floats, Floats]]
+    """Each sensor's kept (sample,) times and (sample, channel) values."""
+    origin: float | None
+    taken: float | None
+    """The time up to which frames have been taken."""
+
+
 class Merger:
     """`add` samples in any order, and `take` the frames that no awaited sample can change."""
 
@@ -48,20 +59,25 @@ class Merger:
         """How many samples came after their frames had been taken."""
         self._sensors = {name: _Sensor(channels, rate) for name, channels in sensors.items()}
         self._patience = patience
-        self.origin: float | None = None
-        self.taken = -math.inf
-        """The time up to which frames have been taken."""
+        self._origin: float | None = None
+        self._taken = -math.inf
 
     def add(self, sensor: str, times: Floats, values: Floats) -> None:
         """(sample,) seconds and (sample, the sensor's channels). A repeated time is ignored."""
         times = np.asarray(times, np.float64)
         known = np.isfinite(times)
-        self.late += int(np.count_nonzero(times < self.taken))
+        self.late += int(np.count_nonzero(times < self._taken))
         self._sensors[sensor].add(times[known], np.asarray(values, np.float32)[known])
 
-    def held(self, sensor: str) -> tuple[Floats, Floats]:
-        """A sensor's kept times and values. With `origin` and `taken`, they restore a merger."""
-        return self._sensors[sensor].times, self._sensors[sensor].values
+    def save(self) -> MergerState:
+        samples = {name: (each.times, each.values) for name, each in self._sensors.items()}
+        return MergerState(samples, self._origin, self._taken if self._taken > -math.inf else None)
+
+    def restore(self, state: MergerState) -> None:
+        """Go on from where another merger of the same sensors saved. Call it before `add`."""
+        for sensor, (times, values) in state.samples.items():
+            self.add(sensor, times, values)
+        self._origin, self._taken = state.origin, -math.inf if state.taken is None else state.taken
 
     def take(self, *, final: bool = False, until: float | None = None) -> tuple[Floats, Floats]:
         """New (frame,) times and (frame, channel) values.
@@ -76,23 +92,23 @@ class Merger:
             newest = max(float(sensor.times[-1]) for sensor in heard)
             overdue = newest if final else newest - self._patience
             if until is None:
-                until = max(overdue, min(s.complete_until(self.taken, overdue) for s in sensors))
-            if self.origin is None:
+                until = max(overdue, min(s.complete_until(self._taken, overdue) for s in sensors))
+            if self._origin is None:
                 firsts = [float(sensor.times[0]) for sensor in heard]
                 origin = max(first for first in firsts if first <= min(firsts) + START_SPREAD)
-                self.origin = origin if until >= origin else None
-            if self.origin is not None and until > self.taken:
-                numbers = self._covered(heard, self.origin, until)
-                self.taken = until
-        times = (self.origin or 0.0) + numbers / self.rate
+                self._origin = origin if until >= origin else None
+            if self._origin is not None and until > self._taken:
+                numbers = self._covered(heard, self._origin, until)
+                self._taken = until
+        times = (self._origin or 0.0) + numbers / self.rate
         frames = np.hstack([sensor.at(times) for sensor in sensors])
         for sensor in heard:
-            sensor.forget(self.taken)
+            sensor.forget(self._taken)
         return times, frames
 
     def _covered(self, sensors: Sequence["_Sensor"], origin: float, until: float) -> Ints:
         """The numbers of the new frames at which some sensor has a value."""
-        first = max(0.0, np.floor((self.taken + _EXACT - origin) * self.rate) + 1)
+        first = max(0.0, np.floor((self._taken + _EXACT - origin) * self.rate) + 1)
         last = np.floor((until + _EXACT - origin) * self.rate)
         starts, ends = np.hstack([sensor.stretches() for sensor in sensors]) - origin
         order = np.argsort(starts)

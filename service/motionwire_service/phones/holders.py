@@ -6,7 +6,9 @@ that one takes the session, and the store refuses whatever this one still tries 
 
 import asyncio
 import random
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import orjson
@@ -21,8 +23,11 @@ from motionwire_service.phones.push import Push
 from motionwire_service.sessions import records
 from motionwire_service.sessions.committer import superseded
 from motionwire_service.sessions.connection import Connection
-from motionwire_service.stores.base import StoreError, Wanted
-from motionwire_service.worker import Worker
+from motionwire_service.stores.base import Store, StoreError, Wanted
+from motionwire.artifacts.manifest import Manifest
+from motionwire_service.access import Keys
+from motionwire_service.sessions.packed_updates import is_update
+from motionwire_service.sessions.registry import Registry
 
 RETRY_S = 10.0
 """The app is not known to send a push again, so a store that fails over is waited for here."""
@@ -31,11 +36,9 @@ SILENCE_S = 10.0
 SILENT_BATCHES = 3
 _PASSING = ("superseded", "busy", "store_unavailable", "unknown_session")
 
-Update = dict[str, Any]
 
 
-class Target(NamedTuple):
-    worker: Worker
+class _Target(NamedTuple):
     session: str
     owner: str
     start: Start
@@ -44,57 +47,86 @@ class Target(NamedTuple):
 class _Job(NamedTuple):
     push: Push
     raw_ios: bool
-    answer: asyncio.Future[Update | Exception]
+    answer: asyncio.Future[bytes | Exception]
 
 
-_holders: dict[str, "_Holder"] = {}
+class Holders:
+    """The phones' sessions that one worker holds."""
 
+    def __init__(self, registry: Registry, store: Store, keys: Keys) -> None:
+        self._registry, self._store, self._keys = registry, store, keys
+        self._holders: dict[str, _Holder] = {}
 
-async def deliver(target: Target, push: Push, raw_ios: bool) -> Update:
-    """Recognise and store a push. Trying again is safe, since a repeated push changes nothing."""
-    loop, pause = asyncio.get_running_loop(), FIRST_PAUSE_S
-    deadline = loop.time() + RETRY_S
-    while True:
-        if target.session not in _holders:
-            _holders[target.session] = _Holder(target)
-        job = _Job(push, raw_ios, loop.create_future())
-        _holders[target.session].jobs.put_nowait(job)
-        outcome = await asyncio.shield(job.answer)
-        if not isinstance(outcome, Exception):
-            return outcome
-        passing = isinstance(outcome, Refusal) and outcome.error.code in _PASSING
-        if not (passing or isinstance(outcome, StoreError)) or loop.time() > deadline:
-            raise outcome
-        await asyncio.sleep(random.uniform(0, pause))
-        pause = min(2 * pause, MAX_PAUSE_S)
+    async def deliver(
+        self, push: Push, model: str, manifest: Manifest, owner: str, *, raw_ios: bool
+    ) -> bytes:
+        """Recognise and store a push. Returns the JSON of its update, with the session's id.
+
+        Trying again is safe, since a repeated push changes nothing.
+        """
+        target = self._target(push, model, manifest, owner)
+        loop, pause = asyncio.get_running_loop(), FIRST_PAUSE_S
+        deadline = loop.time() + RETRY_S
+        while True:
+            job = _Job(push, raw_ios, loop.create_future())
+            self._holder(target).jobs.put_nowait(job)
+            outcome = await asyncio.shield(job.answer)
+            if not isinstance(outcome, Exception):
+                return b'{"session":"%b",%b' % (target.session.encode(), outcome.removeprefix(b"{"))
+            passing = isinstance(outcome, Refusal) and outcome.error.code in _PASSING
+            if not (passing or isinstance(outcome, StoreError)) or loop.time() > deadline:
+                raise outcome
+            await asyncio.sleep(random.uniform(0, pause))
+            pause = min(2 * pause, MAX_PAUSE_S)
+
+    def _target(self, push: Push, model: str, manifest: Manifest, owner: str) -> _Target:
+        """Each of a phone's recordings is a session, whose id every worker can work out."""
+        key = orjson.dumps(["sensor-logger", model, push.device, push.recording]).decode()
+        start = Start(
+            model=model,
+            channels=list(manifest.channels),
+            rate=float(manifest.rate),
+            units=dict(manifest.units) or None,
+            timed=True,
+            tags={"source": "sensor-logger", "device": push.device},
+        )
+        return _Target(self._keys.session_id(owner, key), owner, start)
+
+    def _holder(self, target: _Target) -> "_Holder":
+        if target.session not in self._holders:
+            forget = partial(self._holders.pop, target.session)
+            self._holders[target.session] = _Holder(self._registry, self._store, target, forget)
+        return self._holders[target.session]
 
 
 class _Holder:
-    def __init__(self, target: Target) -> None:
+    def __init__(
+        self, registry: Registry, store: Store, target: _Target, forget: Callable[[], object]
+    ) -> None:
         self.jobs: asyncio.Queue[_Job] = asyncio.Queue()
-        self._target = target
+        self._registry, self._store, self._forget = registry, store, forget
         self._job: _Job | None = None
-        self._task = asyncio.create_task(self._run())
+        self._task = asyncio.create_task(self._run(target))
 
-    async def _run(self) -> None:
-        worker, session, owner, start = self._target
+    async def _run(self, target: _Target) -> None:
+        session, owner, start = target
         self._job = await self.jobs.get()
         try:
-            if stored := await worker.store.read(session, Wanted()):
+            if stored := await self._store.read(session, Wanted()):
                 # The session keeps the version that it began on, whatever was deployed since.
                 fixed = records.parsed(stored).header.model_dump(
                     include={"channels", "rate", "units"}
                 )
                 start = start.model_copy(update=fixed)
-            async with worker.registry.hold(start, owner, named=session) as (connection, ready, _):
-                if ready.ended:
+            async with self._registry.hold(start, owner, named=session) as held:
+                if held.ready.ended:
                     raise Refusal("ended", "this recording's session has ended: start a new one")
-                await self._listen(connection)
+                await self._listen(held.connection)
         except Exception as error:
             if self._job:
                 self._job.answer.set_result(error)
         finally:
-            del _holders[session]
+            self._forget()
             while not self.jobs.empty():
                 self.jobs.get_nowait().answer.set_result(superseded())
 
@@ -102,14 +134,14 @@ class _Holder:
         header = connection.state.header
         model = Schema(header.channels, header.units)
         while job := self._job:
-            phone = Phone(Memo.load(connection.state.status.memo), model, header.rate, job.raw_ios)
-            update = await _store(connection, phone, *phone.hear(job.push))
+            phone = Phone(Memo.load(connection.state.status.memo), model, header.rate, raw_ios=job.raw_ios)
+            update = await _feed(connection, phone, *phone.hear(job.push))
             self._job = None
             job.answer.set_result(Refusal("bad_data", phone.problem) if phone.problem else update)
             batch_seconds = (job.push.last - job.push.first) / 1e9
             self._job = await self._next(connection, max(SILENCE_S, SILENT_BATCHES * batch_seconds))
             if self._job is None and not connection.closing:
-                await _store(connection, phone, *phone.fall_silent())
+                await _feed(connection, phone, *phone.fall_silent())
 
     async def _next(self, connection: Connection, seconds: float) -> _Job | None:
         """None after a silence, or once the session is taken, deleted or drained."""
@@ -120,15 +152,11 @@ class _Holder:
         return None if coming.cancel() else coming.result()
 
 
-async def _store(connection: Connection, phone: Phone, times: Floats, frames: Floats) -> Update:
+async def _feed(connection: Connection, phone: Phone, times: Floats, frames: Floats) -> bytes:
     block = Block(connection.state.next, frames.astype(np.float32), times.astype(np.float64))
     await connection.feed(block, memo=phone.memo.model_dump_json().encode())
     replies = await connection.replies()
-    update: Update = orjson.loads(replies[0]) if replies else {}
-    if update.get("type") != "update":
-        raise (
-            Refusal(connection.error.code, connection.error.message)
-            if connection.error
-            else superseded()
-        )
-    return update
+    if replies and is_update(replies[0]):
+        return replies[0]
+    error = connection.error
+    raise Refusal(error.code, error.message) if error else superseded()

@@ -4,7 +4,6 @@ The next push may reach another worker, so all that must be remembered is a memo
 with the frames. Sensors lag and pushes overtake each other; what is awaited for too long is a gap.
 """
 
-import math
 from typing import Literal
 
 import numpy as np
@@ -14,7 +13,7 @@ from motionwire.arrays import Floats
 from motionwire.errors import DataError, StateError
 from motionwire.formats.parsers import sensor_logger
 from motionwire.signals.channels import Schema
-from motionwire.signals.merging import Merger
+from motionwire.signals.merging import Merger, MergerState
 from motionwire.signals.timing import GAP_FRAMES, GAP_SECONDS
 from motionwire_service.phones.push import Push
 
@@ -24,7 +23,7 @@ MAX_HELD = 20_000
 """Samples of one sensor. No phone comes near it in twice the patience."""
 
 
-class Held(BaseModel):
+class Samples(BaseModel):
     """The samples of one sensor that no frame has used up."""
 
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
@@ -51,7 +50,7 @@ class Memo(BaseModel):
     opening: set[int] = set()
     """The numbers of the first pushes. Once none is missing, no earlier sample can come."""
     newest: float = 0.0
-    sensors: dict[str, Held] = {}
+    sensors: dict[str, Samples] = {}
     chosen: bool = False
     """Whether `sensors` are those that the model uses, or still all that have been heard."""
     origin: float | None = None
@@ -64,9 +63,24 @@ class Memo(BaseModel):
         except ValidationError:
             raise StateError("its phone's samples are damaged, or from a newer release") from None
 
+    @property
+    def channels(self) -> dict[str, list[str]]:
+        return {sensor: held.channels for sensor, held in self.sensors.items()}
+
+    def merger_state(self) -> MergerState:
+        samples = {sensor: held.get() for sensor, held in self.sensors.items()}
+        return MergerState(samples, self.origin, self.taken)
+
+    def keep(self, state: MergerState) -> None:
+        self.origin, self.taken = state.origin, state.taken
+        # Until the sensors are chosen no frame uses samples up, so the old ones are dropped here.
+        oldest = -np.inf if self.chosen else self.newest - 2 * PATIENCE_S
+        for sensor, (times, values) in state.samples.items():
+            self.sensors[sensor].put(times[times > oldest], values[times > oldest])
+
 
 class Phone:
-    def __init__(self, memo: Memo, model: Schema, rate: float, raw_ios: bool) -> None:
+    def __init__(self, memo: Memo, model: Schema, rate: float, *, raw_ios: bool) -> None:
         self.memo = memo
         self.problem: str | None = None
         """Why the phone's sensors will not do, once the others have been waited for."""
@@ -79,7 +93,7 @@ class Phone:
         if memo.epoch is None or (push.number > memo.highest and behind > 2 * PATIENCE_S):
             # A later push with earlier times: the phone's clock was set back.
             memo.epoch, memo.newest, memo.origin, memo.taken = push.first, 0.0, None, None
-            memo.sensors = {n: Held(channels=held.channels) for n, held in memo.sensors.items()}
+            memo.sensors = {n: Samples(channels=held.channels) for n, held in memo.sensors.items()}
         if not memo.chosen and len(memo.opening) < MAX_OPENING:
             memo.opening.add(push.number)
         memo.highest = max(memo.highest, push.number)
@@ -87,7 +101,7 @@ class Phone:
         fresh: dict[str, tuple[Floats, Floats]] = {}
         for sensor, (channels, nanoseconds, values) in push.sensors.items():
             if not memo.chosen:
-                memo.sensors.setdefault(sensor, Held(channels=channels))
+                memo.sensors.setdefault(sensor, Samples(channels=channels))
             if held := memo.sensors.get(sensor):
                 columns = [channels.index(c) if c in channels else -1 for c in held.channels]
                 padded = np.column_stack([values, np.full(len(values), np.nan, np.float32)])
@@ -110,31 +124,19 @@ class Phone:
         memo = self.memo
         if not memo.chosen:
             self._choose(fresh, final)
-        merger = Merger(
-            {n: held.channels for n, held in memo.sensors.items()}, self._rate, PATIENCE_S
-        )
-        for sensor, held in memo.sensors.items():
-            merger.add(sensor, *held.get())
-            if sensor in fresh:
-                merger.add(sensor, *fresh[sensor])
+        merger = Merger(memo.channels, self._rate, PATIENCE_S)
+        merger.restore(memo.merger_state())
+        for sensor in fresh.keys() & memo.sensors.keys():
+            merger.add(sensor, *fresh[sensor])
         times: Floats = np.empty(0)
         frames: Floats = np.empty((0, len(self._model.channels)), np.float32)
         if memo.chosen:
-            merger.origin, merger.taken = (
-                memo.origin,
-                -math.inf if memo.taken is None else memo.taken,
-            )
             times, merged = merger.take(final=final)
             to_model = sensor_logger.channel_map(
                 merger.channels, self._model, raw_ios=self._raw_ios
             )
             frames = to_model.apply(merged)
-            memo.origin = merger.origin
-            memo.taken = merger.taken if math.isfinite(merger.taken) else None
-        for sensor, held in memo.sensors.items():
-            kept_times, kept = merger.held(sensor)
-            recent = memo.chosen | (kept_times > memo.newest - 2 * PATIENCE_S)
-            held.put(kept_times[recent], kept[recent])
+        memo.keep(merger.save())
         return (memo.epoch or 0) / 1e9 + times, frames
 
     def _choose(self, fresh: dict[str, tuple[Floats, Floats]], final: bool) -> None:
@@ -142,9 +144,8 @@ class Phone:
         times = [t for t, _ in (*fresh.values(), *(held.get() for held in memo.sensors.values()))]
         earliest = min((float(t.min()) for t in times if len(t)), default=memo.newest)
         overdue = final or memo.newest - earliest >= PATIENCE_S
-        sent = {sensor: held.channels for sensor, held in memo.sensors.items()}
         try:
-            used = sensor_logger.sensors_needed(sent, self._model)
+            used = sensor_logger.sensors_needed(memo.channels, self._model)
         except DataError as error:
             self.problem = f"{error}. Turn on those sensors" if overdue else None
             return

@@ -10,8 +10,7 @@ from motionwire.formats.parsers import sensor_logger
 from motionwire.signals.channels import Schema
 from motionwire_client.protocol.messages import Start
 from motionwire_service import errors
-from motionwire_service.phones import push as phones_push
-from motionwire_service.phones.holders import Target, deliver
+from motionwire_service.phones.push import parse
 from motionwire_service.web.context import AnyCaller, TheWorker
 
 router = APIRouter(prefix="/v1/models", tags=["phones"])
@@ -41,31 +40,20 @@ async def push(
     try:
         body = await request.body()
         if len(body) <= INLINE_BYTES:
-            heard = phones_push.parse(body)
+            heard = parse(body)
         else:
-            heard = await worker.jobs.run(phones_push.parse, None, body, quick=True)
+            heard = await worker.jobs.run(parse, None, body, quick=True)
         manifest = (await worker.catalog.stream_model(name)).manifest
         agent = request.headers.get("user-agent", "")
         schema = Schema(manifest.channels, manifest.units)
         raw_ios = sensor_logger.pushes_raw_ios(agent, standardised, schema)
         if heard is None or not heard.sensors:
-            return _json({"model": name, "channels": manifest.channels})
-        start = Start(
-            model=name,
-            channels=list(manifest.channels),
-            rate=float(manifest.rate),
-            units=dict(manifest.units) or None,
-            timed=True,
-            tags={"source": "sensor-logger", "device": heard.device},
-        )
-        key = orjson.dumps(["sensor-logger", name, heard.device, heard.recording]).decode()
-        session = worker.keys.session_id(caller.owner, key)
-        update = await deliver(Target(worker, session, caller.owner, start), heard, raw_ios)
-        return _json({"session": session, **update})
+            return _json(orjson.dumps({"model": name, "channels": manifest.channels}))
+        return _json(await worker.phones.deliver(heard, name, manifest, caller.owner, raw_ios=raw_ios))
     except errors.EXPECTED as cause:
         error = errors.describe(cause)
         return PlainTextResponse(error.message, 503 if error.retry else SHOWN_TO_THE_USER)
 
 
-def _json(content: dict[str, Any]) -> Response:
-    return Response(orjson.dumps(content), media_type="application/json")
+def _json(content: bytes) -> Response:
+    return Response(content, media_type="application/json")

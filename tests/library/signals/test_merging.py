@@ -61,9 +61,7 @@ def test_a_merger_can_be_restored_from_what_it_holds():
     add(merger, "fast", 0, 3)
     add(merger, "slow", 0, 2, rate=10)
     merger.take()
-    copy.origin, copy.taken = merger.origin, merger.taken
-    for sensor in ("fast", "slow"):
-        copy.add(sensor, *merger.held(sensor))
+    copy.restore(merger.save())
     for each in (merger, copy):
         add(each, "slow", 2, 3, rate=10)
     np.testing.assert_equal(copy.take(), merger.take())
