@@ -21,7 +21,7 @@ from motionwire_client.sources import ports
 from motionwire_service.cli.devices import played
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-from tests import servers
+from benchmarks import servers
 
 NS = 1_715_254_448_000_000_000
 

@@ -30,7 +30,7 @@ import motionwire
 from motionwire_client.protocol import binary
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
-from tests import servers
+from benchmarks import servers
 
 TICK_S = 0.1
 NEIGHBOURS = ("flood", "long-messages", "slow-reader", "batch")

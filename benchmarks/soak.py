@@ -20,10 +20,9 @@ import psutil
 import uvloop
 from websockets.asyncio.client import connect
 
-from benchmarks import serving
+from benchmarks import servers, serving
 from motionwire import simulate
 from motionwire_client.protocol import binary
-from tests import servers
 
 # Short, so that the store too reaches a steady size early in the hour.
 RETENTION = "--session-ttl", "60", "--feed-retention", "120"

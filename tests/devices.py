@@ -7,8 +7,8 @@ from types import ModuleType, SimpleNamespace
 
 import numpy as np
 
+from benchmarks import servers
 from motionwire.signals import channels, skeletons
-from tests import servers
 
 
 def mosquitto(program, folder, *settings):

@@ -18,9 +18,10 @@ from urllib.parse import unquote
 
 import pytest
 
+from benchmarks import servers
 from motionwire import simulate
 from motionwire.formats.tables import writing
-from tests import cli_reference, commands, servers
+from tests import cli_reference, commands
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]

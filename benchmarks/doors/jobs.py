@@ -10,10 +10,10 @@ import polars as pl
 import uvloop
 
 import motionwire
+from benchmarks import servers
 from benchmarks.doors import inputs, sockets
 from benchmarks.doors.rig import cli, cpu_of, echo_server, run, seconds
 from benchmarks.doors.sockets import HOP
-from tests import servers
 
 
 class Case(ExitStack):

@@ -8,7 +8,7 @@ import sys
 import time
 from pathlib import Path
 
-from tests import servers
+from benchmarks import servers
 
 HERE = Path(__file__).resolve().parent
 ENOUGH_S, ROUNDS = 0.6, 5

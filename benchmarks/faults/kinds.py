@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from benchmarks.faults.line import DOWN, UP
 from benchmarks.faults.rig import STORES
-from tests.servers import wait_for
+from benchmarks.servers import wait_for
 
 REDIS = STORES[1:]
 # With `appendfsync everysec`, Redis may put off a write to its file for this long.

@@ -8,11 +8,10 @@ from contextlib import ExitStack, contextmanager, suppress
 
 import httpx
 
-from benchmarks import serving
+from benchmarks import servers, serving
 from benchmarks.faults.clients import Device
 from benchmarks.faults.line import Line
 from motionwire import simulate
-from tests import servers
 
 STORES = "sqlite", "redis", "sentinel", "cluster"
 DEVICES = 8

@@ -22,8 +22,8 @@ from motionwire_client.protocol import limits
 from motionwire_service import access, logs
 from motionwire_service.logs import log
 from motionwire_service.settings import ServerSettings
-from motionwire_service.web.app import create_app
 from motionwire_service.web import sockets
+from motionwire_service.web.app import create_app
 from motionwire_service.worker import Worker, running
 
 # A client that has vanished loses its place after both of these.

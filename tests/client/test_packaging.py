@@ -1,4 +1,4 @@
-"""`pip install ./clients` gives the same client as the whole distribution does, and it is enough."""
+"""`pip install ./clients` gives the same client as the whole distribution, with all it needs."""
 
 import ast
 import sys

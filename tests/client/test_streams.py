@@ -6,11 +6,11 @@ from contextlib import asynccontextmanager, nullcontext, suppress
 import numpy as np
 import pytest
 
+from benchmarks.servers import free_port
 from motionwire import simulate
 from motionwire_client import aio, blocking
 from motionwire_client.errors import ConnectionFailed, ProtocolError, ServerError
 from motionwire_client.protocol.messages import Summary
-from tests.servers import free_port
 from tests.service.harness import Wire, local, spans, undisturbed
 
 pytestmark = pytest.mark.anyio

@@ -12,6 +12,8 @@ from tests.js import poses
 from tests.service.harness import local
 from tests.typescript import ROOT
 
+pytestmark = pytest.mark.slow
+
 TRACKER = """
 const poses = %s;
 export const FilesetResolver = { forVisionTasks: async () => ({}) };

@@ -7,6 +7,8 @@ from playwright.sync_api import expect
 
 import motionwire
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def console(visit, site, take_file):

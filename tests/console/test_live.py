@@ -3,12 +3,15 @@
 import re
 from collections import Counter
 
+import pytest
 from playwright.sync_api import expect
 
+from benchmarks import servers
 from motionwire_client import blocking
-from tests import servers
 from tests.console.driving import same_blocks
 from tests.service.harness import local
+
+pytestmark = pytest.mark.slow
 
 SOME = re.compile(r"^[1-9]")
 SEGMENT_AFTER = """(seconds) => {

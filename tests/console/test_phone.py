@@ -12,8 +12,8 @@ import pytest
 import segno
 from playwright.sync_api import expect
 
+from benchmarks import servers
 from motionwire_service import certificate
-from tests import servers
 from tests.console.driving import PHONE
 from tests.service.harness import KEY, bearer, local
 
@@ -41,6 +41,7 @@ def unlock(console, key):
     console.page.keyboard.press("Enter")
 
 
+@pytest.mark.slow
 def test_a_wrong_key_is_refused_and_the_right_one_lasts_for_the_tab(visit, secure):
     console = visit(f"https://desk.test:{secure.port}", ignore_https_errors=True)
     unlock(console, "not-the-key")
@@ -54,6 +55,7 @@ def test_a_wrong_key_is_refused_and_the_right_one_lasts_for_the_tab(visit, secur
 
 
 @pytest.mark.parametrize(("agent", "sign"), [(None, 1), (IPHONE, -1)])
+@pytest.mark.slow
 def test_a_phone_follows_the_qr_code_and_streams_its_sensors(
     visit, secure, take, take_segments, agent, sign
 ):
@@ -86,6 +88,7 @@ def test_a_phone_follows_the_qr_code_and_streams_its_sensors(
     expect(desk.fact("Segments")).to_have_text(str(len(labels)))
 
 
+@pytest.mark.slow
 def test_on_the_servers_own_machine_the_code_leads_to_its_network_address(visit, secure):
     desk = visit(f"https://127.0.0.1:{secure.port}", ignore_https_errors=True)
     # As a server on 0.0.0.0 would answer. The addresses are only shown, never called.
@@ -98,6 +101,7 @@ def test_on_the_servers_own_machine_the_code_leads_to_its_network_address(visit,
     expect(desk.field(f"QR code for https://10.8.0.2:{secure.port}/")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_without_https_or_sensors_the_page_says_what_is_missing(visit, site):
     console = visit(f"{site.url}/#live?source=Phone")
     expect(console.view).to_contain_text("--host 0.0.0.0 --https")
@@ -105,6 +109,7 @@ def test_without_https_or_sensors_the_page_says_what_is_missing(visit, site):
     expect(console.view.get_by_role("alert")).to_contain_text("gives no motion readings")
 
 
+@pytest.mark.slow
 def test_the_offered_certificate_makes_the_server_trusted_and_holds_no_key(secure):
     url = f"https://127.0.0.1:{secure.port}"
     offered = httpx.get(f"{url}/console/certificate.crt", verify=False, trust_env=False).content

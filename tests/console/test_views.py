@@ -12,7 +12,10 @@ from motionwire import simulate
 from motionwire.formats.tables import writing
 from motionwire_client import blocking
 from tests.console.driving import PHONE
+from tests.kept_models import kept_model
 from tests.service.harness import local
+
+pytestmark = pytest.mark.slow
 
 MARKUP = "<img src=x onerror=alert(1)>'\"$(id) and a tail so long that it cannot fit a phone"
 
@@ -100,7 +103,9 @@ def test_names_stay_text_and_every_view_fits_a_phone(visit, tmp_path, take, take
         intervals = [i._replace(label=f"{i.label} {MARKUP}") for i in recording.intervals]
         return replace(recording, intervals=intervals)
 
-    motionwire.train([renamed(take)]).save(tmp_path / "models" / "<b>&'#?x")
+    kept_model("marked-up", lambda: motionwire.train([renamed(take)])).save(
+        tmp_path / "models" / "<b>&'#?x"
+    )
     clips = [replace(c, label=f"{c.label} {MARKUP}") for c in simulate.clips("imu", 2, 1)]
     motionwire.train(clips, "lgsvm").save(tmp_path / "models" / "clips")
     file = {f"{MARKUP}.csv".replace('"', ""): take_file.read_text()}

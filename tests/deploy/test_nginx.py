@@ -9,10 +9,12 @@ import httpx
 import pytest
 import trustme
 
+from benchmarks import servers
 from motionwire import simulate
 from motionwire_client import blocking
-from tests import servers
 from tests.service.harness import KEY, bearer, spans, undisturbed
+
+pytestmark = pytest.mark.slow
 
 EXAMPLE = Path(__file__).parents[2] / "deploy/nginx.conf"
 NAME = "motion.example"

@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 
-from tests import servers
+from benchmarks import servers
 from tests.service.harness import KEY
 
 # A schema cannot say which channels, layouts or cursors exist, so valid input may be refused. And

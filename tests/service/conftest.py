@@ -3,8 +3,8 @@
 import httpx
 import pytest
 
+from benchmarks import servers
 from motionwire import simulate
-from tests import servers
 from tests.service import harness
 
 
@@ -19,6 +19,14 @@ def shared_redis(needs, tmp_path_factory):
     needs("redis-server")
     with servers.redis(tmp_path_factory.mktemp("redis")) as redis:
         yield redis
+
+
+@pytest.fixture
+def redis(needs, tmp_path):
+    """One of the test's own, to break."""
+    needs("redis-server")
+    with servers.redis(tmp_path) as running:
+        yield running
 
 
 @pytest.fixture(scope="session")
@@ -47,7 +55,7 @@ def expected(imu_model, motion):
     return harness.undisturbed(imu_model, motion.frames)
 
 
-@pytest.fixture(params=["sqlite", "redis", "cluster"])
+@pytest.fixture(params=["sqlite", "redis", pytest.param("cluster", marks=pytest.mark.slow)])
 def any_store(request, tmp_path):
     """An empty store, as `harness.local` takes it."""
     if request.param == "sqlite":

@@ -11,13 +11,14 @@ import uvicorn
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
-from motionwire_client.protocol import binary
+from benchmarks.servers import wait_for
+from motionwire_client import blocking
+from motionwire_client.protocol import binary, rest
 from motionwire_client.protocol.messages import SERVER_MESSAGE
 from motionwire_service.settings import ServerSettings
-from motionwire_service.web.app import create_app
 from motionwire_service.web import sockets
+from motionwire_service.web.app import create_app
 from motionwire_service.worker import running
-from tests.servers import wait_for
 
 KEY, OTHER_KEY = "first-key-0123456789", "other-key-0123456789"
 
@@ -31,7 +32,7 @@ class Local:
 
 @contextmanager
 def local(artifacts, store, **settings):
-    """`store` is a Redis URL, or the folder for a SQLite file."""
+    """`store` is an address as `--store` takes it, or the folder for a SQLite file."""
     address = store if isinstance(store, str) else str(store / "store.sqlite")
 
     @asynccontextmanager
@@ -61,6 +62,10 @@ def copy_store(source, target):
     """Copy a SQLite store while it is in use. Copying it back loses the writes in between."""
     with closing(sqlite3.connect(source)) as old, closing(sqlite3.connect(target)) as new:
         old.backup(new)
+
+
+def feed(server, **query):
+    return rest.Feed.model_validate(server.http.get("/v1/segments", params=query).json())
 
 
 def bearer(secret):
@@ -141,3 +146,15 @@ def whole_session(server, motion, **fields):
         wire.play(motion.frames, size=500)
         assert wire.ask(type="end")["type"] == "summary"
         return session, wire.segments
+
+
+def streaming(urls, motion, **options):
+    return blocking.connect(urls, "imu", motion.channels, motion.rate, **options)
+
+
+def play_half_in_flight(stream, frames):
+    """Push the first half, and leave the second in flight."""
+    half = len(frames) // 2
+    stream.push(frames[:half])
+    for seq in range(half, len(frames), 10):
+        stream.send(frames[seq : seq + 10])

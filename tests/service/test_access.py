@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.servers import wait_for
 from motionwire import MotionwireError
 from motionwire_service import access
 from motionwire_service.errors import Refusal
 from motionwire_service.settings import ServerSettings
-from tests.servers import wait_for
 from tests.service.harness import KEY, OTHER_KEY, Wire, bearer, local, whole_session
 
 APP = "https://app.example"

@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
+from benchmarks.servers import wait_for
 from motionwire.artifacts import folder
 from motionwire_service.catalog import Catalog
-from tests.servers import wait_for
 from tests.service.harness import Wire, local, spans
 
 

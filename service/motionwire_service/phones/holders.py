@@ -14,20 +14,20 @@ import numpy as np
 import orjson
 
 from motionwire.arrays import Floats
+from motionwire.artifacts.manifest import Manifest
 from motionwire.signals.channels import Schema
 from motionwire_client.protocol.binary import Block
 from motionwire_client.protocol.messages import Start
+from motionwire_service.access import Keys
 from motionwire_service.errors import Refusal
 from motionwire_service.phones.phone import Memo, Phone
 from motionwire_service.phones.push import Push
 from motionwire_service.sessions import records
 from motionwire_service.sessions.committer import superseded
 from motionwire_service.sessions.connection import Connection
-from motionwire_service.stores.base import Store, StoreError, Wanted
-from motionwire.artifacts.manifest import Manifest
-from motionwire_service.access import Keys
 from motionwire_service.sessions.packed_updates import is_update
 from motionwire_service.sessions.registry import Registry
+from motionwire_service.stores.base import Store, StoreError, Wanted
 
 RETRY_S = 10.0
 """The app is not known to send a push again, so a store that fails over is waited for here."""
@@ -35,7 +35,6 @@ FIRST_PAUSE_S, MAX_PAUSE_S = 0.01, 1.0
 SILENCE_S = 10.0
 SILENT_BATCHES = 3
 _PASSING = ("superseded", "busy", "store_unavailable", "unknown_session")
-
 
 
 class _Target(NamedTuple):
@@ -134,7 +133,9 @@ class _Holder:
         header = connection.state.header
         model = Schema(header.channels, header.units)
         while job := self._job:
-            phone = Phone(Memo.load(connection.state.status.memo), model, header.rate, raw_ios=job.raw_ios)
+            phone = Phone(
+                Memo.load(connection.state.status.memo), model, header.rate, raw_ios=job.raw_ios
+            )
             update = await _feed(connection, phone, *phone.hear(job.push))
             self._job = None
             job.answer.set_result(Refusal("bad_data", phone.problem) if phone.problem else update)

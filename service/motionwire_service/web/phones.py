@@ -1,6 +1,6 @@
 """A phone running Sensor Logger pushes here. Each of its recordings becomes a session."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import orjson
 from fastapi import APIRouter, Query, Request, Response
@@ -8,7 +8,6 @@ from fastapi.responses import PlainTextResponse
 
 from motionwire.formats.parsers import sensor_logger
 from motionwire.signals.channels import Schema
-from motionwire_client.protocol.messages import Start
 from motionwire_service import errors
 from motionwire_service.phones.push import parse
 from motionwire_service.web.context import AnyCaller, TheWorker
@@ -49,7 +48,9 @@ async def push(
         raw_ios = sensor_logger.pushes_raw_ios(agent, standardised, schema)
         if heard is None or not heard.sensors:
             return _json(orjson.dumps({"model": name, "channels": manifest.channels}))
-        return _json(await worker.phones.deliver(heard, name, manifest, caller.owner, raw_ios=raw_ios))
+        return _json(
+            await worker.phones.deliver(heard, name, manifest, caller.owner, raw_ios=raw_ios)
+        )
     except errors.EXPECTED as cause:
         error = errors.describe(cause)
         return PlainTextResponse(error.message, 503 if error.retry else SHOWN_TO_THE_USER)

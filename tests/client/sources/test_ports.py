@@ -7,10 +7,10 @@ from contextlib import contextmanager
 import numpy as np
 import pytest
 
+from benchmarks.servers import free_port
 from motionwire_client import broker, sources
 from motionwire_client.extras import DeviceError
 from tests.devices import gather, joined, mosquitto
-from tests.servers import free_port
 
 NAMES = ["acc_x", "acc_y", "acc_z"]
 

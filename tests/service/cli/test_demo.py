@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 
+from benchmarks.servers import MOTIONWIRE
 from motionwire import simulate
 from motionwire.formats.tables import writing
-from tests.servers import MOTIONWIRE
 
 
 @pytest.mark.slow

@@ -10,6 +10,7 @@ import pytest
 from typer.testing import CliRunner
 
 import motionwire
+from benchmarks import servers
 from motionwire import simulate
 from motionwire.errors import DataError
 from motionwire_client.extras import DeviceError
@@ -18,7 +19,6 @@ from motionwire_service.cli.main import app
 from motionwire_service.cli.recorder import session
 from motionwire_service.cli.recorder.csv_file import CsvFile
 from motionwire_service.cli.recorder.scripts import Keyed, Prompted
-from tests import servers
 from tests.devices import plug_in_kinect_v2, seen_by
 
 LENGTHS = {"wave": 3.0, "punch": 1.2, "squat": 2.4}

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
+from benchmarks import servers
 from motionwire import simulate
 from motionwire.errors import MotionwireError
 from motionwire.formats.tables import writing
@@ -19,7 +20,6 @@ from motionwire_client.extras import DeviceError
 from motionwire_client.protocol.messages import Summary
 from motionwire_service.cli import live
 from motionwire_service.cli.main import app
-from tests import servers
 from tests.devices import plug_in_azure_kinect, seen_by
 
 

@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from benchmarks import servers
 from motionwire_service.stores import open_store
 from motionwire_service.stores.base import (
     Checkpoint,
@@ -16,7 +17,6 @@ from motionwire_service.stores.base import (
     StoreError,
     Wanted,
 )
-from tests import servers
 
 pytestmark = pytest.mark.anyio
 ALL = Wanted(snapshot=True, log_from=0, segments_from=0, verdicts_from=0)
@@ -209,6 +209,7 @@ async def test_redis_holds_only_prefixed_keys_and_none_of_a_deleted_session(shar
     assert left == {"theirs", "motionwire:v1:horizon", "owners", "feed:ann"}
 
 
+@pytest.mark.slow
 async def test_a_plain_url_finds_out_that_it_names_a_cluster_and_uses_every_node(shared_cluster):
     store = await open_store(shared_cluster.nodes[0].url)
     assert all([await create(store, f"spread-{number}") for number in range(30)])
@@ -216,6 +217,7 @@ async def test_a_plain_url_finds_out_that_it_names_a_cluster_and_uses_every_node
     assert all(node.call("KEYS", "*spread*") for node in shared_cluster.nodes)
 
 
+@pytest.mark.slow
 async def test_a_sentinel_url_carries_a_user_a_database_and_a_dead_sentinel(needs, tmp_path):
     needs("redis-server")
     with servers.sentinel(tmp_path) as group:

@@ -13,27 +13,30 @@ if sys.platform != "linux":
 
 from benchmarks.faults import checking, kinds
 from benchmarks.faults.rig import Rig
+from tests.kept_models import kept_model
 
 PLANS = {
     "sqlite": "drop fill_disk kill takeover drop_at_end damage retrain half_open drain",
     "redis": "silence fill_redis cut_power drop_twice stall_redis restart_redis lose_version",
-    "sentinel": "takeover fail_over drop",
+    "sentinel": "takeover fail_over drop split_brain",
 }
 
 
 @pytest.fixture(scope="module")
 def models(artifacts, tmp_path_factory):
     other = tmp_path_factory.mktemp("other")
-    motionwire.train(simulate.recordings("imu", people=2, seconds=30.0, seed=1)).save(other)
+    recordings = simulate.recordings("imu", people=2, seconds=30.0, seed=1)
+    kept_model("other-imu", lambda: motionwire.train(recordings)).save(other)
     return [artifacts / "imu", other]
 
 
-def test_the_short_run_has_every_kind_of_fault_but_two_primaries_at_once():
+def test_the_short_run_has_every_kind_of_fault():
     planned = {getattr(kinds, name) for plan in PLANS.values() for name in plan.split()}
-    assert kinds.KINDS.keys() - planned == {kinds.split_brain}
+    assert planned == kinds.KINDS.keys()
 
 
 @pytest.mark.parametrize("store", PLANS)
+@pytest.mark.slow
 def test_clients_and_the_feed_end_with_the_undisturbed_segments(store, models, needs, tmp_path):
     if store != "sqlite":
         needs("redis-server")

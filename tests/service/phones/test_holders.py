@@ -1,68 +1,16 @@
-"""Bodies are shaped as Sensor Logger's documentation and real pushes have them."""
+"""Phones that push to real servers."""
 
-import uuid
 from concurrent.futures import ThreadPoolExecutor
 
-import httpx
-import numpy as np
 import pytest
 
-from motionwire.signals.channels import Schema
-from motionwire_service.phones.phone import Memo, Phone
-from motionwire_service.phones.push import parse
-from tests import servers
+from benchmarks import servers
+from motionwire_service.phones import holders
+from tests.service.harness import local
+from tests.service.phones.pushes import EPOCH_NS, disordered, pushes
 
-EPOCH_NS = 1_715_254_448_786_894_800
 PATH = "/v1/models/imu/sensor-logger"
 IPHONE = {"User-Agent": "SensorLogger/3145 CFNetwork/1494.0.7 Darwin/23.4.0"}
-GRAVITY = np.array([0.0, 9.5, 2.0])
-
-
-def pushes(motion, *, sign=1, gyro_lag=0, without=(), epoch=EPOCH_NS):
-    """A push every 10 frames. The gyroscope comes `gyro_lag` pushes late."""
-    sensors = {
-        "accelerometer": sign * (motion.frames[:, :3] - GRAVITY),
-        "gravity": sign * np.tile(GRAVITY, (len(motion), 1)),
-        "gyroscope": motion.frames[:, 3:],
-        "magnetometeruncalibrated": np.ones((len(motion), 3)),
-    }
-    recording, count = str(uuid.uuid4()), len(motion) // 10
-    bodies = [
-        {"messageId": n, "sessionId": recording, "deviceId": "pixel", "payload": []}
-        for n in range(count)
-    ]
-    for frame in range(10 * count):
-        for name in sensors.keys() - without:
-            x, y, z = sensors[name][frame].tolist()
-            at = min(frame // 10 + gyro_lag * (name == "gyroscope"), count - 1)
-            time = epoch + 20_000_000 * frame
-            values = {"z": z, "y": y, "x": x}
-            reading = {"name": name, "time": time, "accuracy": 3, "values": values}
-            bodies[at]["payload"].append(reading)
-    bodies[0]["payload"] += [
-        {"name": "network", "time": epoch, "values": {"type": "wifi", "isConnected": True}},
-        {"name": "annotation", "time": epoch - 10**15, "values": {"text": "go"}},
-    ]
-    return bodies
-
-
-def disordered(bodies):
-    """Each push is up to two seconds late, and some come twice."""
-    rng = np.random.default_rng(0)
-    twice = [*bodies, *bodies[::7]]
-    lateness = [body["messageId"] + rng.uniform(0, 10) for body in twice]
-    return [twice[n] for n in np.argsort(lateness)]
-
-
-def merged(bodies, model, raw_ios=False):
-    """As workers do it: each push meets only the stored memo."""
-    stored, parts, manifest = b"", [], model.manifest
-    for body in bodies:
-        phone = Phone(Memo.load(stored), Schema(manifest.channels, manifest.units), 50, raw_ios)
-        parts.append(phone.hear(parse(httpx.Request("POST", "/", json=body).content)))
-        stored = phone.memo.model_dump_json().encode()
-    times, frames = zip(*parts, strict=True)
-    return np.concatenate(times) - EPOCH_NS / 1e9, np.vstack(frames), stored
 
 
 def spans(segments):
@@ -75,42 +23,11 @@ def settled(model, motion):
     return [(s.label, s.start, s.end) for s in update.segments]
 
 
-@pytest.mark.parametrize("order", [list, disordered])
-@pytest.mark.parametrize("lag", [0, 12])
-def test_late_lagging_and_repeated_pushes_give_the_phone_s_own_frames(
-    imu_model, motion, order, lag
-):
-    times, frames, memo = merged(order(pushes(motion, gyro_lag=lag)), imu_model)
-    np.testing.assert_allclose(frames, motion.frames, atol=1e-5)
-    np.testing.assert_allclose(times, np.arange(len(motion)) / 50, atol=1e-5)
-    assert len(memo) < 4000
-
-
-def test_an_iphone_s_signs_are_turned(imu_model, motion):
-    _, frames, _ = merged(pushes(motion, sign=-1), imu_model, raw_ios=True)
-    np.testing.assert_allclose(frames, motion.frames, atol=1e-5)
-
-
-def test_pushes_that_never_come_leave_a_gap(imu_model, motion):
-    bodies = pushes(motion)
-    times, frames, _ = merged(bodies[:40] + bodies[50:], imu_model)
-    assert np.diff(times).max() == pytest.approx(2.02, abs=1e-5)
-    np.testing.assert_allclose(frames, np.delete(motion.frames, range(400, 500), 0), atol=1e-5)
-
-
-@pytest.mark.parametrize("step", [-3600, 3600])
-def test_frames_go_on_after_the_phone_s_clock_is_set(imu_model, motion, step):
-    bodies = pushes(motion)[:70] + pushes(motion, epoch=EPOCH_NS + step * 10**9)[70:]
-    times, frames, _ = merged(bodies, imu_model)
-    np.testing.assert_allclose(frames, motion.frames, atol=1e-4)
-    assert times[-1] == pytest.approx(step + 29.98, abs=1e-3)
-
-
 def test_pushes_that_race_to_two_servers_make_one_session(
     server, artifacts, http, imu_model, motion
 ):
-    bodies = disordered(pushes(motion, gyro_lag=3))
-    with servers.serving(artifacts, server.folder) as other, ThreadPoolExecutor(2) as phone:
+    bodies, store = disordered(pushes(motion, gyro_lag=3)), str(server.folder / "motionwire.sqlite")
+    with local(artifacts / "imu", store) as other, ThreadPoolExecutor(2) as phone:
         urls, answers = [server.url + PATH, other.url + PATH], []
         for n in range(0, len(bodies), 2):
             answers += phone.map(lambda url, b: http.post(url, json=b), urls, bodies[n : n + 2])
@@ -123,30 +40,37 @@ def test_pushes_that_race_to_two_servers_make_one_session(
     assert first["start_time"] == pytest.approx(EPOCH_NS / 1e9 + first["start"] / 50, abs=0.02)
 
 
-def test_the_last_action_is_settled_when_the_phone_stops_and_it_can_go_on(http, imu_model, motion):
-    last = imu_model.segment(motion)[-2]
-    bodies, cut = pushes(motion), last.end // 10
-    for body in bodies[:cut]:
-        answer = http.post(PATH, json=body).json()
-    assert answer["label"] == last.label
-
+def test_the_last_action_is_settled_when_the_phone_stops_and_it_can_go_on(
+    artifacts, tmp_path, imu_model, motion, monkeypatch
+):
     def labels():
-        stored = http.get(f"/v1/sessions/{answer['session']}").json()
+        stored = server.http.get(f"/v1/sessions/{answer['session']}").json()
         return [segment["label"] for segment in stored["segments"]]
 
-    assert len(labels()) <= last.index
-    servers.wait_for(lambda: labels()[last.index :] == [last.label])
-    for body in bodies[cut:]:
-        answer = http.post(PATH, json=body).json()
-    assert answer["ack"] == len(motion) + 1
-    assert imu_model.segment(motion)[-1].label in labels()[last.index + 1 :]
+    last = imu_model.segment(motion)[-2]
+    bodies, cut = pushes(motion), last.end // 10
+    with local(artifacts / "imu", tmp_path) as server:
+        for body in bodies[: cut - 1]:
+            answer = server.http.post(PATH, json=body).json()
+        assert len(labels()) <= last.index
+        with monkeypatch.context() as patch:
+            patch.setattr(holders, "SILENCE_S", 0.0)
+            answer = server.http.post(PATH, json=bodies[cut - 1]).json()
+            assert answer["label"] == last.label
+            assert last.index not in [segment["index"] for segment in answer["segments"]]
+            servers.wait_for(lambda: labels()[last.index :] == [last.label])
+        for body in bodies[cut:]:
+            answer = server.http.post(PATH, json=body).json()
+        assert answer["ack"] == len(motion) + 1
+        assert imu_model.segment(motion)[-1].label in labels()[last.index + 1 :]
 
 
+@pytest.mark.slow
 def test_a_recording_goes_on_after_its_server_stops_or_dies(
     artifacts, tmp_path, http, imu_model, motion
 ):
     bodies, segments = pushes(motion, gyro_lag=3), []
-    with servers.serving(artifacts, tmp_path) as own:
+    with servers.serving(artifacts / "imu", tmp_path) as own:
         for body in bodies:
             if stop := {50: own.terminate, 100: own.kill}.get(body["messageId"]):
                 stop()
@@ -162,7 +86,7 @@ def test_a_push_waits_for_a_store_that_restarts(
     needs("redis-server")
     with (
         servers.redis(tmp_path, "--appendfsync", "always") as store,
-        servers.serving(artifacts, tmp_path, "--store", store.url) as own,
+        local(artifacts / "imu", store.url) as own,
         ThreadPoolExecutor(1) as operator,
     ):
         answers = []

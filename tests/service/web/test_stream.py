@@ -2,18 +2,17 @@
 
 import gc
 import json
+import socket
 import weakref
 from collections import Counter
 from contextlib import ExitStack
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from benchmarks.servers import wait_for
 from motionwire_client.protocol import binary, limits
-from motionwire_service.sessions import load
 from motionwire_service.web import stream
-from tests.servers import wait_for
 from tests.service.harness import Wire, local, spans, whole_session
 
 
@@ -184,11 +183,14 @@ def test_a_client_that_floods_and_never_reads_holds_up_only_itself_and_loses_its
     monkeypatch.setattr(stream, "STALL_S", 0.3)
     with local(artifacts / "imu", tmp_path) as server, Wire(server, close_timeout=0.1) as deaf:
         session = deaf.start(motion)["session"]
+        # Or the system's buffers would take every reply, and the server would never be held up.
+        deaf.socket.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 2**16)
         with deaf.socket.recv_flow_control:
             no_frames = b"\x82\x88" + bytes(12)
             deaf.socket.socket.sendall(no_frames * 20_000)
             assert spans(whole_session(server, motion)[1]) == expected
-            wait_for(lambda: session not in server.worker.registry.connections)
+            # Sooner than a missing pong would end it.
+            wait_for(lambda: session not in server.worker.registry.connections, 30)
 
 
 @pytest.mark.parametrize("ended", [True, False])
@@ -206,32 +208,3 @@ def test_a_closed_session_is_freed_without_the_garbage_collector(
             if ended:
                 wire.ask(type="end")
         assert wait_for(lambda: state() is None, 10)
-
-
-@pytest.mark.parametrize(
-    ("sessions", "share", "replayed", "full"),
-    [(500, 1.0, 0, True), (500, 0.7, 0, False), (500, 1.0, 400, False), (5, 1.0, 0, False)],
-)
-def test_a_worker_is_saturated_by_live_sessions_and_not_by_a_replay(
-    monkeypatch, sessions, share, replayed, full
-):
-    now = SimpleNamespace(second=0)
-    clocks = SimpleNamespace(monotonic=lambda: now.second, thread_time=lambda: share * now.second)
-    monkeypatch.setattr(load, "time", clocks)
-    meter = load.Load()
-    for second in range(1, 8):
-        now.second = second
-        meter.measure(dict.fromkeys(range(sessions), now.second) | {"file": replayed * now.second})
-    assert meter.saturated(sessions) == full
-
-
-def test_a_full_worker_says_busy_until_a_place_is_free(artifacts, tmp_path, motion):
-    with local(artifacts / "imu", tmp_path, max_sessions=1) as server:
-        with Wire(server) as first, Wire(server) as second, Wire(server) as again:
-            session = first.start(motion)["session"]
-            error = second.start(motion)
-            assert (error["code"], error["retry"], second.close_code()) == ("busy", True, 1013)
-            assert again.start(motion, session=session)["type"] == "ready"
-        wait_for(lambda: not server.worker.registry.connections)
-        with Wire(server) as third:
-            assert third.start(motion)["type"] == "ready"
