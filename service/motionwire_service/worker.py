@@ -56,6 +56,7 @@ async def running(settings: ServerSettings) -> AsyncIterator[Worker]:
         for task in [asyncio.create_task(registry.committer.run()), *_chores(worker)]:
             stack.push_async_callback(asyncio.wait, [task])
             stack.callback(task.cancel)
+        stack.push_async_callback(phones.close)
         yield worker
 
 

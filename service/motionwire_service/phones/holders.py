@@ -78,6 +78,13 @@ class Holders:
             await asyncio.sleep(random.uniform(0, pause))
             pause = min(2 * pause, MAX_PAUSE_S)
 
+    async def close(self) -> None:
+        """Let the sessions go. The committer must still run, since each stores a checkpoint."""
+        tasks = [holder.task for holder in self._holders.values()]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
     def _target(self, push: Push, model: str, manifest: Manifest, owner: str) -> _Target:
         """Each of a phone's recordings is a session, whose id every worker can work out."""
         key = orjson.dumps(["sensor-logger", model, push.device, push.recording]).decode()
@@ -105,7 +112,7 @@ class _Holder:
         self.jobs: asyncio.Queue[_Job] = asyncio.Queue()
         self._registry, self._store, self._forget = registry, store, forget
         self._job: _Job | None = None
-        self._task = asyncio.create_task(self._run(target))
+        self.task = asyncio.create_task(self._run(target))
 
     async def _run(self, target: _Target) -> None:
         session, owner, start = target
