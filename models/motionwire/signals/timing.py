@@ -34,6 +34,14 @@ def longest_pause(rate: float) -> float:
     return max(GAP_SECONDS, GAP_FRAMES / rate)
 
 
+def model_frames(frames: int, times: Floats | None, rate: float, model_rate: float) -> float:
+    """The work that frames give a model, which fills in between slow ones but not across a gap."""
+    if times is None:
+        return frames * max(1.0, model_rate / rate)
+    seconds = np.minimum(np.abs(times[1:] - times[:-1]), longest_pause(rate)).sum()
+    return max(frames, float(seconds) * model_rate)
+
+
 def breaks(times: Floats, rate: float) -> Ints:
     """The frames that follow a gap or a step back in time."""
     steps = np.diff(times)

@@ -11,11 +11,11 @@ from motionwire import cycles, segmenting
 from motionwire.api import Model, is_stream
 from motionwire.errors import DataError
 from motionwire.signals.recording import Recording
+from motionwire.signals.timing import model_frames
 from motionwire_client.errors import LimitError
 from motionwire_client.protocol.messages import Classified, Segment
 from motionwire_client.protocol.rest import ClipResult, ClipResults, Segmentation
 from motionwire_service.jobs import inputs
-from motionwire_service.sessions import pushing
 
 if TYPE_CHECKING:
     from motionwire.clips.model import ClipModel
@@ -102,7 +102,7 @@ def _routine(model: "StreamModel", wanted: SegmentRequest) -> cycles.Routine | N
 
 
 def _checked_work(model: "StreamModel", recording: Recording) -> float:
-    work = pushing.of(len(recording), recording.times, recording.rate, model.manifest.rate)
+    work = model_frames(len(recording), recording.times, recording.rate, model.manifest.rate)
     if work > MAX_WORK:
         hours = MAX_WORK / model.manifest.rate / 3600
         raise LimitError(f"a recording for this model may last at most {hours:.0f} hours")

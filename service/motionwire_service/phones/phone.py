@@ -14,7 +14,7 @@ from motionwire.errors import DataError, StateError
 from motionwire.formats.parsers import sensor_logger
 from motionwire.signals.channels import Schema
 from motionwire.signals.merging import Merger, MergerState
-from motionwire.signals.timing import GAP_FRAMES, GAP_SECONDS
+from motionwire.signals.timing import longest_pause
 from motionwire_service.phones.push import Push
 
 PATIENCE_S = 5.0
@@ -116,7 +116,7 @@ class Phone:
         times, frames = self._merge({}, final=True)
         if not self.memo.chosen:
             return times, frames
-        gap = 2 * max(GAP_SECONDS, GAP_FRAMES / self._rate)
+        gap = 2 * longest_pause(self._rate)
         after = (self.memo.epoch or 0) / 1e9 + self.memo.newest + gap
         return np.append(times, after), np.vstack([frames, np.full(frames.shape[1], np.nan)])
 

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 
+from motionwire.signals.timing import model_frames
 from motionwire.stream.results import Update
 from motionwire_client.protocol.binary import Block
 from motionwire_client.protocol.messages import Error, Reply
@@ -183,7 +184,7 @@ class Connection:
         self._changed.set()
 
     def _cost(self, block: Block) -> float:
-        return pushing.of(len(block.frames), block.times, self._rate, self._model_rate)
+        return model_frames(len(block.frames), block.times, self._rate, self._model_rate)
 
     def _record(self, block: Block, update: Update, cost: float, now: float) -> None:
         self._work += cost
