@@ -24,7 +24,8 @@ KEY, OTHER_KEY = "first-key-0123456789", "other-key-0123456789"
 
 
 class Local:
-    def __init__(self, port):
+    def __init__(self, listener):
+        self.listener, port = listener, listener.getsockname()[1]
         self.port, self.url = port, f"http://127.0.0.1:{port}"
         self.socket_url = f"ws://127.0.0.1:{port}/v1/stream"
         self.http = httpx.Client(base_url=self.url, timeout=120, trust_env=False, verify=False)
@@ -41,10 +42,16 @@ def local(artifacts, store, **settings):
             yield handle.worker
 
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        handle = Local(listener.getsockname()[1])
+        handle = Local(listener)
         app = create_app(ServerSettings(artifacts, store=address, **settings), run)
         server = uvicorn.Server(
-            uvicorn.Config(app, ws=sockets.protocol(), log_config=None, timeout_graceful_shutdown=1)
+            uvicorn.Config(
+                app,
+                ws=sockets.protocol(),
+                ws_per_message_deflate=False,
+                log_config=None,
+                timeout_graceful_shutdown=1,
+            )
         )
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()

@@ -56,6 +56,8 @@ test("a lost summary is asked for again", async (t) => {
 });
 
 test("a half-open line is noticed and replaced", async (t) => {
+  const every = setInterval; // the client counts seconds of silence, and these are shorter
+  t.mock.method(globalThis, "setInterval", (tick, ms) => every(tick, ms / 10));
   const stream = await connect((await relay(t, once('"update"', "mute"))).url, options);
   for (const batch of batches(100)) stream.send(batch);
   await stream.end();

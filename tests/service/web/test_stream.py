@@ -181,13 +181,15 @@ def test_a_client_that_floods_and_never_reads_holds_up_only_itself_and_loses_its
     artifacts, tmp_path, motion, expected, monkeypatch
 ):
     monkeypatch.setattr(stream, "STALL_S", 0.3)
-    with local(artifacts / "imu", tmp_path) as server, Wire(server, close_timeout=0.1) as deaf:
-        session = deaf.start(motion)["session"]
+    with local(artifacts / "imu", tmp_path) as server, ExitStack() as stack:
         # Or the system's buffers would take every reply, and the server would never be held up.
+        server.listener.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 2**16)
+        deaf = stack.enter_context(Wire(server, close_timeout=0.1))
         deaf.socket.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 2**16)
+        session = deaf.start(motion)["session"]
         with deaf.socket.recv_flow_control:
             no_frames = b"\x82\x88" + bytes(12)
-            deaf.socket.socket.sendall(no_frames * 20_000)
+            deaf.socket.socket.sendall(no_frames * 5000)
             assert spans(whole_session(server, motion)[1]) == expected
             # Sooner than a missing pong would end it.
             wait_for(lambda: session not in server.worker.registry.connections, 30)
