@@ -19,6 +19,7 @@ from motionwire.stream.inference import readout
 from motionwire.stream.recogniser import Learned, Recogniser
 from motionwire.stream.results import Segment
 from motionwire.stream.session import Session
+from motionwire.stream.settings import MIN_CONFIDENCE
 
 
 @dataclass(frozen=True)
@@ -88,12 +89,17 @@ class StreamModel(Recogniser, Displayed):
         *,
         units: Mapping[str, str] | None = None,
         layout: str | None = None,
+        min_confidence: float | None = None,
     ) -> Session:
-        """Begin a stream. By default it has the training channels, in order, and their rate."""
+        """Begin a stream. By default it has the training channels, in order, and their rate.
+
+        A higher `min_confidence` gives fewer false segments, and misses more true ones.
+        """
         schema = Schema(
             tuple(self.manifest.channels if channels is None else channels), units, layout
         )
-        return Session(self, schema, self.manifest.rate if rate is None else rate)
+        least = MIN_CONFIDENCE if min_confidence is None else min_confidence
+        return Session(self, schema, self.manifest.rate if rate is None else rate, least)
 
     def resume(self, state: bytes) -> Session:
         """Go on from what `Session.to_bytes` gave."""
@@ -104,18 +110,22 @@ class StreamModel(Recogniser, Displayed):
                 f"and this is {self.manifest.version}"
             )
         session = self.session(
-            header["channels"], header["rate"], units=header["units"], layout=header["layout"]
+            header["channels"],
+            header["rate"],
+            units=header["units"],
+            layout=header["layout"],
+            min_confidence=header.get("min_confidence"),
         )
         session.restore(header, content)
         return session
 
-    def segment(self, recording: Recording) -> list[Segment]:
+    def segment(self, recording: Recording, min_confidence: float | None = None) -> list[Segment]:
         """The segments that streaming the recording would give."""
-        session = self._session_for(recording)
+        session = self._session_for(recording, min_confidence)
         return [*session.push(recording.frames, recording.times).segments, *session.end()]
 
-    def trace(self, recording: Recording) -> Trace:
-        session = self._session_for(recording)
+    def trace(self, recording: Recording, min_confidence: float | None = None) -> Trace:
+        session = self._session_for(recording, min_confidence)
         readings, given = session.trace(recording.frames, recording.times)
         given += [(segment, len(recording)) for segment in session.end()]
         delays = np.array([at - segment.end for segment, at in given], int)
@@ -135,10 +145,14 @@ class StreamModel(Recogniser, Displayed):
             actions.append(ActionStructure(label, stages, moves, seconds, ending, float(typical)))
         return actions
 
-    def _session_for(self, recording: Recording) -> Session:
+    def _session_for(self, recording: Recording, min_confidence: float | None) -> Session:
         try:
             return self.session(
-                recording.channels, recording.rate, units=recording.units, layout=recording.layout
+                recording.channels,
+                recording.rate,
+                units=recording.units,
+                layout=recording.layout,
+                min_confidence=min_confidence,
             )
         except DataError as error:
             raise DataError(f"{recording.name}: {error}") from error

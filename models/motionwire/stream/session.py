@@ -29,8 +29,11 @@ LOW_RATE = 0.4  # of the training rate
 class Session:
     """Made by `StreamModel.session` and `StreamModel.resume`. Use it from one thread at a time."""
 
-    def __init__(self, model: Recogniser, schema: Schema, rate: float):
+    def __init__(self, model: Recogniser, schema: Schema, rate: float, min_confidence: float):
         check_rate(rate)
+        if not 0 <= min_confidence <= 1:
+            raise DataError(f"min_confidence must be 0 to 1, not {min_confidence}")
+        self._min_confidence = float(min_confidence)
         manifest = model.manifest
         mapping = match(schema, Schema(manifest.channels, manifest.units, manifest.layout))
         equal = same_rate(rate, manifest.rate)
@@ -136,6 +139,7 @@ class Session:
             "units": dict(self._schema.units or {}),
             "layout": self._schema.layout,
             "rate": self._engine.source.rate,
+            "min_confidence": self._min_confidence,
             "segment_count": self.segment_count,
             "counts": self.counts,
             "open_from": [self.open_from, self._open_from_time],
@@ -229,6 +233,9 @@ class Session:
             return None
         if end_time - start_time < (self._shortest if whole else self._shortest_part)[action]:
             return None
+        confidence = self._model.segment_confidence(support)
+        if confidence < self._min_confidence:
+            return None
         if start < self.open_from + (self._shortest_pause if touches else 0):
             moved = start_time + (self.open_from - start) / (end - start) * (end_time - start_time)
             start = self.open_from
@@ -236,7 +243,6 @@ class Session:
         label, index = self._model.manifest.classes[action - 1], self.segment_count
         self.counts = {**self.counts, label: self.counts.get(label, 0) + 1}
         self.segment_count, self.open_from, self._open_from_time = index + 1, end, float(end_time)
-        confidence = self._model.segment_confidence(support)
         return Segment(
             index, label, start, end, float(start_time), float(end_time), confidence, primitive
         )

@@ -8,6 +8,8 @@ from motionwire.errors import DataError
 Variant = Literal["hybrid", "stm+dbm", "stm", "dbm", "slds"]
 VARIANTS: tuple[Variant, ...] = ("slds", "stm", "dbm", "stm+dbm", "hybrid")
 MIN_RATE, MAX_RATE = 1.0, 2000.0
+MIN_CONFIDENCE = 0.0
+"""A session leaves out segments with less, unless it is given another value."""
 
 
 @dataclass(frozen=True)

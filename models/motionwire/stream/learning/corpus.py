@@ -5,25 +5,22 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
 
 from motionwire.arrays import Floats, Ints
 from motionwire.errors import DataError
 from motionwire.scoring.folds import spelled_alike
 from motionwire.signals import timing
-from motionwire.signals.body import describe
+from motionwire.signals.activity import active_span
 from motionwire.signals.channels import Schema, common_schema, match, schema_of
 from motionwire.signals.pose import blank_lost_joints
 from motionwire.signals.recording import Interval, Recording
-from motionwire.signals.resampling import at_positions, even_positions, fill_gaps
+from motionwire.signals.resampling import at_positions, even_positions
 from motionwire.stream.inference.filter import BACKGROUND
 from motionwire.stream.settings import Settings, check_rate
 
 IGNORED = -1
 MAX_DEFAULT_RATE = 100.0  # people do not move faster than this can show
 MAX_CLASSES = 250
-IDLE = 0.2  # of a clip's brisk speed: its slower ends are background
-SMOOTHING_SECONDS = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,30 +157,8 @@ def _unbroken(whole: Take, recording: Recording, rate: float) -> list[Take]:
     return takes
 
 
-def comparable(frames: Floats, channels: tuple[str, ...]) -> Floats:
-    """Centred frames, in which the skeleton and each sensor have the same spread."""
-    body, frames = describe(channels), frames.astype(float)
-    fill_gaps(frames)
-    frames[~np.isfinite(frames)] = 0
-    frames -= frames.mean(axis=0)
-    variance = frames.var(axis=0)
-    for group in [sum(body.joints.values(), ()), *body.sensors.values()]:
-        if group:
-            variance[list(group)] = variance[list(group)].mean()
-    return frames / np.sqrt(np.where(variance > 0, variance, 1))
-
-
 def labelled_clip(clip: Recording) -> Recording:
-    """A clip with its class as one interval, from its first motion to its last.
-
-    A held pose has no brisk motion that stands out, and so fills its clip.
-    """
+    """A clip with its class as one interval, which leaves out its idle ends."""
     assert clip.label is not None
-    start, end = 0, len(clip)
-    if len(clip) > 3:
-        size = max(1, round(SMOOTHING_SECONDS * clip.rate))
-        smooth = uniform_filter1d(comparable(clip.frames, clip.channels), size, axis=0)
-        speed = uniform_filter1d(np.linalg.norm(np.gradient(smooth, axis=0), axis=1), size)
-        moving = np.flatnonzero(speed >= IDLE * np.percentile(speed, 95))
-        start, end = int(moving[0]), int(moving[-1]) + 1
+    start, end = active_span(clip.frames, clip.channels, clip.rate)
     return replace(clip, intervals=(Interval(clip.label, start, end),))

@@ -13,9 +13,10 @@ from scipy.signal import find_peaks
 
 from motionwire.arrays import Floats, Ints
 from motionwire.compiled import lean_kernel
+from motionwire.signals.activity import comparable
 from motionwire.signals.resampling import at_positions
 from motionwire.stream.inference.filter import BACKGROUND
-from motionwire.stream.learning.corpus import IGNORED, Corpus, comparable
+from motionwire.stream.learning.corpus import IGNORED, Corpus
 
 SHORTEST_SECONDS = 0.3
 LONGEST_SECONDS = 15.0
