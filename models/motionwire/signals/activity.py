@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from motionwire.arrays import Floats
-from motionwire.signals.body import describe
+from motionwire.arrays import Floats, Ints
+from motionwire.signals.body import Body, describe
 from motionwire.signals.resampling import fill_gaps
 
 IDLE = 0.2  # of a take's brisk speed
@@ -21,10 +21,8 @@ def comparable(frames: Floats, channels: Sequence[str]) -> Floats:
     frames[~np.isfinite(frames)] = 0
     frames -= frames.mean(axis=0)
     variance = frames.var(axis=0)
-    skeletons = [sum(part.joints.values(), ()) for part in (body, *body.hands)]
-    for group in [*skeletons, *body.sensors.values()]:
-        if group:
-            variance[list(group)] = variance[list(group)].mean()
+    for columns in [*_skeletons(body), *map(np.array, body.sensors.values())]:
+        variance[columns] = variance[columns].mean()
     return frames / np.sqrt(np.where(variance > 0, variance, 1))
 
 
@@ -47,10 +45,14 @@ def active_span(frames: Floats, channels: Sequence[str], rate: float) -> tuple[i
 
 def _ends_in_a_new_pose(frames: Floats, channels: Sequence[str]) -> bool:
     """A body or a hand that has only gone to another place is in the same pose."""
-    body, moved = describe(channels), frames - frames[0]
+    moved = frames - frames[0]
     farthest = np.linalg.norm(moved, axis=1).max()
-    for part in (body, *body.hands):
-        if part.joints:
-            joints = np.array(list(part.joints.values()))
-            moved[:, joints] -= moved[:, joints].mean(axis=1, keepdims=True)
+    for joints in _skeletons(describe(channels)):
+        moved[:, joints] -= moved[:, joints].mean(axis=1, keepdims=True)
     return bool(np.linalg.norm(moved[-1]) > NEW_POSE * farthest)
+
+
+def _skeletons(body: Body) -> list[Ints]:
+    """The (joint, axis) columns of the body, and of each hand."""
+    parts = [body.joints, *(hand.joints for hand in body.hands)]
+    return [np.array(list(joints.values())) for joints in parts if joints]
