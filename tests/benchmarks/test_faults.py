@@ -13,6 +13,7 @@ if sys.platform != "linux":
 
 from benchmarks.faults import checking, kinds
 from benchmarks.faults.rig import Rig
+from motionwire_client import aio
 from tests.kept_models import kept_model
 
 PLANS = {
@@ -37,7 +38,13 @@ def test_the_short_run_has_every_kind_of_fault():
 
 @pytest.mark.parametrize("store", PLANS)
 @pytest.mark.slow
-def test_clients_and_the_feed_end_with_the_undisturbed_segments(store, models, needs, tmp_path):
+def test_clients_and_the_feed_end_with_the_undisturbed_segments(
+    store, models, needs, tmp_path, monkeypatch
+):
+    # Clients notice a silent line sooner, so that the run does not wait for that.
+    monkeypatch.setattr(aio, "PING_EVERY_S", 0.5)
+    monkeypatch.setattr(aio, "PING_TIMEOUT_S", 2.0)
+    monkeypatch.setattr(aio, "OPEN_TIMEOUT_S", 5.0)
     if store != "sqlite":
         needs("redis-server")
     with Rig(store, tmp_path, models, seed=0).processes() as rig:
