@@ -19,7 +19,7 @@ from tests.kept_models import kept_model
 PLANS = {
     "sqlite": "drop fill_disk kill takeover drop_at_end damage retrain half_open drain",
     "redis": "silence fill_redis cut_power drop_twice stall_redis restart_redis lose_version",
-    "sentinel": "takeover fail_over drop split_brain",
+    "sentinel": "takeover fail_over drop",
 }
 
 
@@ -31,9 +31,9 @@ def models(artifacts, tmp_path_factory):
     return [artifacts / "imu", other]
 
 
-def test_the_short_run_has_every_kind_of_fault():
+def test_the_short_runs_have_every_kind_of_fault():
     planned = {getattr(kinds, name) for plan in PLANS.values() for name in plan.split()}
-    assert planned == kinds.KINDS.keys()
+    assert planned | {kinds.split_brain} == kinds.KINDS.keys()
 
 
 @pytest.mark.parametrize("store", PLANS)
@@ -59,3 +59,17 @@ def test_clients_and_the_feed_end_with_the_undisturbed_segments(
         spoiled.segments[0].end += 1
         checking.check(rig)
     assert [spoiled.session in complaint for complaint in rig.complaints] == [True, True]
+
+
+@pytest.mark.slow
+def test_after_two_primaries_clients_and_a_new_reader_of_the_feed_have_every_segment(
+    models, needs, tmp_path
+):
+    """Not so a follower: a cursor from the primary that is then demoted can skip segments."""
+    needs("redis-server")
+    with Rig("sentinel", tmp_path, models, seed=0).processes() as rig:
+        asyncio.run(rig.run([kinds.split_brain]))
+        outcomes = checking.check(rig)
+    # The follower is blamed only where the feed itself is exactly what the client holds.
+    assert [each for each in rig.complaints if "the follower's copy of" not in each] == []
+    assert outcomes[checking.EXACT]

@@ -16,6 +16,8 @@ from tests.service.harness import KEY, bearer, local
 def test_every_route_with_data_is_under_the_servers_checks(artifacts, tmp_path):
     with local(artifacts / "imu", tmp_path, api_keys=(KEY,), max_upload_mb=1) as server:
         for route in console.router.routes:
+            if route.path in ("/", "/console/certificate.crt", "/console/static/{name}"):
+                continue  # the page's own files
             (method,), path = route.methods, route.path.format(name="imu")
             assert server.http.request(method, path).status_code == 401, path
             foreign = bearer(KEY) | {"Origin": "https://other.example"}
