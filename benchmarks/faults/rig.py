@@ -106,6 +106,10 @@ class Rig:
             while not condition((await self.http.get(f"{server.url}/v1/models")).json()):
                 await asyncio.sleep(0.1)
 
+    def reset_follower(self):
+        """Forget what it read, so that it starts again with no cursor."""
+        self.followed, self._cursor = [], ""
+
     def feeds(self):
         """All that the follower read, and the feed as a new follower finds it."""
         with httpx.Client(base_url=self.servers[0].url, headers=serving.BEARER) as http:

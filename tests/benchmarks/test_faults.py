@@ -62,14 +62,14 @@ def test_clients_and_the_feed_end_with_the_undisturbed_segments(
 
 
 @pytest.mark.slow
-def test_after_two_primaries_clients_and_a_new_reader_of_the_feed_have_every_segment(
+def test_after_two_primaries_clients_and_a_new_reader_of_the_feed_pass_the_checks(
     models, needs, tmp_path
 ):
-    """Not so a follower: a cursor from the primary that is then demoted can skip segments."""
+    """A follower is left out: the cursor that it held meanwhile can skip segments."""
     needs("redis-server")
     with Rig("sentinel", tmp_path, models, seed=0).processes() as rig:
         asyncio.run(rig.run([kinds.split_brain]))
+        rig.reset_follower()
         outcomes = checking.check(rig)
-    # The follower is blamed only where the feed itself is exactly what the client holds.
-    assert [each for each in rig.complaints if "the follower's copy of" not in each] == []
-    assert outcomes[checking.EXACT]
+    assert rig.complaints == []
+    assert outcomes[checking.EXACT] and outcomes[checking.FED]
