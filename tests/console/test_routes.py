@@ -75,3 +75,14 @@ def test_bones_reach_across_absent_joints():
     assert {"hip_right", "ankle_right"} in bones
     assert len(bones) == len(drawn.joints) - 1
     assert figure.of(["acc_x", "acc_y", "acc_z"], None) is None
+
+
+def test_two_hands_with_no_wrists_are_each_drawn_in_one_piece():
+    fingers = ("thumb", "index", "middle", "ring", "pinky")
+    joints = ["palm", *(f"{finger}_{joint}" for finger in fingers for joint in ("a", "b", "tip"))]
+    channels = [f"{s}_{j}_{axis}" for s in ("left", "right") for j in joints for axis in "xy"]
+    drawn = figure.of(channels, None)
+    bones = {frozenset(drawn.joints[end].name for end in bone) for bone in drawn.bones}
+    assert {"palm_left", "index_a_left"} in bones
+    assert {"ring_b_right", "ring_tip_right"} in bones
+    assert (len(bones), drawn.hands_only, drawn.hips) == (30, True, [0, 16])

@@ -106,7 +106,7 @@ TEXT_FORMS = {
     "units": TextForm(
         str, "UNITS", "Units that the files do not state: acc=g,gyro=deg/s.", parse_units
     ),
-    "layout": TextForm(str, "NAME", "The vendor's skeleton, such as kinect_v2 or mediapipe_world."),
+    "layout": TextForm(str, "NAME", "The vendor's skeleton, such as kinect_v2, coco_17 or leap."),
     "aspect": TextForm(
         str, "W:H", "The shape of the picture, for image landmarks: 16:9.", parse_aspect
     ),

@@ -109,7 +109,7 @@ def infer_layout(recording: Recording) -> str | None:
         return recording.layout
     parts, named = describe(recording.channels), skeletons.named_by(recording.channels)
     if not parts.joints:
-        return named
+        return hand_layout(recording, parts.hands) if parts.hands else named
     torsos = body_axis(recording, parts)
     if not len(torsos):
         return named
@@ -117,6 +117,27 @@ def infer_layout(recording: Recording) -> str | None:
     if abs(torso[1]) <= 0.8 * np.linalg.norm(torso):
         return named
     return skeletons.nearest_layout(recording.channels, up=torso[1])
+
+
+def hand_layout(recording: Recording, hands: Sequence[fingers.Hand]) -> str:
+    """The tracker whose names these are. MediaPipe's two kinds differ in their origins."""
+    keys = set(map(skeletons.hand_joint_key, hands[0].joints))
+    leap, mediapipe = (
+        keys == set(map(skeletons.hand_joint_key, skeletons.LAYOUTS[name].joints))
+        for name in ("leap", "mediapipe_hand_world")
+    )
+    frames = recording.frames[:: 1 + len(recording) // 2000]
+    alike = [np.array([hand.joints[point] for point in hand.points]) for hand in hands]
+    points = np.concatenate([frames[:, at] for at in alike if at.shape == alike[0].shape])
+    points = points[np.isfinite(points).all(axis=(1, 2)) & points.any(axis=(1, 2))]
+    if not (mediapipe and len(points)):
+        return "leap" if leap else skeletons.ANY_HAND
+    size = np.median(np.linalg.norm(np.ptp(points, axis=1), axis=1))
+    middles, wrist_depths = points.mean(axis=1), points[:, 0, 2:]
+    if np.all(np.abs(wrist_depths) < 0.01 * size) and np.all(np.median(middles, axis=0)[:2] > 0.05):
+        return "mediapipe_hand_image"
+    centred = np.linalg.norm(middles, axis=1).max() < 0.5 * size
+    return "mediapipe_hand_world" if centred and size < 0.5 else skeletons.ANY_HAND
 
 
 def body_axis(recording: Recording, parts: Body) -> Floats:

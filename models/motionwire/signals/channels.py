@@ -1,21 +1,21 @@
 """Match a source's channels to a model's: by name, then by units and skeleton."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from motionwire import wording
 from motionwire.arrays import Floats, Ints
 from motionwire.errors import DataError
-from motionwire.signals import body, names, skeletons, units
+from motionwire.signals import body, hand_matching, names, skeletons, units
+from motionwire.signals.hand_matching import Terms
 from motionwire.signals.recording import Recording
 
 _WAYS = [
     [tuple(map(names.key, way.split("+"))) for way in ways.split()] for ways in body.SENSOR_ALIASES
 ]
-_Terms = list[tuple[int, float]]
 
 
 @dataclass(frozen=True)
@@ -62,43 +62,89 @@ def common_schema(schemas: Sequence[Schema], channels: Sequence[str]) -> Schema:
 
 def match(source: Schema, model: Schema) -> ChannelMap:
     """How to make the model's channels from the source's, or a `DataError` that says why not."""
+    source, model = (
+        replace(side, layout=skeletons.layout_named(side.layout)) if side.layout else side
+        for side in (source, model)
+    )
+    # A model that took a hand for unrelated channels has no hand layout, and goes by names alone.
+    if model.layout in skeletons.HAND_LAYOUTS:
+        return _match_hands(source, model, model.layout)
+    if source.layout in skeletons.HAND_LAYOUTS:
+        source = replace(source, layout=None)
+    return _match_body(source, model)
+
+
+def _match_hands(source: Schema, model: Schema, model_layout: str) -> ChannelMap:
+    finder = _Finder(source.channels)
+    hands = hand_matching.pair(source.channels, source.layout, model.channels, model_layout)
+    found = [
+        hands.terms.get(column) or finder.terms(name, stand_ins=False)
+        for column, name in enumerate(model.channels)
+    ]
+    if missing := [name for name, terms in zip(model.channels, found, strict=True) if not terms]:
+        raise _not_there(missing, source)
+    if source.layout and hands.crossing:
+        used = {column for terms in hands.terms.values() for column, _ in terms}
+        source = _with_unit(source, [source.channels[column] for column in used], source.layout)
+        model = _with_unit(model, [model.channels[column] for column in hands.terms], model_layout)
+    return _converted(found, source, model, [*hands.notices, *finder.notices()])
+
+
+def _match_body(source: Schema, model: Schema) -> ChannelMap:
     finder, notices = _Finder(source.channels), []
     layout, model_layout = _layouts(source, model)
     crossing = layout is not None and model_layout is not None and layout != model_layout
+    flat = layout and "z" not in skeletons.LAYOUTS[layout].axes
+    if flat and skeletons.has_depth(model.channels) and not finder.has_axis("z"):
+        raise DataError(f"the model's skeleton has depth (z), and {layout} has only x and y")
     found = [finder.terms(name, stand_ins=crossing) for name in model.channels]
     missing = [name for name, terms in zip(model.channels, found, strict=True) if not terms]
     if missing:
         notices.append(_do_without(missing, source, model, finder, crossing))
     notices += finder.notices()
 
-    source_units = units.by_channel(source.units, source.channels)
-    model_units = units.by_channel(model.units, model.channels)
-    signs = dict.fromkeys(names.AXES, 1)
     if layout and model_layout and crossing:
-        ours, theirs = skeletons.LAYOUTS[model_layout], skeletons.LAYOUTS[layout]
-        signs = {a: s * t for a, s, t in zip(names.AXES, ours.signs, theirs.signs, strict=True)}
-        model_units = _joint_units(model.channels, ours.unit) | model_units
+        signs = dict(zip(names.AXES, skeletons.signs_between(layout, model_layout), strict=True))
+        for row, name in enumerate(model.channels):
+            sign = signs[skeletons.stem_and_axis(name)[1]] if skeletons.is_joint(name) else 1
+            found[row] = [(column, sign * weight) for column, weight in found[row]]
+        model = _with_unit(model, filter(skeletons.is_joint, model.channels), model_layout)
         notices.append(f"the {layout} skeleton is mapped onto the model's {model_layout}")
-        if layout == "mediapipe_world":
+        if not skeletons.LAYOUTS[layout].travels:
             notices.append(
                 "world landmarks do not show the hips moving, which the model learned from"
             )
-    if layout and (crossing or (source.layout and model_units and layout != "mediapipe_image")):
-        source_units = _joint_units(source.channels, skeletons.LAYOUTS[layout].unit) | source_units
+    if layout:
+        comparable = source.layout and units.by_channel(model.units, model.channels)
+        if crossing or (comparable and not skeletons.LAYOUTS[layout].in_picture):
+            source = _with_unit(source, filter(skeletons.is_joint, source.channels), layout)
+    return _converted(found, source, model, notices)
 
+
+def _with_unit(schema: Schema, joints: Iterable[str], layout: str) -> Schema:
+    """With the layout's unit for those of the channels `joints` that state none."""
+    usual = dict.fromkeys(joints, skeletons.LAYOUTS[layout].unit)
+    return replace(schema, units=usual | units.by_channel(schema.units, schema.channels))
+
+
+def _converted(
+    found: Sequence[Terms], source: Schema, model: Schema, notices: list[str]
+) -> ChannelMap:
+    """The map in which each model channel is its terms, in the model's unit."""
+    source_units = units.by_channel(source.units, source.channels)
+    model_units = units.by_channel(model.units, model.channels)
     width = max(map(len, found), default=1)
     columns = np.zeros((len(found), width), np.int64)
     weights = np.zeros((len(found), width), np.float32)
     unconverted = defaultdict(list)
     for row, (name, terms) in enumerate(zip(model.channels, found, strict=True)):
         columns[row], weights[row] = (terms[0][0], 0) if terms else (0, np.nan)
-        sign = signs[skeletons.stem_and_axis(name)[1]] if skeletons.is_joint(name) else 1
         for term, (column, weight) in enumerate(terms):
             given, wanted = source_units.get(source.channels[column]), model_units.get(name)
             factor = units.factor(given, wanted) if given and wanted else None
             if given and factor is None:
                 unconverted[given, wanted].append(name)
-            columns[row, term], weights[row, term] = column, weight * sign * (factor or 1)
+            columns[row, term], weights[row, term] = column, weight * (factor or 1)
     notices += [_unit_notice(*pair, channels) for pair, channels in unconverted.items()]
     return ChannelMap(columns, weights, tuple(notices))
 
@@ -121,7 +167,7 @@ class _Finder:
     def has_axis(self, axis: str) -> bool:
         return not skeletons.JOINT_KEYS.isdisjoint(self._vectors[axis])
 
-    def terms(self, name: str, stand_ins: bool) -> _Terms:
+    def terms(self, name: str, stand_ins: bool) -> Terms:
         if same := self._keyed.get(names.key(name)):
             if sum(self._channels[column] == name for column in same) != 1 and len(same) > 1:
                 twins = wording.listed([self._channels[column] for column in same])
@@ -145,26 +191,23 @@ class _Finder:
         return [f"using {wording.listed(pairs, 6)}"] if pairs else []
 
 
-def _joint_units(channels: Sequence[str], unit: str) -> dict[str, str]:
-    return {name: unit for name in channels if skeletons.is_joint(name)}
-
-
 def _layouts(source: Schema, model: Schema) -> tuple[str | None, str | None]:
     """Each side's skeleton: as declared, else as its joint names show."""
-    layout, model_layout = (
-        skeletons.layout_named(side.layout) if side.layout else None for side in (source, model)
-    )
+    layout, model_layout = source.layout, model.layout
     if not skeletons.joints_in(model.channels):
         return None, None
     named, model_named = skeletons.named_by(source.channels), skeletons.named_by(model.channels)
-    if model_layout is None and model_named:
+    if model_layout is None and model_named and "z" in skeletons.LAYOUTS[model_named].axes:
         same_names = (
             layout and skeletons.LAYOUTS[layout].joints == skeletons.LAYOUTS[model_named].joints
         )
         model_layout = layout if same_names else model_named
+    shared = skeletons.joints_in(model.channels) <= skeletons.joints_in(source.channels)
+    if named and shared and "z" not in skeletons.LAYOUTS[named].axes:
+        named = None  # keypoints' names are too common to say that the axes differ
     if model_layout is None and layout:
-        shared = skeletons.joints_in(model.channels) <= skeletons.joints_in(source.channels)
-        model_layout = layout if shared else "kinect_v1"  # the axes of most skeleton data
+        # Kinect's are the axes of most skeleton data.
+        model_layout = layout if shared else model_named or "kinect_v1"
     # A source that says nothing, and names its joints as the model does, is the same device.
     return layout or (model_layout if named in (None, model_named) else named), model_layout
 
@@ -179,12 +222,16 @@ def _do_without(
         for name in missing
     )
     if not (crossing and spared and 3 * len(missing) <= 2 * len(joints)):
-        raise DataError(
-            f"the model needs channels that are not there: {wording.listed(missing, 12)} "
-            f"(there are {wording.listed(source.channels, 12) or 'none'})"
-        )
+        raise _not_there(missing, source)
     lacking = list(dict.fromkeys(name[:-1].rstrip("_") for name in missing))
     return f"the model runs without joints that this skeleton lacks: {wording.listed(lacking)}"
+
+
+def _not_there(missing: Sequence[str], source: Schema) -> DataError:
+    return DataError(
+        f"the model needs channels that are not there: {wording.listed(missing, 12)} "
+        f"(there are {wording.listed(source.channels, 12) or 'none'})"
+    )
 
 
 def _unit_notice(given: str, wanted: str | None, channels: Sequence[str]) -> str:

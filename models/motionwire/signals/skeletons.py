@@ -1,7 +1,7 @@
 """Skeletons: which names are joints, the vendors' layouts, and the exchange of left and right.
 
 Any joint of the body can be normalised (`is_body_part`). Only the joints that some vendor tracks
-can be mapped from one skeleton onto another (`is_joint`).
+can be mapped from one skeleton onto another (`is_joint`). Hands are mapped by `hand_matching`.
 """
 
 import re
@@ -19,7 +19,10 @@ from motionwire.signals import names
 
 SIDES = ("left", "right")
 IMAGE_WIDTH, IMAGE_HEIGHT = "image width", "image height"
+PIXELS = "px"
 """The units of image landmarks."""
+ANY_HAND = "hand"
+"""The layout of a hand whose tracker, and so whose axes and unit, are not known."""
 _BODY_PART = re.compile(
     r"(?:(?:left|right|l|r|mid|big|small)_?)*"
     r"(?:hip|spine|pelvis|torso|chest|neck|head|nose|eye|ear|mouth|clavicle|shoulder|elbow|wrist|"
@@ -37,10 +40,17 @@ class Layout:
     unit: str
     signs: tuple[int, int, int]
     """Times these, x is to the camera's left, y is up and z is away from the camera."""
+    axes: str = "xyz"
+    travels: str = "xyz"
+    """The axes along which it shows movement from place to place."""
 
     @property
     def channels(self) -> tuple[str, ...]:
-        return tuple(f"{joint}_{axis}" for joint in self.joints for axis in names.AXES)
+        return tuple(f"{joint}_{axis}" for joint in self.joints for axis in self.axes)
+
+    @property
+    def in_picture(self) -> bool:
+        return self.unit in (IMAGE_HEIGHT, PIXELS)
 
 
 def _limbs(parts: str) -> str:
@@ -73,7 +83,52 @@ _MEDIAPIPE = _layout(
     "m",
     (-1, -1, 1),
 )
-LAYOUTS = {
+_FACE = "nose *_eye *_ear"
+_OPENPOSE_ARMS = (
+    "nose neck right_shoulder right_elbow right_wrist left_shoulder left_elbow left_wrist"
+)
+_OPENPOSE_REST = (
+    "right_hip right_knee right_ankle left_hip left_knee left_ankle "
+    "right_eye left_eye right_ear left_ear"
+)
+
+
+def _keypoints(joints: str, chains: str) -> Layout:
+    """A body in a picture, with no depth."""
+    return replace(_layout(joints, chains, PIXELS, (-1, -1, 1)), axes="xy", travels="xy")
+
+
+def _fingers(fingers: str, joints: str) -> list[str]:
+    """Each finger as a chain of its joints."""
+    return [" ".join(f"{finger}_{j}" for j in joints.split()) for finger in fingers.split()]
+
+
+_THUMB = "thumb_cmc thumb_mcp thumb_ip thumb_tip"
+_MEDIAPIPE_FINGERS = _fingers("index_finger middle_finger ring_finger pinky", "mcp pip dip tip")
+_MEDIAPIPE_HAND = _layout(
+    " ".join(["wrist", _THUMB, *_MEDIAPIPE_FINGERS]),
+    f"wrist {_THUMB}, wrist index_finger_mcp middle_finger_mcp ring_finger_mcp pinky_mcp wrist, "
+    + ",".join(_MEDIAPIPE_FINGERS),
+    "m",
+    (-1, -1, 1),
+)
+# The ends of Leap's bones. A thumb's first bone has no length there, so it has one joint fewer.
+_LEAP_FINGERS = _fingers("index middle ring pinky", "cmc mcp pip dip tip")
+_HANDS = {
+    "mediapipe_hand_world": replace(_MEDIAPIPE_HAND, travels=""),
+    "mediapipe_hand_image": replace(_MEDIAPIPE_HAND, unit=IMAGE_HEIGHT, travels="xy"),
+    # On a desk, x is to the user's right and z towards them: as a Kinect in front sees them.
+    "leap": _layout(
+        " ".join(["palm wrist", _THUMB, *_LEAP_FINGERS]),
+        ",".join(f"wrist {chain}" for chain in ["palm", _THUMB, *_LEAP_FINGERS]),
+        "mm",
+        (1, 1, 1),
+    ),
+    ANY_HAND: replace(_MEDIAPIPE_HAND, unit=""),
+}
+HAND_LAYOUTS = tuple(_HANDS)
+"""Each names one hand's joints. Two hands have `left_` and `right_` before them."""
+_BODIES = {
     "kinect_v1": _layout(
         f"hip_center spine shoulder_center head {_KINECT_LIMBS}",
         f"hip_center spine shoulder_center head, shoulder_center {_ARM}, hip_center {_LEG}",
@@ -96,20 +151,36 @@ LAYOUTS = {
         "mm",
         (-1, -1, 1),
     ),
-    "mediapipe_world": _MEDIAPIPE,
-    "mediapipe_image": replace(_MEDIAPIPE, unit=IMAGE_HEIGHT),
+    "mediapipe_world": replace(_MEDIAPIPE, travels=""),
+    "mediapipe_image": replace(_MEDIAPIPE, unit=IMAGE_HEIGHT, travels="xy"),
+    "coco_17": _keypoints(
+        "nose " + _pairs("eye ear shoulder elbow wrist hip knee ankle"),
+        f"{_FACE} *_shoulder *_elbow *_wrist, left_eye right_eye, left_shoulder right_shoulder, "
+        "left_hip right_hip, *_shoulder *_hip *_knee *_ankle",
+    ),
+    "openpose_18": _keypoints(
+        f"{_OPENPOSE_ARMS} {_OPENPOSE_REST}",
+        f"neck {_FACE}, neck *_shoulder *_elbow *_wrist, neck *_hip *_knee *_ankle",
+    ),
+    "openpose_25": _keypoints(
+        f"{_OPENPOSE_ARMS} mid_hip {_OPENPOSE_REST} "
+        "left_big_toe left_small_toe left_heel right_big_toe right_small_toe right_heel",
+        f"neck {_FACE}, neck *_shoulder *_elbow *_wrist, "
+        "neck mid_hip *_hip *_knee *_ankle *_big_toe *_small_toe, *_ankle *_heel",
+    ),
 }
+LAYOUTS = _BODIES | _HANDS
 
 # Places on the body, each with the ways to find it, best first. `a+b` is the middle of joints.
 _PLACES = (
-    "hip_center spine_base pelvis",
+    "hip_center spine_base pelvis mid_hip",
     "spine spine_mid spine_navel torso",
     "spine_chest spine_mid+spine_shoulder spine+shoulder_center",
     "shoulder_center spine_shoulder neck",
     "head ear_left+ear_right nose",
     "hand_* wrist_*+index_*+pinky_*",
     "hand_tip_* index_*",
-    "foot_* foot_index_*",
+    "foot_* foot_index_* big_toe_*",
 )
 # Where a skeleton has no spine: each joint's height, from 0 at the hips to 1 at the shoulders.
 # Kinect v1's are medians over its recordings, and are far from what their names suggest.
@@ -119,6 +190,7 @@ _ALONG_TORSO = {
     "shouldercenter": 1.28,
     "spinebase": 0.0,
     "pelvis": 0.0,
+    "midhip": 0.0,
     "spinemid": 0.5,
     "spinenavel": 0.5,
     "torso": 0.5,
@@ -139,6 +211,17 @@ def layout_named(name: str) -> str:
         if names.key(known) == names.key(name):
             return known
     raise DataError(f"the layout must be one of {', '.join(LAYOUTS)}, not {name!r}")
+
+
+def joints_of(layout: str, *, two_hands: bool = False) -> tuple[str, ...]:
+    """In the vendor's order. Of two hands, the left comes first."""
+    joints = LAYOUTS[layout].joints
+    return tuple(f"{side}_{joint}" for side in SIDES for joint in joints) if two_hands else joints
+
+
+def signs_between(layout: str, other: str) -> list[int]:
+    """What to multiply x, y and z by, to go from one layout's axes to the other's."""
+    return [a * b for a, b in zip(LAYOUTS[layout].signs, LAYOUTS[other].signs, strict=True)]
 
 
 def side_last(name: str) -> str:
@@ -172,8 +255,18 @@ def joint_key(joint: str) -> str:
     return names.key(side_last(names.tidy(joint)))
 
 
-_KEYS = {name: frozenset(map(joint_key, layout.joints)) for name, layout in LAYOUTS.items()}
-JOINT_KEYS = frozenset({"torso"}).union(*_KEYS.values())
+def hand_joint_key(stem: str) -> str:
+    """The same for `wrist`, `wrist_left` and `hand2_wrist`, named by `side_last`."""
+    joint = re.sub("^.*?(?=wrist|palm|thumb|index|middle|ring|pinky|little)", "", stem)
+    return names.key(re.sub("_(left|right)$", "", joint))
+
+
+_KEYS = {name: frozenset(map(joint_key, layout.joints)) for name, layout in _BODIES.items()}
+_FLAT = [name for name, layout in _BODIES.items() if layout.axes == "xy"]
+_DEEP = [name for name in _BODIES if name not in _FLAT]
+_DEEP_KEYS = frozenset({"torso"}).union(*(_KEYS[name] for name in _DEEP))
+JOINT_KEYS = _DEEP_KEYS.union(*_KEYS.values())
+"""Of bodies."""
 
 
 def stem_and_axis(channel: str) -> tuple[str, str]:
@@ -208,17 +301,26 @@ def joints_in(channels: Sequence[str]) -> set[str]:
     return {joint_key(name[:-1]) for name in tidied if name.endswith("x")} & JOINT_KEYS
 
 
+def has_depth(channels: Sequence[str]) -> bool:
+    return any(is_joint(name) and stem_and_axis(name)[1] == "z" for name in channels)
+
+
 def named_by(channels: Sequence[str]) -> str | None:
     """The one vendor whose joint names these are. World and image landmarks count as one."""
     joints = joints_in(channels)
-    fitting = [name for name, keys in _KEYS.items() if joints <= keys and name != "mediapipe_image"]
+    # Keypoints have the names that nearly everyone uses, so only the whole set of them tells.
+    if not has_depth(channels) and (flat := [name for name in _FLAT if joints == _KEYS[name]]):
+        return flat[0]
+    joints &= _DEEP_KEYS
+    fitting = [name for name in _DEEP if joints <= _KEYS[name] and name != "mediapipe_image"]
     return fitting[0] if len(fitting) == 1 and len(joints) > 3 else None
 
 
 def nearest_layout(channels: Sequence[str], up: float) -> str:
     """The nearest in joint names, of the layouts in which y has the sign of `up` going upwards."""
     joints = joints_in(channels)
-    upright = [name for name, layout in LAYOUTS.items() if layout.signs[1] * up > 0]
+    possible = _DEEP if has_depth(channels) else _BODIES
+    upright = [name for name in possible if LAYOUTS[name].signs[1] * up > 0]
     return max(upright, key=lambda name: len(joints & _KEYS[name]) / len(joints | _KEYS[name]))
 
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from motionwire.signals import body, skeletons
+from motionwire.signals import body, hand_matching, skeletons
+from motionwire.signals.fingers import Hand
 from motionwire_client.protocol.messages import Reply
 
 
@@ -18,40 +19,63 @@ class Figure(Reply):
     joints: list[Joint]
     bones: list[list[int]]
     hips: list[int]
+    """With no body, the root of each hand."""
     shoulders: list[int]
+    """With no body, the middle knuckle of each hand."""
     signs: list[int] | None
     """Times these, y is up and z is away from the camera. Null if the vendor is unknown."""
+    hands_only: bool
 
 
 def of(channels: Sequence[str], layout: str | None) -> Figure | None:
-    """None where the channels hold no skeleton."""
+    """None where the channels hold no skeleton and no hand."""
     parts = body.describe(channels)
-    if not parts.joints:
+    if not parts.joints and not parts.hands:
         return None
-    places = {skeletons.joint_key(name): place for place, name in enumerate(parts.joints)}
-    declared = skeletons.LAYOUTS[skeletons.layout_named(layout)] if layout else None
-    nearest = declared or max(
-        skeletons.LAYOUTS.values(),
+    layout = skeletons.layout_named(layout) if layout else None
+    declared = skeletons.LAYOUTS[layout] if layout and layout != skeletons.ANY_HAND else None
+    joints = parts.joints | {n: axes for hand in parts.hands for n, axes in hand.joints.items()}
+    places = {name: place for place, name in enumerate(joints)}
+    bones = [bone for hand in parts.hands for bone in _hand_bones(hand, places)]
+    hips = [hand.points[0] for hand in parts.hands]
+    shoulders = [hand_matching.places(hand)["middle_mcp"] for hand in parts.hands]
+    if parts.joints:
+        keyed = {skeletons.joint_key(name): places[name] for name in parts.joints}
+        bones += _body_bones(None if layout in skeletons.HAND_LAYOUTS else declared, keyed)
+        hips, shoulders = list(parts.hips), list(parts.shoulders)
+    # Depth guessed from one picture is off by whole limbs, and would spoil the drawing.
+    drawn = 2 if declared and declared.in_picture else 3
+    return Figure(
+        joints=[Joint(name=name, columns=list(axes[:drawn])) for name, axes in joints.items()],
+        bones=bones,
+        hips=[places[name] for name in hips],
+        shoulders=[places[name] for name in shoulders],
+        signs=list(declared.signs) if declared else None,
+        hands_only=not parts.joints,
+    )
+
+
+def _body_bones(declared: skeletons.Layout | None, places: dict[str, int]) -> list[list[int]]:
+    layout = declared or max(
+        (known for name, known in skeletons.LAYOUTS.items() if name not in skeletons.HAND_LAYOUTS),
         key=lambda known: len(places.keys() & set(map(skeletons.joint_key, known.joints))),
     )
-    # Depth guessed from one picture is off by whole limbs, and would spoil the drawing.
-    drawn = 2 if declared is skeletons.LAYOUTS["mediapipe_image"] else 3
-    return Figure(
-        joints=[
-            Joint(name=name, columns=list(axes[:drawn])) for name, axes in parts.joints.items()
-        ],
-        bones=_bones(nearest, places),
-        hips=[places[skeletons.joint_key(name)] for name in parts.hips],
-        shoulders=[places[skeletons.joint_key(name)] for name in parts.shoulders],
-        signs=list(declared.signs) if declared else None,
+    return _bones(
+        [(skeletons.joint_key(a), skeletons.joint_key(b)) for a, b in layout.bones], places
     )
 
 
-def _bones(layout: skeletons.Layout, places: dict[str, int]) -> list[list[int]]:
-    """The layout's bones. Where a joint is absent, its neighbours are joined across it."""
+def _hand_bones(hand: Hand, places: dict[str, int]) -> list[list[int]]:
+    """Leap's bones for a hand with a palm, and else MediaPipe's."""
+    present = {place: places[stem] for place, stem in hand_matching.places(hand).items()}
+    bones = skeletons.LAYOUTS["leap" if "palm" in present else skeletons.ANY_HAND].bones
+    return _bones([(a.replace("_finger", ""), b.replace("_finger", "")) for a, b in bones], present)
+
+
+def _bones(bones: Sequence[tuple[str, str]], places: dict[str, int]) -> list[list[int]]:
+    """Where a joint is absent, its neighbours are joined across it."""
     neighbours: dict[str, list[str]] = {}
-    for bone in layout.bones:
-        a, b = map(skeletons.joint_key, bone)
+    for a, b in bones:
         neighbours.setdefault(a, []).append(b)
         neighbours.setdefault(b, []).append(a)
     # A joint of another vendor takes the place of its like, as a neck does of `shoulder_center`.

@@ -145,3 +145,47 @@ def test_a_missing_spine_is_placed_where_the_models_vendor_has_it():
     values, notices = through(source, Schema(LAYOUTS["kinect_v1"].channels), seen_by(source.layout))
     np.testing.assert_allclose(values[1:9:3], [0.1, 0.185, 0.64], rtol=1e-5)
     assert "hips moving" in notices
+
+
+FLAT = ["coco_17", "openpose_18", "openpose_25"]
+
+
+def in_pixels(layout):
+    """The pose in a picture. Joints in the middle lie between their neighbours."""
+    middles = {"neck": (0, 0.5), "mid_hip": (0, 0)}
+    points = []
+    for joint in LAYOUTS[layout].joints:
+        side, _, part = joint.partition("_")
+        x, y = middles.get(joint) or POSE.get(part, (0, 0.7))[:2]
+        points.append((320 - 100 * (x if side == "right" else -x), 240 - 100 * y))
+    return np.ravel(points)
+
+
+@pytest.mark.parametrize("layout", FLAT)
+def test_keypoints_are_inferred_from_their_names_only_where_there_is_no_depth(layout):
+    known = LAYOUTS[layout]
+    assert len(known.channels) == 2 * int(layout[-2:])
+    assert body.infer_layout(Recording([in_pixels(layout)], known.channels, 30)) == layout
+    deep = [f"{joint}_{axis}" for joint in known.joints for axis in "xyz"]
+    points = np.pad(in_pixels(layout).reshape(-1, 2), ((0, 0), (0, 1)))
+    assert body.infer_layout(Recording([points.ravel()], deep, 30)) not in FLAT
+
+
+@pytest.mark.parametrize(("source", "model"), list(permutations(FLAT, 2)))
+def test_one_vendors_keypoints_feed_a_model_of_anothers(source, model):
+    wanted = Schema(LAYOUTS[model].channels, layout=model)
+    values, _ = through(Schema(LAYOUTS[source].channels), wanted, in_pixels(source))
+    feet = np.array(["toe" in name or "heel" in name for name in wanted.channels])
+    np.testing.assert_allclose(values[~feet], in_pixels(model)[~feet])
+    assert np.isnan(values[feet]).all()
+
+
+def test_keypoints_are_refused_by_a_model_that_needs_depth():
+    with pytest.raises(DataError, match="coco_17 has only x and y"):
+        match(Schema(LAYOUTS["coco_17"].channels), Schema(LAYOUTS["kinect_v1"].channels))
+
+
+def test_keypoints_from_the_training_device_are_left_alone_whatever_the_models_layout():
+    channels = LAYOUTS["coco_17"].channels
+    values, notices = through(Schema(channels), Schema(channels[10:], None, "kinect_v2"), range(34))
+    assert (values.tolist(), notices) == (list(range(10, 34)), "")

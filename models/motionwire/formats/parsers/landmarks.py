@@ -15,14 +15,16 @@ from motionwire.formats.sources import Budget
 from motionwire.formats.tables import columns
 from motionwire.formats.tables.cells import RowBlock
 from motionwire.formats.tables.columns import Column
-from motionwire.signals import names, skeletons
+from motionwire.signals import body, names, skeletons
 from motionwire.signals.names import AXES
 from motionwire.signals.recording import Recording
-from motionwire.signals.skeletons import IMAGE_HEIGHT, IMAGE_WIDTH
+from motionwire.signals.skeletons import IMAGE_HEIGHT, IMAGE_WIDTH, PIXELS
 
 _MEDIAPIPE = skeletons.LAYOUTS["mediapipe_world"].joints
 _POINT = re.compile(r"(landmark|lm|joint|keypoint|kp|point)_?(name|id|index|idx|no|number|type)?")
-_FIELD = "(?P<field>[xyz]|v|vis|visibility|presence)"
+_HAND_POINTS = len(skeletons.LAYOUTS[skeletons.ANY_HAND].joints)
+_CONFIDENCE = "v|vis|visibility|presence|c|conf|confidence|score|p|prob|probability|likelihood"
+_FIELD = f"(?P<field>[xyz]|{_CONFIDENCE})"
 _NUMBERED = [
     re.compile(rf"(?P<kind>[a-z_]*?)_?(?P<point>\d+)_?{_FIELD}"),
     re.compile(rf"(?P<kind>[a-z_]+_|){_FIELD}_?(?P<point>\d+)"),
@@ -98,64 +100,117 @@ def _whole_frames(blocks: Iterator[RowBlock], mark: int) -> Iterator[RowBlock]:
 
 @lru_cache(maxsize=64)
 def named(plan: tuple[Column, ...], layout: str | None) -> tuple[Column, ...]:
-    """Give numbered landmarks their joints' names, and put each axis last."""
-    found = [
-        next(filter(None, (pattern.fullmatch(column.name) for pattern in _NUMBERED)), None)
-        for column in plan
-    ]
+    """Give numbered landmarks their joints' names, put each axis last, and drop confidences."""
+    renamed = _numbered_as_joints(plan, layout)
+    return tuple(_without_confidences([_axis_last(column) for column in renamed]))
+
+
+def may_be_a_hand(plan: Sequence[Column]) -> bool:
+    """Whether as many points are still numbered as a hand has, or two."""
+    points = sum(bool(m and m["field"] == "x") for m in map(_numbered, plan))
+    return points in (_HAND_POINTS, 2 * _HAND_POINTS)
+
+
+def _numbered(column: Column) -> re.Match[str] | None:
+    return next(filter(None, (pattern.fullmatch(column.name) for pattern in _NUMBERED)), None)
+
+
+def _numbered_as_joints(plan: Sequence[Column], layout: str | None) -> Sequence[Column]:
+    found = [_numbered(column) for column in plan]
     kinds = {m["kind"].strip("_") for m in found if m and m["field"] == "x"}
     numbers = {int(m["point"]) for m in found if m and m["field"] == "x"}
-    joints = skeletons.LAYOUTS[layout].joints if layout else _MEDIAPIPE
+    joints, sides = _MEDIAPIPE, {}
+    if layout in skeletons.HAND_LAYOUTS:
+        sides = {kind: f"{side}_" for kind in kinds for side in skeletons.SIDES if side in kind}
+        joints = skeletons.joints_of(
+            layout, two_hands=len(numbers) > len(skeletons.joints_of(layout))
+        )
+    elif layout:
+        joints = skeletons.joints_of(layout)
     start = 1 if max(numbers, default=0) == len(joints) and 0 not in numbers else 0
     # Some of the 33 are taken for MediaPipe's only by its word and a number past a hand's 21.
-    chosen = layout or (kinds <= {"landmark", "lm"} and max(numbers, default=0) > 20)
+    chosen = layout or (kinds <= {"landmark", "lm"} and max(numbers, default=0) >= _HAND_POINTS)
     complete = numbers == set(range(start, start + len(joints)))
-    if len(kinds) != 1 or max(numbers) - start >= len(joints) or not (complete or chosen):
-        found = [None] * len(plan)
+    distinct = len(kinds) == 1 or len(kinds) == len(set(sides.values())) == len(skeletons.SIDES)
+    if not distinct or max(numbers) - start >= len(joints) or not (complete or chosen):
+        return plan
     renamed = []
     for column, match in zip(plan, found, strict=True):
-        axis, _, joint = column.name.partition("_")
         if match and match["field"] not in AXES:
             column = replace(column, role="other")
         elif match and 0 <= int(match["point"]) - start < len(joints):
-            name = f"{joints[int(match['point']) - start]}_{match['field']}"
-            column = replace(column, name=name)
-        elif joint and skeletons.joint_key(joint) in skeletons.JOINT_KEYS:
-            if axis in AXES:
-                column = replace(column, name=f"{joint}_{axis}")
-            elif axis in ("v", "vis", "visibility", "presence"):
-                column = replace(column, role="other")
+            joint = sides.get(match["kind"].strip("_"), "") + joints[int(match["point"]) - start]
+            column = replace(column, name=f"{joint}_{match['field']}")
         renamed.append(column)
-    return tuple(renamed)
+    return renamed
+
+
+def _axis_last(column: Column) -> Column:
+    field, _, joint = column.name.partition("_")
+    if not joint or skeletons.joint_key(joint) not in skeletons.JOINT_KEYS:
+        return column
+    if field in AXES:
+        return replace(column, name=f"{joint}_{field}")
+    return replace(column, role="other") if re.fullmatch(_CONFIDENCE, field) else column
+
+
+def _without_confidences(plan: Sequence[Column]) -> Iterator[Column]:
+    """Beside `nose_x`, a `nose_score` says how sure the tracker was."""
+    found = [column.name for column in plan]
+    parts = body.describe(found)
+    skeletons_found = [parts.joints, *(hand.joints for hand in parts.hands)]
+    joints = {found[a[0]].removesuffix("_x") for each in skeletons_found for a in each.values()}
+    for column in plan:
+        joint, _, field = column.name.rpartition("_")
+        sure = joint in joints and re.fullmatch(_CONFIDENCE, field)
+        yield replace(column, role="other") if sure else column
 
 
 def placed(pieces: Iterable[Recording], options: Options) -> Iterator[Recording]:
     """Say which skeleton a file holds, and undo the picture's shape and mirroring."""
-    layout, pixels = None, False
+    layout, in_picture, pixels = None, False, False
     for number, piece in enumerate(pieces):
         if number == 0:
-            layout = options.layout or piece.layout or _mediapipe_kind(piece)
-            pixels = layout == "mediapipe_image" and _typical(piece, "x") > 5
-        if layout == "mediapipe_image":
+            layout = options.layout or piece.layout or _mediapipe_kind(piece) or _hand_kind(piece)
+            in_picture = bool(layout and skeletons.LAYOUTS[layout].in_picture)
+            pixels = in_picture and _typical(piece, "x") > 5
+        if in_picture:
             piece = _in_picture(piece, options.aspect, pixels)
-        elif layout and piece.format != "bvh":
-            usual = dict.fromkeys(_joint_channels(piece), skeletons.LAYOUTS[layout].unit)
+        elif layout and piece.format != "bvh" and (unit := skeletons.LAYOUTS[layout].unit):
+            usual = dict.fromkeys(_joint_channels(piece), unit)
             piece = replace(piece, units=usual | dict(piece.units))
         if layout:
             piece = replace(piece, layout=layout, format=_format(piece, layout))
-        yield _unmirrored(piece, options.aspect) if options.mirrored else piece
+        edge = (options.aspect or 1.0) if in_picture else 0.0
+        yield _unmirrored(piece, edge) if options.mirrored else piece
 
 
 def _joint_channels(recording: Recording, axes: str = "xyz") -> list[str]:
-    return [name for name in recording.channels if skeletons.is_joint(name) and name[-1] in axes]
+    hands = body.describe(recording.channels).hands
+    in_hands = {column for hand in hands for columns in hand.joints.values() for column in columns}
+    return [
+        name
+        for column, name in enumerate(recording.channels)
+        if (column in in_hands or skeletons.is_joint(name)) and name[-1] in axes
+    ]
+
+
+def _hand_kind(recording: Recording) -> str | None:
+    parts = body.describe(recording.channels)
+    if parts.joints or not parts.hands:
+        return None
+    found = body.hand_layout(recording, parts.hands)
+    return None if found == skeletons.ANY_HAND else found
 
 
 def _typical(recording: Recording, axis: str, part: str = "") -> float:
     """The median place of the joints whose names hold `part`."""
     chosen = [name for name in _joint_channels(recording, axis) if part in name]
     rows = recording.frames[:: 1 + len(recording) // 200]
-    middles = rows[:, [recording.channels.index(name) for name in chosen]].sum(axis=1)
-    middles = middles[np.isfinite(middles) & (middles != 0)] / max(1, len(chosen))
+    values = rows[:, [recording.channels.index(name) for name in chosen]]
+    seen = np.isfinite(values)  # one hand of two may be out of view throughout
+    middles = np.where(seen, values, 0).sum(axis=1) / np.maximum(1, seen.sum(axis=1))
+    middles = middles[middles != 0]
     return float(np.median(middles)) if len(middles) else 0.0
 
 
@@ -173,7 +228,7 @@ def _mediapipe_kind(recording: Recording) -> str | None:
 
 
 def _format(recording: Recording, layout: str) -> str | None:
-    if not layout.startswith("mediapipe") or recording.format != "csv":
+    if layout not in ("mediapipe_world", "mediapipe_image") or recording.format != "csv":
         return recording.format
     return layout if _joint_channels(recording, "z") else "mediapipe_2d"
 
@@ -182,7 +237,7 @@ def _in_picture(recording: Recording, aspect: float | None, pixels: bool) -> Rec
     joints = _joint_channels(recording)
     declared = dict(recording.units)
     if pixels:
-        return replace(recording, units=dict.fromkeys(joints, "px") | declared)
+        return replace(recording, units=dict.fromkeys(joints, PIXELS) | declared)
     # MediaPipe gives depth on the scale of x.
     units = {name: IMAGE_HEIGHT if name[-1] == "y" else IMAGE_WIDTH for name in joints} | declared
     across = [name for name in joints if units[name] == IMAGE_WIDTH]
@@ -195,12 +250,11 @@ def _in_picture(recording: Recording, aspect: float | None, pixels: bool) -> Rec
     return replace(recording, frames=recording.frames * scales, units=units)
 
 
-def _unmirrored(recording: Recording, aspect: float | None) -> Recording:
+def _unmirrored(recording: Recording, edge: float) -> Recording:
     """A tracker that looks in a mirror has x reversed, and takes the left arm for the right."""
     if not _joint_channels(recording, "x"):
         raise DataError(f"{recording.name} has no skeleton, so it cannot be mirrored")
     mirror = skeletons.Mirror.of(recording.channels, set(_joint_channels(recording)))
-    edge = (aspect or 1.0) if recording.layout == "mediapipe_image" else 0.0
     frames, channels = mirror.apply(recording.frames, edge), mirror.channels
     units = {
         skeletons.other_side(n) if n not in channels else n: u for n, u in recording.units.items()

@@ -152,14 +152,16 @@ def _titles(
     if columns or fields:
         return tuple(columns or fields)
     layout = options.layout or (_BY_JOINTS.get(array.shape[1]) if array.ndim == 3 else None)
-    joints = skeletons.LAYOUTS[layout].joints if layout else ()
-    if joints and width in (2 * len(joints), 3 * len(joints), 4 * len(joints)):
+    joints = _joints(layout, array) if layout else ()
+    if layout and width in (2 * len(joints), 3 * len(joints), 4 * len(joints)):
         if not options.layout:
             notes.append(
                 f"its {len(joints)} joints are named as in {layout}, "
                 "unless another is given (option layout)"
             )
-        axes = (*AXES, "confidence")[: width // len(joints)]
+        axes = (*skeletons.LAYOUTS[layout].axes, "confidence")[: width // len(joints)]
+        if len(axes) * len(joints) < width:
+            raise DataError(f"{source.name}: {layout} has x, y and a confidence, not four values")
         return tuple(f"{joint}_{axis}" for joint in joints for axis in axes)
     if array.ndim == 3 and array.shape[2] not in (2, 3):
         raise DataError(
@@ -171,6 +173,13 @@ def _titles(
         axes = AXES[: array.shape[2]]
         return tuple(f"point_{n}_{axis}" for n in range(array.shape[1]) for axis in axes)
     return tuple(f"channel_{n}" for n in range(width))
+
+
+def _joints(layout: str, array: Array) -> tuple[str, ...]:
+    """One hand's joints or two hands', as the shape says. A body's are the layout's."""
+    both = skeletons.joints_of(layout, two_hands=True)
+    fits = array.shape[1:2] == ((len(both),) if array.ndim == 3 else (3 * len(both),))
+    return skeletons.joints_of(layout, two_hands=fits and layout in skeletons.HAND_LAYOUTS)
 
 
 def _table(array: Array) -> pl.DataFrame:

@@ -67,6 +67,11 @@ def read_table(
     if (point := landmarks.point_column(plan)) is not None:
         plan, blocks = landmarks.widened(plan, point, iter(blocks), source.budget)
     plan = landmarks.named(plan, options.layout)
+    if landmarks.may_be_a_hand(plan):
+        notes.append(
+            "if the numbered points are a hand's, say whose, such as mediapipe_hand_image "
+            "(option layout)"
+        )
     format = app if app and format == "csv" else format
     pieces = rows.recordings(source.name, plan, blocks, options, format, notes)
     return map(sensor_logger.in_order, pieces) if format == sensor_logger.FORMAT else pieces

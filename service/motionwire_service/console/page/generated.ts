@@ -24,10 +24,13 @@ export interface Explanation {
 export interface Figure {
   joints: Joint[];
   bones: number[][];
+  /** With no body, the root of each hand. */
   hips: number[];
+  /** With no body, the middle knuckle of each hand. */
   shoulders: number[];
   /** Times these, y is up and z is away from the camera. Null if the vendor is unknown. */
   signs: number[] | null;
+  hands_only: boolean;
 }
 
 export interface Joint {
