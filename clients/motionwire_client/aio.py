@@ -65,6 +65,7 @@ class Options(TypedDict, total=False):
     classify: str | None
     units: Mapping[str, str] | None
     layout: str | None
+    min_confidence: float | None
     timed: bool
     tags: Mapping[str, str] | None
     started_at: datetime | None

@@ -132,10 +132,10 @@ class Ledger:
             return event
         self.segments += event.segments
         event.segments[:0], self._carried = self._carried, []
+        event.notices[:0], self._notices = self._notices, []
         if isinstance(event, Summary):
             return event
         self._keep(self._in_flight.popleft())
-        event.notices[:0], self._notices = self._notices, []
         if event.ack < self.acked:
             self._carried, self._notices = event.segments, event.notices
             return None

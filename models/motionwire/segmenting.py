@@ -14,10 +14,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from motionwire.arrays import Floats
+from motionwire.arrays import Floats, Ints
 from motionwire.errors import DataError
 from motionwire.signals.recording import Recording
-from motionwire.signals.timing import longest_pause
+from motionwire.signals.timing import breaks
 from motionwire.stream.results import Segment
 
 if TYPE_CHECKING:
@@ -29,11 +29,11 @@ class Segmented:
     name: str
     segments: list[Segment] = field(default_factory=list)
     gaps: list[int] = field(default_factory=list)
-    """The first frame after each hole in the signal, or step back of its clock."""
+    """The first frame after each hole in the signal, or reset of its clock."""
     frames: int = 0
     notices: list[str] = field(default_factory=list)
     rewinds: dict[int, float] = field(default_factory=dict)
-    """By frame, the seconds that the clock lost where it stepped back."""
+    """By frame, the seconds that the clock lost where it was set back."""
 
     def label_file(self, recording: Recording, format: str) -> str:
         """The segments as the text of a label file. `recording` may be only its first frame."""
@@ -56,19 +56,23 @@ class SegmentedFile(NamedTuple):
     found: Segmented
 
 
-def follow_files(model: "StreamModel", path: str | Path, **options: Any) -> Iterator[SegmentedFile]:
-    """Segment each recording in a file, folder or zip. The keywords are those of `read`."""
+def follow_files(
+    model: "StreamModel", path: str | Path, *, min_confidence: float | None = None, **options: Any
+) -> Iterator[SegmentedFile]:
+    """Segment each recording in a file, folder or zip. The other keywords are those of `read`."""
     from motionwire.formats.reader import read_chunks
 
     chunks = read_chunks(path, model=model, **options)
     for _, pieces in groupby(chunks, lambda piece: (piece.name, piece.subject)):
-        yield _follow_file(model, Path(path), pieces)
+        yield _follow_file(model, Path(path), pieces, min_confidence)
 
 
-def _follow_file(model: "StreamModel", path: Path, pieces: Iterator[Recording]) -> SegmentedFile:
+def _follow_file(
+    model: "StreamModel", path: Path, pieces: Iterator[Recording], min_confidence: float | None
+) -> SegmentedFile:
     first = next(pieces)
     head = deepcopy(first.cut(0, 1))  # a view would keep the whole piece in memory
-    return SegmentedFile(path, head, follow(model, chain([first], pieces)))
+    return SegmentedFile(path, head, follow(model, chain([first], pieces), min_confidence))
 
 
 def label_paths(files: Sequence[SegmentedFile], folder: Path, format: str) -> list[Path]:
@@ -90,13 +94,21 @@ def label_paths(files: Sequence[SegmentedFile], folder: Path, format: str) -> li
     return paths
 
 
-def follow(model: "StreamModel", pieces: Iterable[Recording]) -> Segmented:
+def follow(
+    model: "StreamModel", pieces: Iterable[Recording], min_confidence: float | None = None
+) -> Segmented:
     """Push the consecutive pieces of one recording through one session."""
     pieces = iter(pieces)
     if (first := next(pieces, None)) is None:
         raise DataError("there are no frames to segment")
     try:
-        session = model.session(first.channels, first.rate, units=first.units, layout=first.layout)
+        session = model.session(
+            first.channels,
+            first.rate,
+            units=first.units,
+            layout=first.layout,
+            min_confidence=min_confidence,
+        )
     except DataError as error:
         raise DataError(f"{first.name}: {error}") from error
     found = Segmented(first.name)
@@ -105,23 +117,29 @@ def follow(model: "StreamModel", pieces: Iterable[Recording]) -> Segmented:
     for piece in chain([first], pieces):
         numbers = session.next + np.arange(len(piece))
         times = numbers / first.rate if piece.times is None else piece.times
-        steps, last_time = _steps(last_time, times)
+        broken, steps, last_time = _breaks(last_time, times, first.rate)
         lost = 1 / first.rate - steps[steps < 0]
-        found.rewinds.update(zip(numbers[steps < 0].tolist(), lost.tolist(), strict=True))
+        found.rewinds.update(zip(numbers[broken[steps < 0]].tolist(), lost.tolist(), strict=True))
         # Frames with no value at all are as much a hole as frames that never came.
         heard = np.isfinite(piece.frames).any(axis=1)
-        steps, last_heard = _steps(last_heard, times[heard])
-        found.gaps.extend(
-            numbers[heard][(steps < 0) | (steps > longest_pause(first.rate))].tolist()
-        )
-        update = session.push(piece.frames, piece.times)
+        broken, _, last_heard = _breaks(last_heard, times[heard], first.rate)
+        found.gaps.extend(numbers[heard][broken].tolist())
+        try:
+            update = session.push(piece.frames, piece.times)
+        except DataError as error:
+            raise DataError(f"{first.name}: {error}") from error
         found.segments.extend(update.segments)
         found.notices.extend(update.notices)
     found.segments.extend(session.end())
+    found.notices.extend(session.take_notices())
     return replace(found, frames=session.next)
 
 
-def _steps(last: Floats, times: Floats) -> tuple[Floats, Floats]:
-    """The step to each of `times`, and the new `last`: one time, or none before the first."""
+def _breaks(last: Floats, times: Floats, rate: float) -> tuple[Ints, Floats, Floats]:
+    """Which of `times` follow a break, the step to each of those, and the new `last`.
+
+    `last` is one time, or none before the first piece.
+    """
     clock = np.concatenate([last, times])
-    return np.diff(clock, prepend=clock[:1])[len(last) :], clock[-1:]
+    broken = breaks(clock, rate)
+    return broken - len(last), clock[broken] - clock[broken - 1], clock[-1:]

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 SHARED_SUBJECTS = (
     "one person may be on both sides of this split, so expect lower scores on new people"
 )
+HOW_TO_STREAM = "for one that streams, train on the same data with: motionwire train --kind stream"
 _PERCENT = (
     "accuracy",
     "f1",
@@ -25,6 +26,8 @@ def heading(name: str) -> str:
 
 def score(name: str, value: object) -> str:
     """A value with the unit that its name implies."""
+    if value is None and name.endswith("delay_s"):
+        return "unknown"
     if not isinstance(value, float):
         return cell(value)
     if name.endswith("_s"):

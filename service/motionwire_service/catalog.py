@@ -11,6 +11,7 @@ import motionwire
 from motionwire.api import Model, is_stream
 from motionwire.artifacts.folder import MANIFEST
 from motionwire.errors import ArtifactError, MotionwireError
+from motionwire.wording import HOW_TO_STREAM
 from motionwire_service import metrics
 from motionwire_service.errors import Refusal
 from motionwire_service.logs import log
@@ -70,7 +71,7 @@ class Catalog:
     async def stream_model(self, name: str) -> "StreamModel":
         model = await self.any_model(name)
         if not is_stream(model):
-            raise Refusal("wrong_kind", f"{name!r} classifies clips: this needs a stream model")
+            raise Refusal("wrong_kind", f"{name!r} classifies clips: {HOW_TO_STREAM}")
         return model
 
     async def clip_model(self, name: str) -> "ClipModel":

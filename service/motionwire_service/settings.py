@@ -18,7 +18,7 @@ class ServerSettings:
     https: bool = False
     tls_cert: Path | None = None
     tls_key: Path | None = None
-    max_sessions: int = 750
+    max_sessions: int = 500
     sessions_per_key: int = 10_000
     max_upload_mb: int = 128
     session_ttl: float = 3600.0

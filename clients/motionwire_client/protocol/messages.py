@@ -12,6 +12,7 @@ from motionwire_client.protocol import limits
 Count = Annotated[int, Strict(), Field(ge=0, le=limits.COUNT)]
 Name = Annotated[str, Field(min_length=1, max_length=limits.NAME_LENGTH)]
 Rate = Annotated[float, Strict(), Field(ge=limits.MIN_RATE, le=limits.MAX_RATE)]
+Probability = Annotated[float, Strict(), Field(ge=0, le=1)]
 Channels = Annotated[list[Name], Field(min_length=1, max_length=limits.CHANNELS, fail_fast=True)]
 Units = Annotated[dict[Name, Name], Field(max_length=limits.CHANNELS)]
 Row = Annotated[list[Annotated[float, Strict()] | None], Field(fail_fast=True)]
@@ -93,6 +94,8 @@ class Start(Request):
     """By channel, or by a stem such as "acc"."""
     layout: Name | None = None
     """The vendor's skeleton."""
+    min_confidence: Probability | None = None
+    """Segments that are less sure than this are dropped. Higher is fewer false, and more missed."""
     timed: bool = False
     """Whether each row of a binary message begins with a float64 time."""
     tags: Tags = {}
@@ -215,6 +218,8 @@ class Summary(Reply):
     counts: dict[str, int]
     lost: list[Span]
     """Every range of frames that was skipped."""
+    notices: list[str] = []
+    """Those that the last frames raised, which no update carried."""
 
 
 class Error(Reply):

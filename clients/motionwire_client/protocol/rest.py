@@ -70,6 +70,8 @@ class Segmentation(Reply):
     """With `?cycle_start=LABEL`: each cycle's duration, steps and flags, and their summary."""
     notes: list[str] = []
     """What the reader of an uploaded file left out or assumed."""
+    notices: list[str] = []
+    """What a live session would have warned of, such as a sensor that looks broken."""
 
 
 class ModelInfo(Reply):

@@ -4,10 +4,11 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
-from motionwire.api import Model, default_kind, train
+from motionwire.api import Model, default_kind, is_stream, train
 from motionwire.artifacts.manifest import Manifest
 from motionwire.errors import DataError
 from motionwire.evaluation import clips, splits, streams
@@ -23,10 +24,16 @@ SLOW_FOLD_S = 5.0  # starting a process takes a few seconds
 MAX_DEFAULT_JOBS = 4  # each needs the memory of one training
 
 
-def evaluate(model: Model, data: Data, *, progress: Progress = silent) -> Evaluation:
-    """Score `model` on labelled recordings, or on a path that holds some."""
+def evaluate(
+    model: Model, data: Data, *, min_confidence: float | None = None, progress: Progress = silent
+) -> Evaluation:
+    """Score `model` on labelled recordings, or on a path that holds some.
+
+    A stream model's sessions have `min_confidence`, as in `StreamModel.session`.
+    """
+    _check_confidence(min_confidence, model.manifest.kind)
     recordings = _recordings(data, model)
-    tables = _observe(model, recordings, progress)
+    tables = _observe(model, recordings, min_confidence, progress)
     trained_on = model.manifest.details.get("subjects", ())
     return Evaluation.of([model.manifest], tables, splits.of_test(recordings, trained_on))
 
@@ -37,6 +44,7 @@ def cross_validate(
     *,
     folds: int | None = None,
     jobs: int | None = None,
+    min_confidence: float | None = None,
     progress: Progress = silent,
     **training: Any,
 ) -> Evaluation:
@@ -50,12 +58,14 @@ def cross_validate(
     held_out, split = splits.for_cross_validation(recordings, by, folds)
     if not training.get("kind") and not training.get("repeats"):
         training["kind"] = default_kind(recordings)  # of the whole, so that all folds agree
+    _check_confidence(min_confidence, training.get("kind") or "stream")
+    fold = partial(_fold, recordings=recordings, training=training, min_confidence=min_confidence)
     names = [f"fold {number + 1} of {len(held_out)}" for number in range(len(held_out))]
     done: list[tuple[Manifest, list[Tables]]] = []
     for name, test in zip(names, held_out, strict=True):
         share = part_of(progress, len(done) / len(names), (len(done) + 1) / len(names))
         began = time.monotonic()
-        done.append(_fold(name, recordings, test, training, _named(name, share)))
+        done.append(fold(name, test, progress=_named(name, share)))
         # By now the kernels are compiled, and other processes will find them in the cache.
         if jobs != 1 and len(names) - len(done) > 1 and time.monotonic() - began > SLOW_FOLD_S:
             break
@@ -64,17 +74,27 @@ def cross_validate(
 
         workers = min(len(left), jobs or min(joblib.cpu_count(), MAX_DEFAULT_JOBS))
         pool = joblib.Parallel(workers, return_as="generator", max_nbytes=None)
-        for result in pool(joblib.delayed(_fold)(n, recordings, t, training) for n, t in left):
+        for result in pool(joblib.delayed(fold)(name, test) for name, test in left):
             done.append(result)
             progress(f"{len(done)} of {len(names)} folds done", len(done) / len(names))
     return Evaluation.of([m for m, _ in done], [t for _, tables in done for t in tables], split)
 
 
+def _check_confidence(min_confidence: float | None, kind: str) -> None:
+    """Before any fold is trained."""
+    if min_confidence is not None and kind != "stream":
+        raise DataError(f"min_confidence is for a stream model's segments, not for the kind {kind}")
+    if min_confidence is not None and not 0 <= min_confidence <= 1:
+        raise DataError(f"min_confidence must be 0 to 1, not {min_confidence}")
+
+
 def _fold(
     name: str,
-    recordings: list[Recording],
     test: list[Recording],
+    *,
+    recordings: list[Recording],
     training: dict[str, Any],
+    min_confidence: float | None,
     progress: Progress = silent,
 ) -> tuple[Manifest, list[Tables]]:
     left_out = {recording.name for recording in test}
@@ -83,7 +103,9 @@ def _fold(
         model = train(rest, progress=part_of(progress, 0, TRAINING_SHARE), **training)
     except DataError as error:
         raise DataError(f"{name}, which holds out {test[0].name}: {error}") from error
-    return model.manifest, _observe(model, test, part_of(progress, TRAINING_SHARE, 1))
+    return model.manifest, _observe(
+        model, test, min_confidence, part_of(progress, TRAINING_SHARE, 1)
+    )
 
 
 def _named(name: str, progress: Progress) -> Progress:
@@ -108,11 +130,15 @@ def _recordings(data: Data, model: "Model | None" = None) -> list[Recording]:
     return named
 
 
-def _observe(model: Model, recordings: Sequence[Recording], progress: Progress) -> list[Tables]:
-    observe: Any = streams.observe if model.manifest.kind == "stream" else clips.observe
+def _observe(
+    model: Model, recordings: Sequence[Recording], min_confidence: float | None, progress: Progress
+) -> list[Tables]:
     tables = []
     for number, recording in enumerate(recordings):
         progress("scoring", number / len(recordings))
-        tables.append(observe(model, recording))
+        if is_stream(model):
+            tables.append(streams.observe(model, recording, min_confidence))
+        else:
+            tables.append(clips.observe(model, recording))
     progress("scoring", 1.0)
     return tables

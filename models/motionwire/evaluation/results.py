@@ -1,5 +1,6 @@
 """The result of an evaluation: what happened, as data frames, and the scores that sum it up."""
 
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -7,6 +8,7 @@ from typing import Any, Self
 
 import polars as pl
 
+from motionwire import wording
 from motionwire.arrays import Array
 from motionwire.artifacts.manifest import Manifest
 from motionwire.display import Displayed
@@ -16,13 +18,14 @@ from motionwire.scoring import metrics
 from motionwire.signals.recording import Recording
 
 Tables = Mapping[str, pl.DataFrame]
-"""`predictions` for any model; for a stream model also `segments`, `matches` and `counts`."""
+"""`predictions` for any model; for a stream model also the other tables of `Evaluation`."""
 Scores = dict[str, float | None]
 
 
 @dataclass(frozen=True, eq=False)
 class Evaluation(Displayed):
-    """Names that end in `_s` are seconds, `count_error` is repetitions, and the rest are percent.
+    """Names that end in `_s` are seconds, `count_error` is repetitions, `false_a_minute` is
+    segments, and the rest are percent. A score that cannot be measured is None.
 
     In every data frame a null label means that nothing is happening.
     """
@@ -46,6 +49,8 @@ class Evaluation(Displayed):
     """Each true segment, found or missed, and each extra one."""
     counts: pl.DataFrame | None = field(default=None, repr=False)
     """The true and the found repetitions of each recording that gives a count."""
+    recordings: pl.DataFrame | None = field(default=None, repr=False)
+    """The seconds of each recording that were scored, and its session's notices."""
 
     @classmethod
     def of(cls, models: Sequence[Manifest], observed: Sequence[Tables], split: Split) -> Self:
@@ -66,7 +71,7 @@ class Evaluation(Displayed):
             split.words,
             split.shares_subjects,
             scores,
-            _warnings(models, predictions),
+            (*_warnings(models, predictions), *_stream_warnings(tables)),
             by_subject=pl.DataFrame(by_subject, schema),
             by_class=_by_class(confusion, tables.get("matches")),
             confusion=confusion,
@@ -105,13 +110,29 @@ def _scores(tables: Tables) -> Scores:
         errors = pl.concat([tables["matches"][edge] for edge in ("start_error_s", "end_error_s")])
         scores["segment_f1"] = _segment_f1(tables["matches"])
         scores["boundary_error_s"] = _number(errors.abs().median())
-        scores["median_delay_s"] = _number(tables["segments"]["delay_s"].median())
-        scores["max_delay_s"] = _number(tables["segments"]["delay_s"].max())
+        scores |= _trigger_scores(tables["matches"], float(tables["recordings"]["scored_s"].sum()))
     if len(counts := tables.get("counts", pl.DataFrame())):
         off = (counts["count"] - counts["true_count"]).abs()
         scores["count_error"] = _number(off.mean())
         scores["count_within_1"] = metrics.percent(int((off <= 1).sum()), len(off))
     return scores
+
+
+def _trigger_scores(matches: pl.DataFrame, seconds: float) -> Scores:
+    """What a program that reacts to each segment would get, and how soon."""
+    outcomes = Counter(matches["outcome"])
+    true = outcomes["found"] + outcomes["missed"]
+    delays = matches.filter(outcome="found")["delay_s"]
+    # Leaving the unknown delays out would keep only the quick ones, so they count as the longest.
+    median = _number(delays.fill_null(math.inf).median())
+    measured = median is not None and math.isfinite(median)
+    return {
+        "found_percent": metrics.percent(outcomes["found"], true) if true else None,
+        "missed_percent": metrics.percent(outcomes["missed"], true) if true else None,
+        "false_a_minute": 60 * outcomes["extra"] / seconds,
+        "median_delay_s": median if measured else None,
+        "max_delay_s": _number(delays.max()) if measured else None,
+    }
 
 
 def _label_scores(predictions: pl.DataFrame) -> Scores:
@@ -182,6 +203,23 @@ def _warnings(models: Sequence[Manifest], predictions: pl.DataFrame) -> tuple[st
             f"such as {first['recording']} at {first['start_time']:.1f} s"
         )
     return tuple(warnings)
+
+
+def _stream_warnings(tables: Tables) -> list[str]:
+    if "matches" not in tables:
+        return []
+    noticed: dict[str, list[str]] = {}
+    for name, notices in tables["recordings"].select("recording", "notices").iter_rows():
+        for notice in notices:
+            noticed.setdefault(notice, []).append(name)
+    warnings = [f"{wording.listed(names, 2)}: {notice}" for notice, names in noticed.items()]
+    delays = tables["matches"].filter(outcome="found")["delay_s"]
+    if unknown := delays.null_count():
+        warnings.append(
+            f"the delay is unknown for {unknown} of {wording.counted(len(delays), 'found segment')}"
+            ", whose recording ended before they were final"
+        )
+    return warnings
 
 
 def _number(value: Any) -> float | None:

@@ -1,13 +1,12 @@
 """What a stream model says of one recording, beside the truth."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
-from motionwire.arrays import Floats, Mask
+from motionwire.arrays import Ints, Mask
 from motionwire.evaluation.results import Tables, table
 from motionwire.scoring import metrics
 from motionwire.scoring.metrics import NOTHING, Labelling
@@ -18,17 +17,24 @@ if TYPE_CHECKING:
     from motionwire.stream.model import StreamModel
 
 
-def observe(model: "StreamModel", recording: Recording) -> Tables:
+def observe(model: "StreamModel", recording: Recording, min_confidence: float | None) -> Tables:
     """Stream the recording through a session, and tabulate frames, segments, matches and counts."""
-    trace, settings, known = model.trace(recording), model.manifest.settings, model.manifest.classes
-    actual = true_intervals(recording, settings["repeats"])
+    trace = model.trace(recording, min_confidence)
+    settings, known = model.manifest.settings, model.manifest.classes
+    background = settings.get("background") or ()
+    labelled = (
+        [Interval(recording.label, 0, len(recording))]
+        if recording.label and recording.label in background
+        else true_intervals(recording, settings["repeats"])
+    )
+    actual = [interval for interval in labelled if interval.label not in background]
     found = [Interval(s.label, s.start, s.end) for s in trace.segments]
     classes = [*known, *sorted({interval.label for interval in actual} - set(known))]
     truth, final = (metrics.encode(side, classes, len(recording)) for side in (actual, found))
     scored = np.ones(len(recording), bool)
-    if settings["unlabelled"] == "ignore" or (not actual and recording.count is not None):
-        scored = truth != NOTHING
-    true_cuts, cuts = _repeats(actual, len(recording)), _repeats(found, len(recording))
+    if settings["unlabelled"] == "ignore" or (not labelled and recording.count is not None):
+        scored = metrics.encode(labelled, [*classes, *background], len(recording)) != NOTHING
+    true_cuts, cuts = (metrics.touching(side, len(recording)) for side in (actual, found))
     if settings["repeats"] and not true_cuts.any():
         cuts[:] = False  # the truth marks whole sets, so a set's repetitions are one run
     names = pl.Series([None, *classes], dtype=pl.String)
@@ -42,11 +48,16 @@ def observe(model: "StreamModel", recording: Recording) -> Tables:
         primitive=np.asarray(trace.primitive, np.int32),
         scored=scored,
     )
+    segments = _segments(recording, trace.segments, np.asarray(trace.delays))
+    truth_and_result = Labelling(truth, true_cuts), Labelling(final, cuts)
     return {
         "predictions": predictions,
-        "segments": _segments(recording, trace.segments, np.asarray(trace.delays)),
-        "matches": _matches(
-            recording, Labelling(truth, true_cuts), Labelling(final, cuts), scored, names
+        "segments": segments,
+        "matches": _matches(recording, *truth_and_result, scored, names, segments),
+        "recordings": table(
+            recording,
+            scored_s=np.array([np.count_nonzero(scored) / recording.rate]),
+            notices=pl.Series([list(trace.notices)], dtype=pl.List(pl.String)),
         ),
         "counts": _count(recording, actual, found),
     }
@@ -61,18 +72,20 @@ def true_intervals(recording: Recording, repeats: bool = False) -> Sequence[Inte
     return labelled_clip(recording).intervals
 
 
-def _repeats(intervals: Sequence[Interval], length: int) -> Mask:
-    """(time,) true where an action begins just as the same one ends."""
-    cuts = np.zeros(length, bool)
-    cuts[[b.start for a, b in pairwise(intervals) if (a.label, a.end) == (b.label, b.start)]] = True
-    return cuts
-
-
-def _segments(recording: Recording, segments: Sequence[Segment], delays: Floats) -> pl.DataFrame:
+def _segments(recording: Recording, segments: Sequence[Segment], delays: Ints) -> pl.DataFrame:
     types = (int, str, int, int, float, float, float, int)
     schema = dict(zip(Segment._fields, types, strict=True))
     columns = pl.DataFrame([tuple(s) for s in segments], schema, orient="row").to_dict()
-    return table(recording, **columns, delay_s=delays / recording.rate)
+    ends, times = columns["end"].to_numpy(), recording.elapsed
+    came = (ends + delays).astype(int)
+    # What the end of the recording forced out would have come at some unknown time after it.
+    final = np.where(came < len(recording), times[came.clip(max=len(recording))], np.nan)
+    return table(
+        recording,
+        **columns,
+        final_s=pl.Series(final, nan_to_null=True),
+        delay_s=pl.Series(final - times[ends], nan_to_null=True),
+    )
 
 
 def _matches(
@@ -81,6 +94,7 @@ def _matches(
     result: Labelling,
     scored: Mask,
     names: pl.Series,
+    segments: pl.DataFrame,
 ) -> pl.DataFrame:
     """A row for each true segment, `found` or `missed`, and for each `extra` one in the result."""
     true, guessed, partner = metrics.match_segments(truth, result, scored)
@@ -92,6 +106,10 @@ def _matches(
     wrong = [o[a:b][o[a:b] != label] for o, (label, a, b) in zip(others, runs, strict=True)]
     frames, times = np.flatnonzero(scored), recording.elapsed
     starts, ends = frames[runs[:, 1]], frames[runs[:, 2] - 1] + 1
+    last_frames = frames[guessed[partner[hit], 2] - 1]
+    giving = np.searchsorted(segments["start"].to_numpy(), last_frames, side="right") - 1
+    delays, found = np.full(len(runs), np.nan), np.flatnonzero(hit)
+    delays[found] = segments["final_s"].to_numpy()[giving] - times[ends[found]]
     outcomes = [*np.where(hit, "found", "missed").tolist(), *["extra"] * len(extra)]
     return table(
         recording,
@@ -105,6 +123,7 @@ def _matches(
         instead=names.gather([int(np.bincount(w + 1, minlength=1).argmax()) for w in wrong]),
         start_error_s=pl.Series(errors[:, 0], nan_to_null=True),
         end_error_s=pl.Series(errors[:, 1], nan_to_null=True),
+        delay_s=pl.Series(delays, nan_to_null=True),
     ).sort("start", maintain_order=True)
 
 

@@ -43,7 +43,7 @@ def section(result: Evaluation, strips: int = MAX_STRIPS) -> Markup:
             {"start": result.matches["start_error_s"], "end": result.matches["end_error_s"]},
             "seconds after the true boundary",
         ),
-        delays=_histogram({"delay": result.segments["delay_s"]}, "seconds after the segment's end"),
+        delays=_histogram({"delay": result.matches["delay_s"]}, "seconds after the labelled end"),
     )
 
 

@@ -26,7 +26,7 @@ def describe(model: "StreamModel") -> list[dict[str, Any]]:
     """Each action as plain JSON values.
 
     A move's `share` is of the times that its primitive is left. `hazard` is the probability that
-    the action ends in a frame, at each of `seconds`, once it is in its last stage.
+    the action ends in one step, at each of `seconds`, once it is in its last stage.
     """
     actions = []
     for action in model.structure():
@@ -100,7 +100,7 @@ def graph(action: dict[str, Any]) -> dict[str, Any]:
 def _draw_hazard(action: dict[str, Any], axes: "Axes") -> None:
     axes.plot(action["seconds"], 100 * np.array(action["hazard"]), color=html.BLUE)
     axes.axvline(action["typical_seconds"], color=html.GREY, linestyle=":", label="typical length")
-    axes.set(xlabel="seconds since the action began", ylabel="% chance to end, a frame")
+    axes.set(xlabel="seconds since the action began", ylabel="% that end in a step")
     axes.set_ylim(0, 110 * max(action["hazard"]) or 1)
     axes.set_xlim(left=0)
     axes.legend(loc="lower right", bbox_to_anchor=(1, 0.97))

@@ -1,7 +1,8 @@
 """Scores in percent, on (time,) integer labels: an index into the classes, or -1 for nothing."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -53,6 +54,13 @@ def encode(intervals: Iterable[tuple[str, int, int]], classes: Sequence[str], le
     return labels
 
 
+def touching(spans: Sequence[Sequence[Any]], length: int) -> Mask:
+    """(length,) cuts, where one of the (label, start, end) `spans` begins just as its like ends."""
+    cuts = np.zeros(length, bool)
+    cuts[[b[1] for a, b in pairwise(spans) if (a[0], a[2]) == (b[0], b[1])]] = True
+    return cuts
+
+
 def runs(labels: Ints, cuts: Mask | None = None) -> Ints:
     """(run, 3): the label, start and end of each stretch of one class.
 
@@ -91,9 +99,25 @@ def match(truth: Ints, guess: Ints) -> Ints:
 
 
 def match_segments(truth: Labelling, guess: Labelling, scored: Mask) -> Matches:
-    """Pair the segments of one recording, after taking out the frames that are not `scored`."""
-    true, guessed = (runs(side.labels[scored], side.cuts[scored]) for side in (truth, guess))
+    """Pair the segments of one recording, after taking out the frames that are not `scored`.
+
+    Segments on either side of such frames stay apart. One guess that runs through them, from one
+    segment of its action into the next, counts as two: the action may well have gone on.
+    """
+    true_cuts, cuts = _cuts_among(truth, scored), _cuts_among(guess, scored)
+    true_labels, labels = truth.labels[scored], guess.labels[scored]
+    resumed = np.flatnonzero(np.diff(np.flatnonzero(scored)) > 1) + 1
+    right = labels == true_labels
+    cuts[resumed[right[resumed - 1] & right[resumed]]] = True
+    true, guessed = runs(true_labels, true_cuts), runs(labels, cuts)
     return Matches(true, guessed, match(true, guessed))
+
+
+def _cuts_among(side: Labelling, scored: Mask) -> Mask:
+    """(scored frame,) true where it is in another run than the scored frame before."""
+    begins = side.cuts | (np.diff(side.labels, prepend=side.labels[:1]) != 0)
+    cuts: Mask = np.diff(np.cumsum(begins)[scored], prepend=0) > 0
+    return cuts
 
 
 def side_by_side(

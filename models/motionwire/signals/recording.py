@@ -9,6 +9,7 @@ import numpy as np
 from motionwire.arrays import Array, Floats
 from motionwire.display import Displayed
 from motionwire.errors import DataError
+from motionwire.signals.timing import breaks
 
 
 class Interval(NamedTuple):
@@ -76,11 +77,13 @@ class Recording(Displayed):
     def frame_edges(self) -> Floats:
         """(time + 1,) when each frame starts and the last one ends.
 
-        Where the clock steps back, time runs on by one frame.
+        Where the clock is set back, time runs on by one frame. A lesser step back only waits.
         """
         times, period = self.frame_times, 1 / self.rate
-        steps = np.diff(times, prepend=times[:1])
-        times = times + np.cumsum(np.where(steps < 0, period - steps, 0))
+        broken, lost = breaks(times, self.rate), np.zeros(len(times))
+        steps = times[broken] - times[broken - 1]
+        lost[broken] = np.where(steps < 0, period - steps, 0)
+        times = np.maximum.accumulate(times + np.cumsum(lost))
         return np.append(times, times[-1] + period if len(times) else 0.0)
 
     @property

@@ -31,6 +31,7 @@ class Trace:
     """(segment,) frames from its end until it was given."""
     readings: Floats
     """(time, field) see `readout`."""
+    notices: Sequence[str] = ()
 
     @property
     def live(self) -> Ints:
@@ -129,7 +130,7 @@ class StreamModel(Recogniser, Displayed):
         readings, given = session.trace(recording.frames, recording.times)
         given += [(segment, len(recording)) for segment in session.end()]
         delays = np.array([at - segment.end for segment, at in given], int)
-        return Trace([segment for segment, _ in given], delays, readings)
+        return Trace([segment for segment, _ in given], delays, readings, session.take_notices())
 
     def structure(self) -> list[ActionStructure]:
         """Each action's stage graph and duration hazard."""

@@ -121,6 +121,15 @@ class Session:
         if seen_end > self.open_from:
             self.open_from, self._open_from_time = seen_end, None
 
+    def take_notices(self) -> list[str]:
+        """Those that no update has carried, as after `trace` or `end`."""
+        notices, self._notices = self._notices, []
+        return notices
+
+    @property
+    def min_confidence(self) -> float:
+        return self._min_confidence
+
     @property
     def last(self) -> Update:
         """The latest update again, without its segments and notices."""

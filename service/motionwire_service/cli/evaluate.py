@@ -43,6 +43,7 @@ def command(
     kind: train.KindOption = None,
     unlabelled: train.UnlabelledOption = None,
     repeats: train.RepeatsOption = False,
+    min_confidence: inputs.MinConfidence = None,
     report: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write an HTML page of the results.")
     ] = None,
@@ -67,11 +68,19 @@ def command(
     recordings = inputs.recordings(paths, reading, model)
     with output.progress_bar(lines=bool(cv)) as progress:
         if model and not cv:
-            result = motionwire.evaluate(model, recordings, progress=progress)
+            result = motionwire.evaluate(
+                model, recordings, min_confidence=min_confidence, progress=progress
+            )
         else:
             by: Any = str(cv)
             result = motionwire.cross_validate(
-                recordings, by, folds=folds, jobs=jobs, progress=progress, **training
+                recordings,
+                by,
+                folds=folds,
+                jobs=jobs,
+                min_confidence=min_confidence,
+                progress=progress,
+                **training,
             )
     if as_json:
         output.print_json(result.summary())

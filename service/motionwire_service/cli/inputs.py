@@ -14,6 +14,12 @@ if TYPE_CHECKING:
     from motionwire.signals.recording import Recording
 
 ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A trained model's folder.")]
+MinConfidence = Annotated[
+    float | None,
+    typer.Option(
+        metavar="P", min=0, max=1, help="Drop less sure segments: fewer false, and more missed."
+    ),
+]
 MAX_NOTES = 5
 
 

@@ -116,9 +116,7 @@ class _Display:
             case Ready():
                 note(f"{who}Session {session} on {event.model}")
             case Update():
-                for notice in event.notices:
-                    note(f"{who}note: {notice}")
-                self._finished(who, event.segments)
+                self._finished(who, event)
                 before = self._latest[session][1].label if session in self._latest else None
                 if event.label != before and not (self._on_terminal or self._quiet):
                     note(f"{who}{self._seconds(event)}  live: {event.label or '-'}")
@@ -128,7 +126,7 @@ class _Display:
                 self._say(f"{who}segment {event.segment} is classified as: {verdict}")
             case Summary():
                 self._latest.pop(session, None)
-                self._finished(who, event.segments)
+                self._finished(who, event)
                 totals = wording.totals(event.counts) or "no actions"
                 self._say(f"{who}Ended after {event.frames} frames: {totals}")
 
@@ -151,8 +149,10 @@ class _Display:
     def _seconds(self, update: Update) -> str:
         return f"{update.ack / self._source.rate:8.2f} s"
 
-    def _finished(self, who: str, segments: Sequence[Segment]) -> None:
-        for segment in segments:
+    def _finished(self, who: str, event: Update | Summary) -> None:
+        for notice in event.notices:
+            note(f"{who}note: {notice}")
+        for segment in event.segments:
             span = f"{_clock(segment.start_time)} to {_clock(segment.end_time)}"
             self._say(f"{who}{span}  {segment.label} ({segment.confidence:.0%})")
 

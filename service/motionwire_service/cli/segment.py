@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from motionwire import wording
 from motionwire.errors import DataError
 from motionwire.formats.options import parse_names
 from motionwire_service.cli import inputs, output
@@ -48,6 +49,7 @@ def command(
     report: Annotated[
         Path | None, typer.Option(metavar="FILE", help="With --cycle-start: write an HTML page.")
     ] = None,
+    min_confidence: inputs.MinConfidence = None,
     as_json: output.Json = False,
     *,
     reading: ReadingKeywords,
@@ -65,17 +67,17 @@ def command(
     model = api.load(model_path)
     if not api.is_stream(model):
         raise DataError(
-            f"{model_path} is a {model.manifest.kind} model of clips: use motionwire classify, "
-            "or train with --kind stream"
+            f"{model_path} is a {model.manifest.kind} model of clips, for motionwire classify: "
+            f"{wording.HOW_TO_STREAM}"
         )
     if cycle_start is not None:
         steps = parse_names(cycle_steps or "")
         routine = cycles.routine(model.manifest.classes, cycle_start, steps)
-        parts = [result.found for result in _segmented(model, data, reading)]
+        parts = [result.found for result in _segmented(model, data, reading, min_confidence)]
         _cycles(cycles.find(parts, *routine), out, report, as_json=as_json)
         return
     label_format = _format(out, label_format)
-    results = _segmented(model, data, reading)
+    results = _segmented(model, data, reading, min_confidence)
     if as_json:
         output.print_json({"recordings": [_as_json(result.found) for result in results]})
     if label_format:
@@ -86,11 +88,18 @@ def command(
 
 
 def _segmented(
-    model: "StreamModel", paths: Sequence[Path], reading: ReadingKeywords
+    model: "StreamModel",
+    paths: Sequence[Path],
+    reading: ReadingKeywords,
+    min_confidence: float | None,
 ) -> "list[SegmentedFile]":
     from motionwire.segmenting import follow_files
 
-    results = [result for path in paths for result in follow_files(model, path, **reading)]
+    results = [
+        result
+        for path in paths
+        for result in follow_files(model, path, min_confidence=min_confidence, **reading)
+    ]
     inputs.tell(note for result in results for note in result.head.notes)
     for result in results:
         for notice in result.found.notices:

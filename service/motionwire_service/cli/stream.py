@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from motionwire import wording
 from motionwire.errors import DataError
-from motionwire_service.cli import devices, output
+from motionwire_service.cli import devices, inputs, output
 from motionwire_service.cli.reading import ReadingKeywords, with_reading
 
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ def command(
     classify: Annotated[
         str | None, typer.Option(metavar="NAME", help="A clip model to classify each segment.")
     ] = None,
+    min_confidence: inputs.MinConfidence = None,
     tag: Annotated[
         list[str] | None, typer.Option(metavar="NAME=VALUE", help="Tag the sessions. Repeatable.")
     ] = None,
@@ -70,7 +72,12 @@ def command(
     with ExitStack() as stack:
         stack.enter_context(live.warnings_shown())
         forward = stack.enter_context(sinks.connect(*targets))
-        options: Options = {"token": token, "classify": classify, "tags": tags}
+        options: Options = {
+            "token": token,
+            "classify": classify,
+            "tags": tags,
+            "min_confidence": min_confidence,
+        }
         for each in _sources(choice, stack):
             with devices.stopping(each):
                 live.show(each, url, model, forward, quiet="-" in targets, **options)
@@ -101,8 +108,11 @@ def _served(url: str, token: str | None, wanted: str | None) -> str:
     """The model's name, checked now: a camera opens no session until someone comes."""
     from motionwire_client import models
 
-    names = [model.name for model in models.served(url, token) if model.kind == "stream"]
+    kinds = {model.name: model.kind for model in models.served(url, token)}
+    names = [name for name, kind in kinds.items() if kind == "stream"]
     if wanted in names or (wanted is None and len(names) == 1):
         return wanted or names[0]
+    if wanted in kinds or (kinds and not names and wanted is None):
+        raise DataError(f"{wanted or min(kinds)!r} classifies clips: {wording.HOW_TO_STREAM}")
     problem = f"there is no stream model {wanted!r}" if wanted else "choose a model with --model"
     raise DataError(f"{problem}. The server has: {', '.join(names) or 'none'}")

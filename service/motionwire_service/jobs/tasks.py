@@ -2,6 +2,7 @@
 
 import pickle
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -25,6 +26,8 @@ if TYPE_CHECKING:
 class Answer(NamedTuple):
     content: str | bytes
     media_type: str = "application/json"
+    notices: Sequence[str] = ()
+    """Those that the content has no place for."""
 
 
 class SegmentRequest(NamedTuple):
@@ -32,6 +35,7 @@ class SegmentRequest(NamedTuple):
     format: str
     cycle_start: str | None
     cycle_steps: list[str]
+    min_confidence: float | None = None
 
 
 QUICK_WORK = 50_000
@@ -115,7 +119,7 @@ def _segmented(
     routine: cycles.Routine | None,
     recording: Recording,
 ) -> Answer:
-    found = segmenting.follow(model, [recording])
+    found = segmenting.follow(model, [recording], wanted.min_confidence)
     shift = cycles.find([found], *routine) if routine else None
     if wanted.format == "json":
         answer = Segmentation(
@@ -127,15 +131,16 @@ def _segmented(
             counts=Counter(each.label for each in found.segments),
             cycles=shift.to_dict() if shift else None,
             notes=list(recording.notes),
+            notices=found.notices,
         )
         return Answer(answer.model_dump_json())
     if shift is None:
-        return Answer(found.label_file(recording, wanted.format), "text/plain")
+        return Answer(found.label_file(recording, wanted.format), "text/plain", found.notices)
     if wanted.format == "csv":
-        return Answer(shift.to_csv(), "text/csv")
+        return Answer(shift.to_csv(), "text/csv", found.notices)
     from motionwire.reports.cycles import page
 
-    return Answer(page(shift), "text/html")
+    return Answer(page(shift), "text/html", found.notices)
 
 
 def explain(model: Model, form: str, top: int) -> Answer:

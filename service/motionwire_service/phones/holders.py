@@ -57,13 +57,20 @@ class Holders:
         self._holders: dict[str, _Holder] = {}
 
     async def deliver(
-        self, push: Push, model: str, manifest: Manifest, owner: str, *, raw_ios: bool
+        self,
+        push: Push,
+        model: str,
+        manifest: Manifest,
+        owner: str,
+        *,
+        raw_ios: bool,
+        min_confidence: float | None,
     ) -> bytes:
         """Recognise and store a push. Returns the JSON of its update, with the session's id.
 
         Trying again is safe, since a repeated push changes nothing.
         """
-        target = self._target(push, model, manifest, owner)
+        target = self._target(push, model, manifest, owner, min_confidence)
         loop, pause = asyncio.get_running_loop(), FIRST_PAUSE_S
         deadline = loop.time() + RETRY_S
         while True:
@@ -85,7 +92,9 @@ class Holders:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
 
-    def _target(self, push: Push, model: str, manifest: Manifest, owner: str) -> _Target:
+    def _target(
+        self, push: Push, model: str, manifest: Manifest, owner: str, min_confidence: float | None
+    ) -> _Target:
         """Each of a phone's recordings is a session, whose id every worker can work out."""
         key = orjson.dumps(["sensor-logger", model, push.device, push.recording]).decode()
         start = Start(
@@ -93,6 +102,7 @@ class Holders:
             channels=list(manifest.channels),
             rate=float(manifest.rate),
             units=dict(manifest.units) or None,
+            min_confidence=min_confidence,
             timed=True,
             tags={"source": "sensor-logger", "device": push.device},
         )
@@ -121,7 +131,7 @@ class _Holder:
             if stored := await self._store.read(session, Wanted()):
                 # The session keeps the version that it began on, whatever was deployed since.
                 fixed = records.parsed(stored).header.model_dump(
-                    include={"channels", "rate", "units"}
+                    include={"channels", "rate", "units", "min_confidence"}
                 )
                 start = start.model_copy(update=fixed)
             async with self._registry.hold(start, owner, named=session) as held:

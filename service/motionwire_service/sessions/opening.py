@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from motionwire.stream.model import StreamModel
     from motionwire.stream.session import Session
 
-_FIXED = ("model", "channels", "rate", "classify", "units", "layout", "timed")
+_FIXED = ("model", "channels", "rate", "classify", "units", "layout", "min_confidence", "timed")
 
 
 class Opened(NamedTuple):
@@ -43,7 +43,8 @@ async def create(
     if start.classify:
         (await catalog.clip_model(start.classify)).check(start.channels, start.units, start.layout)
     header = Header(
-        **start.model_dump(include={*_FIXED, "tags"}),
+        **start.model_dump(include={*_FIXED, "tags"}, exclude={"min_confidence"}),
+        min_confidence=recogniser.min_confidence,
         session=session,
         owner=owner,
         version=model.manifest.version,
@@ -133,7 +134,13 @@ def _state(
 
 
 def _fresh(model: "StreamModel", source: Start | Header) -> "Session":
-    return model.session(source.channels, source.rate, units=source.units, layout=source.layout)
+    return model.session(
+        source.channels,
+        source.rate,
+        units=source.units,
+        layout=source.layout,
+        min_confidence=source.min_confidence,
+    )
 
 
 def _check_same(header: Header, start: Start) -> None:

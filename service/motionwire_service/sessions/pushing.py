@@ -3,6 +3,7 @@
 import asyncio
 import os
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 
 from motionwire.stream.results import Segment, Update
 from motionwire_client.protocol.binary import Block
@@ -21,9 +22,10 @@ async def in_turns(state: SessionState, block: Block, work: float) -> Update:
     step = max(1, int(len(block.frames) * TURN / work))
     segments: list[Segment] = []
     notices: list[str] = []
-    for seq in range(block.seq, block.end, step):
-        piece = block.cut(seq, seq + step)
-        update = await asyncio.wrap_future(_THREADS.submit(state.recognise, piece))
-        segments += update.segments
-        notices += update.notices
+    with state.all_or_nothing() if step < len(block.frames) else nullcontext():
+        for seq in range(block.seq, block.end, step):
+            piece = block.cut(seq, seq + step)
+            update = await asyncio.wrap_future(_THREADS.submit(state.recognise, piece))
+            segments += update.segments
+            notices += update.notices
     return update._replace(segments=segments, notices=notices)

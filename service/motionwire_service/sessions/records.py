@@ -3,9 +3,9 @@
 import re
 import secrets
 from datetime import UTC, datetime
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from motionwire.errors import StateError
 from motionwire_client.protocol import binary
@@ -20,7 +20,7 @@ _LAST_SECOND = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 class Header(BaseModel):
     """What is fixed when a session opens."""
 
-    format_version: Literal[1] = 1
+    format_version: Literal[2] = 2
     session: str
     owner: str
     model: str
@@ -31,10 +31,20 @@ class Header(BaseModel):
     units: dict[str, str] | None
     layout: str | None
     classify: str | None
+    min_confidence: float
+    """Never a default that is left open, which another release could read otherwise."""
     timed: bool
     tags: dict[str, str]
     started_at: float | None
     created_at: float
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_1(cls, stored: Any) -> Any:
+        """Those sessions gave every segment, and go on doing so."""
+        if isinstance(stored, dict) and stored.get("format_version") == 1:
+            return stored | {"format_version": 2, "min_confidence": 0.0}
+        return stored
 
     @property
     def rank(self) -> str:

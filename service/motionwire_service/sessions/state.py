@@ -4,14 +4,14 @@ It has no I/O, clock, metrics or random draws, so the same calls always give the
 read its public fields, and only its own methods change them.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import groupby
 from typing import TYPE_CHECKING
 
-from motionwire.errors import StateError
+from motionwire.errors import DataError, StateError
 from motionwire.signals.recording import Recording
-from motionwire.stream import results
+from motionwire.stream import results, snapshot
 from motionwire_client.protocol import binary, limits
 from motionwire_client.protocol.binary import Block
 from motionwire_client.protocol.messages import Classified, Segment, Span, Start, Summary
@@ -72,6 +72,7 @@ class SessionState:
         self._verdicts: dict[int, bytes] = {}
         self._queue: VerdictQueue | None = None
         self._tally = Tally()
+        self._last_notices: list[str] = []
         self._updated_at = status.updated_at
         self._checkpoint_due = False
         self._snapshot: bytes | None = None
@@ -112,6 +113,16 @@ class SessionState:
         message can go through it in pieces on a thread."""
         return self._running.push(block.frames, block.times)
 
+    @contextmanager
+    def all_or_nothing(self) -> Iterator[None]:
+        """If a piece of a message is refused, undo what `recognise` made of those before it."""
+        before = self._running.to_bytes()
+        try:
+            yield
+        except DataError:
+            self._running.restore(*snapshot.unpack(before))
+            raise
+
     def record(self, block: Block, update: results.Update, now: float) -> bytes:
         """Take in what `recognise` made of `block`, and return the reply."""
         self.next = update.ack
@@ -139,14 +150,15 @@ class SessionState:
         if start and behind:
             self._adopt_numbering(start)
         unplayed = [block for block in log if block.end > self.next]
-        for _, alike in groupby(unplayed, lambda block: block.times is None):
-            seq, frames, times = binary.joined(list(alike))
+        # Message by message, since times that passed in pieces could be refused when joined.
+        for seq, frames, times in unplayed:
             if seq != self.next:
                 raise StateError(f"its frames from {self.next} to {seq} are missing")
             update = self._running.push(frames, times)
             self.next = update.ack
             self._settle(update.segments)
-            self.last = as_json(update, self.status.counts)
+        if unplayed:
+            self.last = as_json(self._running.last, self.status.counts)
         if start and start.skip_to is not None and start.skip_to > self.next:
             self._skip_to(start.skip_to)
         elif behind or self.unstored_segments:
@@ -157,6 +169,7 @@ class SessionState:
         if self.status.ended:
             return []
         settled = self._settle(self._running.end())
+        self._last_notices = self._running.take_notices()
         self.status.ended, self.status.memo = True, b""
         self._snapshot, self._open_from, self._recogniser = b"", limits.COUNT, None
         self._checkpoint_due = True
@@ -170,6 +183,7 @@ class SessionState:
             segment_count=self.status.segment_count,
             counts=self.status.counts,
             lost=self.status.lost,
+            notices=self._last_notices,
         )
 
     def queue_verdicts(self, log: Iterable[Block], segments: Iterable[Segment]) -> None:
@@ -225,9 +239,9 @@ class SessionState:
         status.next, status.last = self.next, self.last.decode()
         status.deadline = now + (self._ttl if self.next else min(self._ttl, EMPTY_TTL_S))
         status.updated_at = self._updated_at
-        snapshot, self._snapshot = self._snapshot, None
+        taken, self._snapshot = self._snapshot, None
         dumped = status.model_dump_json().encode()
-        return Checkpoint(dumped, snapshot, self._keep_from(), status.deadline)
+        return Checkpoint(dumped, taken, self._keep_from(), status.deadline)
 
     def take_tally(self) -> Tally:
         tally, self._tally = self._tally, Tally()

@@ -1,8 +1,10 @@
 """`/v1/models`: list them, and run one on finished recordings."""
 
+import json
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Request, Response
+from pydantic import Field
 
 from motionwire.api import Model
 from motionwire.formats.options import parse_names
@@ -16,6 +18,7 @@ router = APIRouter(prefix="/v1/models", tags=["models"])
 
 # Reports hold users' labels. They are escaped, and could not run or load anything even if not.
 _PAGE_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+_NOTICES, _NOTICE_LENGTH = 5, 300  # proxies refuse headers of over 4 KB
 _TEXT: dict[str, Any] = {"text/html": {}, "text/csv": {}, "text/plain": {}}
 
 
@@ -25,6 +28,8 @@ class ClassifyOptions(bodies.ReadingQuery):
 
 
 class SegmentOptions(bodies.ReadingQuery):
+    min_confidence: float | None = Field(None, ge=0, le=1)
+    """Drop segments that are less sure than this."""
     cycle_start: str | None = None
     """The action that begins each cycle."""
     cycle_steps: str | None = None
@@ -86,7 +91,11 @@ async def segment(
     if not options.cycle_start and (options.cycle_steps or options.format == "html"):
         raise ProtocolError("cycle_steps and the format html need a cycle_start")
     wanted = tasks.SegmentRequest(
-        name, options.format, options.cycle_start, parse_names(options.cycle_steps or "")
+        model_name=name,
+        format=options.format,
+        cycle_start=options.cycle_start,
+        cycle_steps=parse_names(options.cycle_steps or ""),
+        min_confidence=options.min_confidence,
     )
     if not bodies.is_small(body) or options.format == "html":
         return _response(await worker.jobs.run(tasks.segment, model, wanted, body, quick=False))
@@ -116,6 +125,10 @@ def _info(name: str, model: Model) -> rest.ModelInfo:
 
 
 def _response(answer: tasks.Answer) -> Response:
-    return Response(
-        answer.content, 200, {"Content-Security-Policy": _PAGE_POLICY}, answer.media_type
-    )
+    headers = {"Content-Security-Policy": _PAGE_POLICY}
+    if answer.notices:
+        # As ASCII JSON, since a notice holds the names of the caller's channels.
+        headers["Motionwire-Notices"] = json.dumps(
+            [notice[:_NOTICE_LENGTH] for notice in answer.notices[:_NOTICES]]
+        )
+    return Response(answer.content, 200, headers, answer.media_type)

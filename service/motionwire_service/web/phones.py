@@ -34,6 +34,9 @@ async def push(
     standardised: Annotated[
         bool | None, Query(description="On an iPhone: whether Standardise Units & Frames is on.")
     ] = None,
+    min_confidence: Annotated[
+        float | None, Query(ge=0, le=1, description="Drop segments that are less sure than this.")
+    ] = None,
 ) -> Response:
     """Sensor Logger's push URL. It answers with the session's id and its latest update."""
     try:
@@ -49,7 +52,9 @@ async def push(
         if heard is None or not heard.sensors:
             return _json(orjson.dumps({"model": name, "channels": manifest.channels}))
         return _json(
-            await worker.phones.deliver(heard, name, manifest, caller.owner, raw_ios=raw_ios)
+            await worker.phones.deliver(
+                heard, name, manifest, caller.owner, raw_ios=raw_ios, min_confidence=min_confidence
+            )
         )
     except errors.EXPECTED as cause:
         error = errors.describe(cause)

@@ -28,13 +28,14 @@ class Scripted:
             details={"subjects": ["Ann"]},
         )
 
-    def trace(self, recording):
+    def trace(self, recording, min_confidence):
         return SimpleNamespace(
             segments=[
                 Segment(n, label, a, b, a / 10, b / 10, 1.0, 0)
                 for n, (label, a, b) in enumerate(self.found)
             ],
             delays=np.full(len(self.found), 5),
+            notices=[],
             live=metrics.encode(self.found, self.manifest.classes, len(recording)),
             confidence=np.ones(len(recording)),
             primitive=np.zeros(len(recording), int),
@@ -56,6 +57,9 @@ def test_stream_scores_agree_with_a_worked_example():
             "calibration_error": 22,
             "segment_f1": 40,
             "boundary_error_s": 0.1,
+            "found_percent": 50,
+            "missed_percent": 50,
+            "false_a_minute": 12,
             "median_delay_s": 0.5,
             "max_delay_s": 0.5,
         }
@@ -76,6 +80,50 @@ def test_a_model_that_ignores_unlabelled_frames_is_not_scored_on_them():
     model = Scripted([("a", 0, 45), ("b", 45, 70), ("a", 70, 100)], unlabelled="ignore")
     scores = motionwire.evaluate(model, [take(("a", 10, 30), ("b", 50, 60))]).scores
     assert (scores["final_accuracy"], scores["segment_f1"]) == (100, 100)
+
+
+@pytest.mark.parametrize("found", [[("a", 10, 30), ("a", 50, 70)], [("a", 5, 80)]])
+def test_two_labelled_segments_stay_two_across_unlabelled_time(found):
+    model = Scripted(found, unlabelled="ignore")
+    result = motionwire.evaluate(model, [take(("a", 10, 30), ("a", 50, 70))])
+    assert result.matches.select("outcome", "start", "end").rows() == [
+        ("found", 10, 30),
+        ("found", 50, 70),
+    ]
+
+
+def test_a_delay_counts_from_the_labelled_end():
+    result = motionwire.evaluate(Scripted([("a", 10, 38)]), [take(("a", 10, 30))])
+    assert result.scores["median_delay_s"] == pytest.approx(1.3)
+    assert result.segments["delay_s"].to_list() == pytest.approx([0.5])
+
+
+def test_a_delay_that_the_end_of_the_recording_cut_short_is_unknown_and_flatters_nothing():
+    found = [("a", 0, 20), ("b", 30, 52), ("a", 70, 97)]
+    whole, cut = take(("a", 0, 20), ("b", 30, 50), ("a", 70, 97)), take(("a", 70, 97))
+    result = motionwire.evaluate(Scripted(found), [whole])
+    assert result.scores["median_delay_s"] == pytest.approx(0.7)
+    assert "unknown for 1 of 3" in result.warnings[0]
+    result = motionwire.evaluate(Scripted(found), [cut])
+    assert (result.scores["median_delay_s"], result.scores["max_delay_s"]) == (None, None)
+    assert "unknown" in report.page(result)
+
+
+@pytest.mark.parametrize(("unlabelled", "seconds"), [("background", 20), ("ignore", 14)])
+def test_a_background_label_is_no_action_but_is_scored(unlabelled, seconds):
+    model = Scripted([("a", 10, 30), ("b", 50, 60)], unlabelled=unlabelled, background=["idle"])
+    result = motionwire.evaluate(model, [take(("a", 10, 30), ("idle", 45, 65)), take(label="idle")])
+    assert (result.scores["found_percent"], result.warnings) == (100, ())
+    assert result.scores["false_a_minute"] == pytest.approx(3 * 60 / seconds)
+
+
+def test_a_sessions_notices_and_least_confidence_reach_the_evaluation(imu_model, imu_recordings):
+    recording = replace(imu_recordings[0].cut(0, 1000), units={"acc": "mm"})
+    assert "mm cannot be converted" in motionwire.evaluate(imu_model, [recording]).warnings[0]
+    lenient, strict = (
+        motionwire.evaluate(imu_model, [recording], min_confidence=least) for least in (0, 1)
+    )
+    assert (lenient.scores["found_percent"], strict.scores["found_percent"]) == (100, 0)
 
 
 def test_merged_repeats_and_split_actions_both_cost_segment_f1():

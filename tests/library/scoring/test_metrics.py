@@ -46,6 +46,20 @@ def test_repeats_that_touch_must_each_be_found():
     assert f1_of("aaaAaaAaa", "aaaaaaaaa") == 0
 
 
+@pytest.mark.parametrize(
+    ("truth", "guess", "f1"),
+    [
+        ("aaa..aaa", "aaa..aaa", 100),
+        ("aaa..aaa", "aaaaAaaa", 100),
+        ("aaa..aaa", "aaaaaaaa", 100),
+        ("aaa..aaa", "aaa.....", 200 / 3),
+        ("aaa..bbb", "aaaaaabb", 100),
+    ],
+)
+def test_segments_are_never_joined_across_frames_that_are_not_scored(truth, guess, f1):
+    assert f1_of(truth, guess, scored=labels(truth) >= 0) == pytest.approx(f1)
+
+
 def test_a_guess_on_frames_that_are_not_scored_costs_nothing():
     assert f1_of("aaaa....", "aaaa..bb") == pytest.approx(200 / 3)
     assert f1_of("aaaa....", "aaaa..bb", scored=np.arange(8) < 4) == 100

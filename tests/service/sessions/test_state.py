@@ -1,5 +1,6 @@
 """A session's state, with no socket and no store."""
 
+import asyncio
 import json
 from collections import Counter
 from datetime import timedelta
@@ -7,12 +8,12 @@ from datetime import timedelta
 import numpy as np
 import pytest
 
-from motionwire.errors import StateError
+from motionwire.errors import DataError, StateError
 from motionwire_client.protocol.binary import Block
 from motionwire_client.protocol.messages import Classified, Span, Start, Update
 from motionwire_client.protocol.rest import FeedSegment
 from motionwire_service.errors import Refusal
-from motionwire_service.sessions import records
+from motionwire_service.sessions import pushing, records
 from motionwire_service.sessions.records import Header, Status
 from motionwire_service.sessions.state import EMPTY_TTL_S, SessionState
 from motionwire_service.stores.base import Commit
@@ -34,6 +35,7 @@ def header(imu_model, motion):
         units=None,
         layout=None,
         classify=None,
+        min_confidence=imu_model.session().min_confidence,
         timed=False,
         tags={},
         started_at=None,
@@ -200,3 +202,14 @@ def test_a_segments_frames_stay_in_the_log_until_it_has_its_verdict(fresh, motio
         assert commit_of(state).verdicts == {segment.index: reply}
     assert (state.verdict_due, state.status.judged) == (False, len(segments))
     assert state.take_checkpoint(NOW).keep_from >= segments[-1].end
+
+
+def test_a_long_message_that_is_refused_late_leaves_the_session_as_it_was(fresh, motion):
+    times = np.arange(len(motion)) / motion.rate
+    good, spoilt = (Block(0, motion.frames, t) for t in (times, np.append(times[:-1], 1e12)))
+    state, work = fresh(), 4 * pushing.TURN
+    with pytest.raises(DataError, match="not a number of seconds"):
+        asyncio.run(pushing.in_turns(state, spoilt, work))
+    update = asyncio.run(pushing.in_turns(state, good, work))
+    assert update.segments
+    assert update == asyncio.run(pushing.in_turns(fresh(), good, work))

@@ -12,7 +12,7 @@ from motionwire.errors import DataError
 from motionwire.formats.options import Options
 from motionwire.formats.tables.cells import RowBlock
 from motionwire.formats.tables.columns import Column, best
-from motionwire.formats.tables.times import FileRecording, TimeColumn, epoch_tick
+from motionwire.formats.tables.times import FileRecording, TimeColumn, epoch_tick, order_of_swapped
 from motionwire.formats.tables.vocabulary import COUNTED_ROWS, MAYBE_COUNTERS, Role
 from motionwire.signals import names
 from motionwire.signals.recording import Interval
@@ -30,9 +30,11 @@ def recordings(
     notes: list[str],
 ) -> Iterator[FileRecording]:
     """A recording for each block, and for each subject in it."""
-    table = None
-    for block in blocks:
+    table, rest = None, iter(blocks)
+    for block in rest:
         table = table or _Table(columns, block, options, format, notes)
+        if table.newest_first:
+            block = RowBlock.joined([block, *rest])
         yield from table.recordings(block)
     if table is None:
         raise DataError(f"{name} has no rows of numbers")
@@ -60,6 +62,11 @@ class _Table:
         self.clocks: dict[str, TimeColumn] = {}
         self.last_subject = ""
         self.first_number: float | None = None
+        self.newest_first = self.clock is not None and TimeColumn(
+            self.clock, columns[self.clock], options.time_unit, notes
+        ).runs_backwards(first)
+        if self.newest_first:
+            notes.append("the newest row comes first, so the rows are read in reverse")
         if not self.kept:
             raise DataError(f"{first.name} has no columns of numbers to use as channels")
         if len(set(self.channels)) < len(self.channels):
@@ -88,6 +95,8 @@ class _Table:
 
     def _recording(self, block: RowBlock, subject: str) -> FileRecording:
         times, rate, origin, tick = None, None, 0.0, 1.0
+        if self.newest_first:
+            block = block.rows(np.arange(len(block.lines))[::-1])
         if self.clock is not None:
             if subject not in self.clocks:
                 column = self.columns[self.clock]
@@ -96,6 +105,9 @@ class _Table:
                 )
             clock = self.clocks[subject]
             times = clock.seconds(block)
+            if (order := order_of_swapped(times)) is not None:
+                block, times = block.rows(order), times[order]
+                self.notes.append("some rows came out of turn, and are put in time order")
             rate, origin, tick = clock.rate, clock.origin, clock.tick
         if rate is None:
             rate = self.options.rate_for(block.name)

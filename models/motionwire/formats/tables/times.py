@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from motionwire.arrays import Floats
+from motionwire.arrays import Floats, Ints
 from motionwire.errors import DataError
 from motionwire.formats.tables.cells import RowBlock
 from motionwire.formats.tables.columns import Column
@@ -21,6 +21,10 @@ from motionwire.signals import timing, units
 from motionwire.signals.recording import Recording
 
 _DAY = 86400.0
+_TELLING_ROWS = 1000
+"""Enough to show which way a clock runs."""
+_FARTHEST_SWAP = 5
+"""Rows. One that is farther from its place tells of a clock that was reset."""
 _TIME_OF_DAY = r"^(?:(\d+):)?(\d+):(\d+(?:\.\d+)?)\s*([AaPp][Mm])?$"
 _DATES = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y")
 _MORE_DATES = ("%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%d/%m/%y", "%m/%d/%y", "%d.%m.%y")
@@ -50,6 +54,13 @@ class TimeColumn:
         self._last: float | None = None
         self._coarse = False
 
+    def runs_backwards(self, block: RowBlock) -> bool:
+        """Whether the newest row comes first."""
+        top = block.rows(np.arange(min(_TELLING_ROWS, len(block.lines))))
+        steps = np.diff(self._readings(top, first=False))
+        back, forward = np.count_nonzero(steps < 0), np.count_nonzero(steps > 0)
+        return bool(back >= 2 and back > 4 * forward)
+
     def seconds(self, block: RowBlock) -> Floats:
         """(row,) seconds. Dates and device clocks count from the first row."""
         first = self._last is None
@@ -75,7 +86,8 @@ class TimeColumn:
         if self._coarse:
             times = _spread(times)
         if first:
-            self.rate = timing.rate_of(times)
+            order = order_of_swapped(times)
+            self.rate = timing.rate_of(times if order is None else times[order])
             if self._coarse and self.rate:
                 self._notes.append("rows that share a time are spread evenly up to the next time")
         return times
@@ -125,6 +137,20 @@ class TimeColumn:
                 "if that is wrong, give its unit (option time_unit)"
             )
         return TICKS[unit]
+
+
+def order_of_swapped(times: Floats) -> Ints | None:
+    """The rows in time order, if some came a little out of turn, and each has a free place.
+
+    Where rows would be squeezed between others, it is the clock that slipped and not the rows.
+    """
+    if not (times[1:] < times[:-1]).any():
+        return None
+    order = np.argsort(times, kind="stable")
+    moved, steps = np.abs(order - np.arange(len(order))), np.diff(times[order])
+    beside_moved = steps[(moved[:-1] > 0) | (moved[1:] > 0)]
+    fits = moved.max() <= _FARTHEST_SWAP and beside_moved.min() > 0.5 * np.median(steps)
+    return order if fits else None
 
 
 def epoch_tick(reading: float) -> float | None:

@@ -1,13 +1,10 @@
 """Choose the mix of evidence by its scores on held-out takes."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
-from motionwire.arrays import Floats, Mask
+from motionwire.arrays import Floats
 from motionwire.artifacts.manifest import Manifest, Validation
 from motionwire.progress import Progress, part_of
 from motionwire.scoring import metrics
@@ -107,8 +104,8 @@ def score(trials: list[Trial], classes: tuple[str, ...]) -> dict[str, float]:
     for take, trace in trials:
         scored, length = take.actions != IGNORED, len(take.frames)
         spans = [(s.label, s.start, s.end) for s in trace.segments]
-        truth = Labelling(take.actions - 1, _joins(take.spans.tolist(), length))
-        final = Labelling(metrics.encode(spans, classes, length), _joins(spans, length))
+        truth = Labelling(take.actions - 1, metrics.touching(take.spans.tolist(), length))
+        final = Labelling(metrics.encode(spans, classes, length), metrics.touching(spans, length))
         truths.append(truth.labels[scored])
         lives.append(trace.live[scored])
         finals.append(final.labels[scored])
@@ -122,13 +119,6 @@ def score(trials: list[Trial], classes: tuple[str, ...]) -> dict[str, float]:
             extra=sum(m.extra for m in matches),
         ),
     }
-
-
-def _joins(spans: Sequence[Sequence[Any]], length: int) -> Mask:
-    """(time,) true where a span starts just as another ends."""
-    joins = np.zeros(length, bool)
-    joins[[after[1] for before, after in pairwise(spans) if before[2] == after[1]]] = True
-    return joins
 
 
 def _lateness(trials: list[Trial], rate: float) -> float:
