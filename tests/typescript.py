@@ -51,6 +51,7 @@ def _protocol():
     }
     yield _constant("RESUME", {n: getattr(m, n) for m, names in shared.items() for n in names})
     yield _constant("MEDIAPIPE_JOINTS", skeletons.LAYOUTS["mediapipe_world"].joints)
+    yield _constant("HAND_JOINTS", skeletons.LAYOUTS["mediapipe_hand_image"].joints)
     yield _constant("IMAGE_HEIGHT", skeletons.IMAGE_HEIGHT)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 SHARED_SUBJECTS = (
     "one person may be on both sides of this split, so expect lower scores on new people"
 )
-HOW_TO_STREAM = "for one that streams, train on the same data with: motionwire train --kind stream"
+HOW_TO_STREAM = "get one that streams from the same data with motionwire train --kind stream"
 _PERCENT = (
     "accuracy",
     "f1",

@@ -184,6 +184,8 @@ export interface Segmentation {
   cycles: Record<string, unknown> | null;
   /** What the reader of an uploaded file left out or assumed. */
   notes: string[];
+  /** What a live session would have warned of, such as a sensor that looks broken. */
+  notices: string[];
 }
 
 export interface SessionDetail {
@@ -262,6 +264,8 @@ export interface Start {
   units?: Record<string, string> | null;
   /** The vendor's skeleton. */
   layout?: string | null;
+  /** Segments that are less sure than this are dropped. Higher is fewer false, and more missed. */
+  min_confidence?: number | null;
   /** Whether each row of a binary message begins with a float64 time. */
   timed?: boolean;
   tags?: Record<string, string>;
@@ -292,6 +296,8 @@ export interface Summary {
   counts: Record<string, number>;
   /** Every range of frames that was skipped. */
   lost: Span[];
+  /** Those that the last frames raised, which no update carried. */
+  notices: string[];
 }
 
 export interface Token {
@@ -403,6 +409,30 @@ export const MEDIAPIPE_JOINTS = [
   "right_heel",
   "left_foot_index",
   "right_foot_index"
+] as const;
+
+export const HAND_JOINTS = [
+  "wrist",
+  "thumb_cmc",
+  "thumb_mcp",
+  "thumb_ip",
+  "thumb_tip",
+  "index_finger_mcp",
+  "index_finger_pip",
+  "index_finger_dip",
+  "index_finger_tip",
+  "middle_finger_mcp",
+  "middle_finger_pip",
+  "middle_finger_dip",
+  "middle_finger_tip",
+  "ring_finger_mcp",
+  "ring_finger_pip",
+  "ring_finger_dip",
+  "ring_finger_tip",
+  "pinky_mcp",
+  "pinky_pip",
+  "pinky_dip",
+  "pinky_tip"
 ] as const;
 
 export const IMAGE_HEIGHT = "image height" as const;

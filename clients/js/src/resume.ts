@@ -139,7 +139,8 @@ export class Ledger {
   }
 
   onSummary(summary: Summary): Summary {
-    return { ...summary, segments: this.#withCarried(summary.segments) };
+    const notices = this.#notices.splice(0).concat(summary.notices ?? []);
+    return { ...summary, segments: this.#withCarried(summary.segments), notices };
   }
 
   /** Whether to connect again. */

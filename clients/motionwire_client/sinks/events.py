@@ -14,7 +14,10 @@ class Flattener:
         self._labels: dict[str, str | None] = {}
 
     def messages(self, result: Result) -> list[Message]:
-        """Each has a `type`: start, live, label, segment, classified or end."""
+        """Each has a `type`: start, live, label, segment, classified or end.
+
+        A segment is the one to act on. `live` and `label` are for display, and may be taken back.
+        """
         person, session, event = result
         found: list[tuple[str, Message]] = []
         match event:
@@ -32,7 +35,7 @@ class Flattener:
             case Summary():
                 found += [("segment", segment.model_dump()) for segment in event.segments]
                 if self._labels.pop(session, None):
-                    # Whatever a label switched on must not stay on when the person has gone.
+                    # A display must not go on showing a label when the person has gone.
                     idle = dict.fromkeys(sorted(_LIVE), 0) | {"label": None}
                     found.append(("label", {"frame": event.frames - 1, **idle}))
                 found.append(("end", event.model_dump(include={"frames", "counts"})))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from motionwire_client.extras import DeviceError
 from motionwire_client.sources import azure_kinect, kinect_v2, lsl, ports, pose
+from motionwire_client.sources import hands as hand_tracking
 from motionwire_client.sources.base import Source
 from motionwire_client.sources.people import Zone
 from motionwire_client.sources.text import Hints
@@ -48,6 +49,8 @@ def connect(
     zone: Zone | None = None,
     people: int | None = None,
     pose_model: Path = pose.MODEL,
+    hands: int | None = None,
+    hand_model: Path = hand_tracking.MODEL,
     mirrored: bool = False,
 ) -> Iterator[Source]:
     """The options up to `baud` are for lines of text and LSL, and the rest for cameras.
@@ -61,8 +64,10 @@ def connect(
         raise DeviceError("only a camera has a zone")
     if kind in CAMERAS and (columns or rate or time_unit or units or layout):
         raise DeviceError("a camera gives its own channels, rate, units and layout")
-    if (mirrored or people) and kind not in ("webcam", "video"):
-        raise DeviceError("the options mirrored and people are for a webcam or a video")
+    if (mirrored or people or hands) and kind not in ("webcam", "video"):
+        raise DeviceError("the options mirrored, people and hands are for a webcam or a video")
+    if hands and (zone or people):
+        raise DeviceError("the options zone and people follow bodies, and do not go with hands")
     hints = Hints(columns, rate, time_unit, also_channels)
     opening: AbstractContextManager[Source]
     match kind:
@@ -78,16 +83,23 @@ def connect(
             opening = azure_kinect.connect(_index(kind, rest), zone=zone)
         case "kinect-v2":
             opening = kinect_v2.connect(zone=zone)
+        case _ if hands:
+            opening = hand_tracking.connect(
+                _camera(kind, rest), hands=hands, model=hand_model, mirrored=mirrored
+            )
         case _:
-            camera = Path(rest) if kind == "video" else _index(kind, rest)
             most = people or (PEOPLE_NEAR_A_ZONE if zone and zone.dwell else 1)
             opening = pose.connect(
-                camera, model=pose_model, most=most, mirrored=mirrored, zone=zone
+                _camera(kind, rest), model=pose_model, most=most, mirrored=mirrored, zone=zone
             )
     with opening as source:
         source.units = {**source.units, **(units or {})}
         source.layout = layout or source.layout
         yield source
+
+
+def _camera(kind: str, text: str) -> int | Path:
+    return Path(text) if kind == "video" else _index(kind, text)
 
 
 def _index(kind: str, text: str) -> int:

@@ -13,6 +13,8 @@ from motionwire_client.sources.base import IDLE, Batch, Floats, Place, Source, l
 
 GONE_S = 1.0
 """A tracker loses people for a few frames. Someone unseen for longer has left."""
+HANDOVER_S = 3.5
+"""Between two people at a station. A session takes any shorter pause for a dropout, and goes on."""
 STANDING = 0.4
 """Metres, or a fifth as much in picture widths. Someone who moves less while they dwell stands."""
 MARGIN = 0.25
@@ -135,7 +137,7 @@ class _Station:
                 self._waiting.pop(person, None)
             # A new id may be the same person, found again. One seen beside them is not, and the
             # gap keeps the two from sharing a segment.
-            elif self._holder is None or person not in self._bystanders:
+            elif person not in self._bystanders or abs(time - self._seen) > HANDOVER_S:
                 trail = self._waiting.setdefault(person, deque())
                 trail.append(_Sighting(time, body))
                 if self._stands(trail) and self._holder is None:

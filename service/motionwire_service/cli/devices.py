@@ -38,11 +38,17 @@ Baud = Annotated[int, typer.Option(metavar="N", min=1, help="A serial port's spe
 PoseModel = Annotated[
     Path, typer.Option(metavar="FILE", help="MediaPipe's model, for a webcam or a video.")
 ]
+Hands = Annotated[
+    int | None,
+    typer.Option(metavar="N", min=1, max=2, help="Track 1 or 2 hands in a picture, and no body."),
+]
+HandModel = Annotated[Path, typer.Option(metavar="FILE", help="MediaPipe's model, with --hands.")]
 Speed = Annotated[
     float,
     typer.Option(metavar="TIMES", min=0, help="How fast to play a file. 0 is as fast as possible."),
 ]
 BAUD, POSE_MODEL = 115_200, Path("pose_landmarker_full.task")
+HAND_MODEL = Path("hand_landmarker.task")
 
 BATCH_S = 0.04
 """Of the listener's time, in each message of a replay."""
@@ -57,6 +63,8 @@ class SourceChoice:
     zone: "Zone | None"
     baud: int
     pose_model: Path
+    hands: int | None
+    hand_model: Path
     speed: float
     people: int | None = None
 
@@ -77,6 +85,8 @@ def device(choice: SourceChoice) -> Iterator["Source"]:
         zone=choice.zone,
         baud=choice.baud,
         pose_model=choice.pose_model,
+        hands=choice.hands,
+        hand_model=choice.hand_model,
         people=choice.people,
         also_channels=wanted or (),
         **options,
@@ -93,8 +103,8 @@ def recordings(choice: SourceChoice) -> "list[Recording]":
 
     if not Path(choice.name).exists():
         raise DataError(f"there is no file {choice.name}, and a device is one of {NAMES}")
-    if choice.zone or choice.people:
-        raise DataError("--zone and --people are for a camera")
+    if choice.zone or choice.people or choice.hands:
+        raise DataError("--zone, --people and --hands are for a camera")
     return inputs.recordings([Path(choice.name)], choice.reading)
 
 

@@ -35,7 +35,7 @@ def command(
     repeats: Annotated[
         int, typer.Option(metavar="N", min=1, max=1000, help="Takes of each action.")
     ] = 5,
-    seconds: Annotated[float, typer.Option(metavar="S", help="How long a take lasts.")] = 3.0,
+    seconds: Annotated[float, typer.Option(metavar="S", help="The time for a take.")] = 3.0,
     rest: Annotated[
         float, typer.Option(metavar="S", min=0, help="The shortest countdown between takes.")
     ] = 3.0,
@@ -46,6 +46,8 @@ def command(
     zone: devices.ZoneText = None,
     baud: devices.Baud = devices.BAUD,
     pose_model: devices.PoseModel = devices.POSE_MODEL,
+    hands: devices.Hands = None,
+    hand_model: devices.HandModel = devices.HAND_MODEL,
 ) -> None:
     """Record labelled training data from a device, with prompts or keys."""
     from motionwire.signals import skeletons
@@ -59,13 +61,15 @@ def command(
     if keys and len(lengths) > len(scripts.ACTION_KEYS):
         raise DataError(f"there are keys for {len(scripts.ACTION_KEYS)} actions")
     script = Keyed(lengths) if keys else Prompted(lengths, repeats, rest, random.Random())
-    anywhere = Zone(dwell=0) if kind_of(source)[0] in CAMERAS else None
+    anywhere = Zone(dwell=0) if kind_of(source)[0] in CAMERAS and not hands else None
     choice = devices.SourceChoice(
         source,
         reading,
         zone=Zone.parse(zone) if zone else anywhere,
         baud=baud,
         pose_model=pose_model,
+        hands=hands,
+        hand_model=hand_model,
         speed=speed,
     )
     with ExitStack() as stack:
@@ -75,7 +79,7 @@ def command(
         stack.enter_context(live.warnings_shown())
         opened = _opened(choice, stack)
         layout = skeletons.layout_named(opened.layout) if opened.layout else None
-        csv_file = CsvFile(out, subject, opened.channels, opened.units, layout)
+        csv_file = CsvFile(out, subject, opened.channels, opened.rate, opened.units, layout)
         output.note(f"Recording {len(opened.channels)} channels at {opened.rate:g} Hz")
         stack.callback(lambda: _report(csv_file.path, script, out))
         with (

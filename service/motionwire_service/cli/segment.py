@@ -67,8 +67,8 @@ def command(
     model = api.load(model_path)
     if not api.is_stream(model):
         raise DataError(
-            f"{model_path} is a {model.manifest.kind} model of clips, for motionwire classify: "
-            f"{wording.HOW_TO_STREAM}"
+            f"{model_path} is a {model.manifest.kind} model of clips: use motionwire classify, "
+            f"or {wording.HOW_TO_STREAM}"
         )
     if cycle_start is not None:
         steps = parse_names(cycle_steps or "")

@@ -54,6 +54,8 @@ def command(
     ] = None,
     baud: devices.Baud = devices.BAUD,
     pose_model: devices.PoseModel = devices.POSE_MODEL,
+    hands: devices.Hands = None,
+    hand_model: devices.HandModel = devices.HAND_MODEL,
 ) -> None:
     """Stream a recording or a device to a server, and show its labels live."""
     from motionwire_client import sinks
@@ -62,7 +64,15 @@ def command(
 
     station = Zone.parse(zone) if zone else None
     choice = devices.SourceChoice(
-        source, reading, zone=station, baud=baud, pose_model=pose_model, speed=speed, people=people
+        source,
+        reading,
+        zone=station,
+        baud=baud,
+        pose_model=pose_model,
+        hands=hands,
+        hand_model=hand_model,
+        speed=speed,
+        people=people,
     )
     targets = list(dict.fromkeys(to or []))
     if as_json and "-" not in targets:

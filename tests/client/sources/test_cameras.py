@@ -7,13 +7,18 @@ import pytest
 from motionwire.signals import channels, skeletons
 from motionwire_client import sources
 from motionwire_client.extras import DeviceError
-from motionwire_client.sources import Zone, azure_kinect, kinect_v2, pose
+from motionwire_client.sources import Zone, azure_kinect, hands, kinect_v2, pose
 from tests.devices import gather, joined, plug_in_azure_kinect, plug_in_kinect_v2
 
 
 @pytest.mark.parametrize(
     ("module", "layout"),
-    [(azure_kinect, "azure_kinect"), (kinect_v2, "kinect_v2"), (pose, "mediapipe_world")],
+    [
+        (azure_kinect, "azure_kinect"),
+        (kinect_v2, "kinect_v2"),
+        (pose, "mediapipe_world"),
+        (hands, hands.LAYOUT),
+    ],
 )
 def test_joints_are_named_as_the_library_names_them(module, layout):
     assert tuple(module.JOINTS) == skeletons.LAYOUTS[layout].joints
@@ -152,6 +157,59 @@ def test_a_mirrored_video_is_turned_back_before_it_is_tracked(video, dot_finder)
     assert first.frames[0, :2] == pytest.approx([0, 0.9], abs=0.01)
 
 
+@pytest.fixture
+def hand_finder(monkeypatch, tmp_path):
+    """MediaPipe with only its network replaced: the red dot is a right hand, and the blue one is
+    a left hand that it now and then takes, less surely, for a right one."""
+    import mediapipe as mp
+    from mediapipe.tasks.python.components.containers.category import Category
+    from mediapipe.tasks.python.components.containers.landmark import NormalizedLandmark
+
+    def create(options):
+        def detect(image, stamp):
+            pixels = image.numpy_view()
+            blue = Category(0, 0.6, "", "Right") if stamp % 80 else Category(0, 0.9, "", "Left")
+            found = [
+                ([side], [NormalizedLandmark(xs.mean() / image.width, 0.5, 0.1)] * 21)
+                for colour, side in ((2, blue), (0, Category(0, 0.8, "", "Right")))
+                if len(xs := np.nonzero(pixels[:, :, colour] > 128)[1]) and stamp < 1600
+            ][: options.num_hands]
+            sides, marks = ([hand[part] for hand in found] for part in (0, 1))
+            return mp.tasks.vision.HandLandmarkerResult(sides, marks, [])
+
+        return nullcontext(SimpleNamespace(detect_for_video=detect))
+
+    monkeypatch.setattr(mp.tasks.vision.HandLandmarker, "create_from_options", create)
+    (tmp_path / "hand.task").touch()
+    return tmp_path / "hand.task"
+
+
+def test_a_hands_joints_and_unit_are_mediapipes_own():
+    from mediapipe.tasks.python.vision.hand_landmarker import HandLandmark
+
+    assert [joint.name.lower() for joint in HandLandmark] == hands.JOINTS
+    assert skeletons.LAYOUTS[hands.LAYOUT].unit == hands.UNIT
+
+
+def test_two_hands_keep_their_sides_in_picture_heights_and_are_missing_out_of_view(
+    video, hand_finder
+):
+    with sources.connect(video, hands=2, hand_model=hand_finder) as source:
+        frames, times = joined(list(source))
+    assert (source.channels[0], source.channels[63]) == ("left_wrist_x", "right_wrist_x")
+    np.testing.assert_allclose(times, np.arange(50) / 25)
+    np.testing.assert_allclose(frames[:20, :3], [[160 / 96, 0.5, 20 / 96]] * 20, atol=0.01)
+    np.testing.assert_allclose(frames[:40, 63], (20 + np.arange(40)) / 96, atol=0.01)
+    assert np.isnan(frames[20:, :63]).all() and np.isnan(frames[40:]).all()
+
+
+def test_one_hand_is_whichever_is_in_view(video, hand_finder):
+    with sources.connect(video, hands=1, hand_model=hand_finder, mirrored=True) as source:
+        frames, _ = joined(list(source))
+    assert tuple(source.channels) == skeletons.LAYOUTS[source.layout].channels
+    assert frames[[0, 30], 0] == pytest.approx([39 / 96, 149 / 96], abs=0.01)
+
+
 def test_a_file_that_is_no_video_is_named(dot_finder, tmp_path):
     (tmp_path / "notes.mp4").write_text("not a video")
     with (
@@ -175,6 +233,10 @@ def test_mediapipe_s_model_is_asked_for_when_missing_and_refused_when_damaged(vi
         ("kinect", {}, "a source is one of"),
         ("-", {"zone": Zone()}, "only a camera has a zone"),
         ("take.mp4", {"zone": Zone.parse("0:1,1:3")}, "shares of its width"),
+        ("take.mp4", {"hands": 2, "people": 2}, "do not go with hands"),
+        ("take.mp4", {"hands": 3}, "1 or 2 hands"),
+        ("take.mp4", {"hands": 1}, r"curl -O https://.*hand_landmarker\.task"),
+        ("kinect-v2", {"hands": 1}, "for a webcam or a video"),
         ("take.mp4", {"rate": 30}, "gives its own channels, rate"),
         ("azure-kinect:first", {}, "takes a number"),
         ("mqtt://127.0.0.1:1", {}, "needs a topic"),

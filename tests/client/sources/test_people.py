@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from motionwire.signals.timing import longest_pause
 from motionwire_client.extras import DeviceError
 from motionwire_client.sources import Zone, people
 from motionwire_client.sources.base import Place
@@ -74,7 +75,7 @@ def test_a_new_id_at_the_station_goes_on_with_no_frame_lost():
 
 def test_the_next_in_line_takes_over_after_a_gap_that_closes_the_segment():
     spans = followed({1: standing(0, 8), 2: standing(4, 20, across=0.7)})
-    assert 1 < spans[2][0] - spans[1][1] < 1.3
+    assert longest_pause(10) < spans[2][0] - spans[1][1] < people.HANDOVER_S + 0.3
 
 
 def test_leaning_out_of_the_zone_does_not_give_it_up():

@@ -187,3 +187,12 @@ def test_an_option_that_the_library_names_is_shown_as_a_flag(run, tmp_path):
 def test_users_text_cannot_steer_the_terminal(capsys):
     output.table(["label"], [["\x1b]0;title\x07[red]a\nb"]])
     assert capsys.readouterr().out.splitlines()[1] == "\\x1b]0;title\\x07[red]a b"
+
+
+def test_segment_and_evaluate_take_a_least_confidence_and_give_notices(run, artifacts, session):
+    words = artifacts / "imu", "session.csv", "--min-confidence", 1, "--units", "acc=mm"
+    segmented, evaluated = run("segment", *words), run("evaluate", *words)
+    assert "0 segments" in segmented.out
+    shown = " ".join(evaluated.out.split())
+    assert "found 0.0% missed 100.0% false a minute 0.00 median delay unknown" in shown
+    assert all("mm cannot be converted" in done.err for done in (segmented, evaluated))

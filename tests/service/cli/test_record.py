@@ -31,7 +31,7 @@ def recorded(folder, script, keys=None, times=None):
     frames = np.arange(len(times), dtype=float)[:, None]
     batches = [Batch(frames[n : n + 10], times[n : n + 10]) for n in range(0, len(times), 10)]
     seconds = iter(range(len(batches)))
-    csv_file = CsvFile(folder, "=Ana, B.", ["acc_x"], {"acc": "g"}, None)
+    csv_file = CsvFile(folder, "=Ana, B.", ["acc_x"], 10, {"acc": "g"}, None)
     pressed = (keys or {}).get
     session.run(
         Source(batches, ["acc_x"], 10), script, csv_file, lambda: pressed(next(seconds), ""), str
@@ -54,6 +54,29 @@ def test_prompts_come_in_shuffled_rounds_and_last_as_long_as_asked(tmp_path):
     assert all(set(each) == set(LENGTHS) for each in rounds) and len(set(rounds)) > 1
     assert all(end - start == 10 * LENGTHS[label] for label, start, end in recording.intervals)
     assert (recording.subject, recording.units, recording.rate) == ("=Ana, B.", {"acc_x": "g"}, 10)
+
+
+def test_a_quick_action_keeps_its_label_only_while_it_moves_in_a_file_that_stays_whole(tmp_path):
+    times = np.arange(600) / 50
+    moving = ((times >= 2) & (times < 2.6)) | ((times >= 9) & (times < 9.6))
+    frames = (moving * np.sin(times % 1 * 2 * np.pi / 0.6))[:, None]
+    keys, lengths = iter(["", "1", "", "", "2", "", "u", "1", "", "", "", "q"]), []
+
+    def batches():
+        for n in range(0, 600, 50):
+            yield Batch(frames[n : n + 50], times[n : n + 50])
+            lengths.append(len(motionwire.read(tmp_path)[0]))
+
+    csv_file = CsvFile(tmp_path, None, ["acc_x"], 50, {}, None)
+    source = Source(batches(), ["acc_x"], 50)
+    session.run(source, Keyed({"punch": 1, "wave": 1}), csv_file, keys.__next__, str)
+    csv_file.close()
+    (recording,) = motionwire.read(tmp_path)
+    assert lengths == [50, 100, 150, 200, 250, 300, 250, 300, 350, 400, 450]
+    assert [interval.label for interval in recording.intervals] == ["punch", "punch"]
+    spans = [recording.times[[start, end]] for _, start, end in recording.intervals]
+    np.testing.assert_allclose(spans, [[2, 2.6], [9, 9.6]], atol=0.25)
+    assert [path.name for path in tmp_path.iterdir()] == [csv_file.path.name]
 
 
 def test_keys_begin_repeat_end_and_undo_takes(tmp_path):

@@ -128,7 +128,7 @@ def test_people_before_an_azure_kinect_get_a_session_each(server, skeleton_model
     ("options", "cause"),
     [
         ([], "choose a model with --model. The server has: imu, skeleton"),
-        (["--model", "clips"], "no stream model 'clips'"),
+        (["--model", "clips"], "'clips' classifies clips.*train --kind stream"),
         (["--model", "skeleton"], "needs channels that are not there"),
         (["--model", "imu", "--zone", "0:1"], "for a camera"),
         (["--model", "imu", "--tag", "ana"], "NAME=VALUE"),
@@ -142,3 +142,8 @@ def test_a_mistake_is_named(server, file, options, cause):
 def test_a_server_that_is_not_there_is_named(file):
     with pytest.raises(ClientError, match="is motionwire serve running"):
         stream(file, "--url", f"127.0.0.1:{servers.free_port()}")
+
+
+def test_the_least_confidence_is_passed_on(server, file):
+    words = file, "--url", server.url, "--speed", 0, "--model"
+    assert "no actions" in stream(*words, "imu", "--min-confidence", 1).stdout

@@ -1,4 +1,4 @@
-/** A stick figure on a floor, seen from a little to one side so that depth shows. */
+/** A stick figure on a floor, or hands, seen from a little to one side so that depth shows. */
 
 import type { Figure } from "../generated";
 import type { Signal } from "../signal";
@@ -6,7 +6,13 @@ import type { Surface } from "./surface";
 
 type Point = [x: number, y: number, z: number];
 
-export const LIMB_END = /^(wrist|ankle)/;
+const LIMB_END = /^(wrist|ankle)/;
+const POINTING_END = /(thumb|index).*(tip|end)/;
+const SMALL = /eye|ear|mouth|nose|thumb|pinky|little|index|middle|ring|tip/;
+
+/** Whether a joint is among those that say the most of a figure's motion. */
+export const isEnd = (figure: Figure, name: string) =>
+  (figure.hands_only ? POINTING_END : LIMB_END).test(name);
 
 const TURN = 0.5;
 const TILT = 0.2;
@@ -15,6 +21,9 @@ const STEADY_S = 3;
 const TRAIL_S = 0.6;
 /** The picture's height, in torsos: room for raised arms. */
 const TORSOS = 4.8;
+/** For hands, the same in palms, and how many of them lie below the wrists. */
+const PALMS = 7;
+const PALMS_BELOW = 1.8;
 
 export function drawSkeleton(
   surface: Surface,
@@ -27,7 +36,9 @@ export function drawSkeleton(
   const frame = Math.min(Math.round(at), signal.end - 1);
   const camera = aim(signal, figure, frame);
   if (!camera) return;
-  const size = Math.min(height / TORSOS, width / 3.4);
+  const size = figure.hands_only
+    ? Math.min(height, width) / PALMS
+    : Math.min(height / TORSOS, width / 3.4);
   const flat = figure.joints[0]!.columns.length < 3;
   const project = ([x, y, z]: Point): Point => {
     const turn = flat ? 0 : TURN;
@@ -52,7 +63,7 @@ export function drawSkeleton(
   pen.lineCap = "round";
 
   pen.strokeStyle = theme.quiet;
-  for (let n = -6; n <= 6; n++) {
+  for (let n = -6; n <= 6 && !figure.hands_only; n++) {
     for (let m = -6; m < 6; m++) {
       const [a, b, c] = [n / 2, m / 2, (m + 1) / 2];
       pen.globalAlpha = Math.max(0, 0.34 * (1 - Math.hypot(a, b + 0.25) / 3));
@@ -62,7 +73,7 @@ export function drawSkeleton(
   }
 
   const joints = placed(frame);
-  const tips = figure.joints.flatMap(({ name }, n) => (LIMB_END.test(name) ? [n] : []));
+  const tips = figure.joints.flatMap(({ name }, n) => (isEnd(figure, name) ? [n] : []));
   const steps = 18;
   pen.strokeStyle = colour;
   pen.lineCap = "butt";
@@ -75,8 +86,7 @@ export function drawSkeleton(
 
   pen.globalAlpha = 1;
   pen.lineCap = "round";
-  const small = (n: number) =>
-    /eye|ear|mouth|nose|thumb|pinky|index|tip/.test(figure.joints[n]!.name);
+  const small = (n: number) => !figure.hands_only && SMALL.test(figure.joints[n]!.name);
   const depth = ([a, b]: number[]) => joints[a!]![2] + joints[b!]![2];
   for (const [a, b] of [...figure.bones].sort((p, q) => depth(q) - depth(p))) {
     const thickness = size * (small(a!) || small(b!) ? 0.04 : 0.115);
@@ -108,21 +118,24 @@ function aim(signal: Signal, figure: Figure, frame: number): ((point: Point) => 
   const seen: { joints: Point[]; hips: Point; torso: Point }[] = [];
   for (let back = 0; back <= STEADY_S * signal.rate; back += step) {
     const joints = pose(signal, figure, frame - back);
-    const hips = mean(figure.hips.map((n) => joints[n]!));
-    const torso = mean(figure.shoulders.map((n) => joints[n]!)).map(
-      (v, n) => v - hips[n]!,
-    ) as Point;
+    // Of two hands, one may be out of view.
+    const middle = (group: number[]) =>
+      mean(group.map((n) => joints[n]!).filter(([x]) => !figure.hands_only || Number.isFinite(x)));
+    const hips = middle(figure.hips);
+    const torso = middle(figure.shoulders).map((v, n) => v - hips[n]!) as Point;
     if (Math.hypot(...torso) > 0) seen.push({ joints, hips, torso });
   }
   if (!seen.length) return undefined;
   const length = seen.reduce((sum, { torso }) => sum + Math.hypot(...torso), 0) / seen.length;
   const upright = orientation(figure, mean(seen.map(({ torso }) => torso)));
-  const [x, , z] = upright(mean(seen.map(({ hips }) => hips)));
+  const [x, y, z] = upright(mean(seen.map(({ hips }) => hips)));
   // The floor follows the last half second, for sources whose origin moves with the hips.
   const lows = seen
     .slice(0, 15)
     .map(({ joints }) => Math.min(...joints.map((p) => upright(p)[1]).filter(Number.isFinite)));
-  const floor = lows.reduce((sum, low) => sum + low, 0) / lows.length;
+  const floor = figure.hands_only
+    ? y - PALMS_BELOW * length
+    : lows.reduce((sum, low) => sum + low, 0) / lows.length;
   return (point) => {
     const [px, py, pz] = upright(point);
     return [(px - x) / length, (py - floor) / length, (pz - z) / length];

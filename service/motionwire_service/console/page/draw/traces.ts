@@ -2,7 +2,7 @@
 
 import type { Figure } from "../generated";
 import type { Signal } from "../signal";
-import { LIMB_END } from "./skeleton";
+import { isEnd } from "./skeleton";
 import { across, font, type Surface, type Window } from "./surface";
 
 export interface Lane {
@@ -31,7 +31,7 @@ export function lanesOf(signal: Signal, wanted: readonly string[] = []): Lane[] 
 
 /** Wrists and ankles say the most of a skeleton, where its busiest joints would be neighbours. */
 export function limbs(signal: Signal, figure: Figure | null): string[] {
-  const ends = figure?.joints.filter(({ name }) => LIMB_END.test(name)) ?? [];
+  const ends = figure?.joints.filter(({ name }) => isEnd(figure, name)) ?? [];
   return ends.map(({ columns }) => signal.channels[columns[0]!]!);
 }
 

@@ -155,7 +155,7 @@ function useRun() {
       stream.on("error", () => mine.abort());
       show({ state: "Live", shown: { history, title: source.title } });
       await source.play(outlet(stream, history), mine.signal);
-      await stream.end();
+      history.note((await stream.end()).notices);
       show({ state: "Ended" });
     } catch (failure) {
       stream?.close();

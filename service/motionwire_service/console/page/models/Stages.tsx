@@ -71,7 +71,7 @@ function Hazard({ graph: { seconds, hazard }, colour }: { graph: StageGraph; col
   return (
     <figure>
       <figcaption class="quiet">
-        Chance to end, up to {(100 * highest).toFixed(1)}% a frame
+        Probability of ending, up to {(100 * highest).toFixed(1)}% a step
       </figcaption>
       <svg viewBox={`0 0 ${width} ${height}`} preserveAspectRatio="none" aria-hidden="true">
         <polygon points={`0,${height} ${points.join(" ")} ${width},${height}`} fill={colour} />

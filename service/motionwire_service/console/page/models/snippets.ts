@@ -37,16 +37,18 @@ channels = ${listed(channels, "    ")}
 with connect(${quoted(BASE)}, ${quoted(name)}, channels, ${hertz}${keyed ? ", token=KEY" : ""}) as stream:
     for frames in source:  # rows of numbers, in the order of the channels
         update = stream.push(frames)
-        print(update.label, update.segments)
+        for segment in update.segments:  # react to these; update.label is for display
+            print(segment.label, segment.confidence)
     print(stream.end().counts)`,
     JavaScript: `import { connect } from "motionwire-client";
 
 const channels = ${listed(channels, "  ")};
 const options = { model: ${quoted(name)}, channels, rate: ${hertz}${keyed ? ", token" : ""} };
 const stream = await connect(${quoted(BASE)}, options);
+// React to a segment. The label of an "update" is for display.
+stream.on("segment", (segment) => console.log(segment.label, segment.confidence));
 for await (const frames of source) {
-  const update = await stream.push(frames); // rows of numbers, in the order of the channels
-  console.log(update.label, update.segments);
+  await stream.push(frames); // rows of numbers, in the order of the channels
 }
 console.log((await stream.end()).counts);`,
     Shell: curl(name, "segment", "recording.csv"),
