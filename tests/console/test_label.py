@@ -6,8 +6,12 @@ import pytest
 from playwright.sync_api import expect
 
 import motionwire
+from motionwire.signals.skeletons import LAYOUTS
+from tests.hands import IMAGE, hand_seen_by, sided
 
 pytestmark = pytest.mark.slow
+_PAINTED = """(canvas) =>
+  canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.some(Boolean)"""
 
 
 @pytest.fixture
@@ -123,3 +127,15 @@ def test_a_file_with_no_clock_asks_for_its_rate(visit, site):
     console.field("Rate").fill("20")
     console.drop(file)
     expect(console.view).to_contain_text("0:05 · 20 Hz")
+
+
+def test_a_hand_is_drawn_while_the_other_is_out_of_view(visit, site):
+    channels = LAYOUTS[IMAGE].channels
+    titles = ["time", *sided(channels, "left"), *sided(channels, "right")]
+    rows = [[n / 30, *["nan"] * 63, *hand_seen_by(IMAGE)] for n in range(60)]
+    console = visit(f"{site.url}/#label")
+    console.drop({"hands.csv": "\n".join(",".join(map(str, row)) for row in [titles, *rows])})
+    expect(console.field("The pose at the position")).to_be_visible()
+    console.page.wait_for_function(
+        _PAINTED, arg=console.field("The pose at the position").element_handle()
+    )

@@ -66,6 +66,20 @@ class Options:
             raise DataError(f"{name} has no times that give its rate: give the rate (option rate)")
         return self.rate
 
+    def needs(self, column: str) -> bool:
+        """Whether a column is a channel even if it is titled like a status or a confidence."""
+        return False
+
+
+@dataclass(frozen=True)
+class OptionsForModel(Options):
+    """A model gets every column that it was trained on."""
+
+    model_channels: Sequence[str] = ()
+
+    def needs(self, column: str) -> bool:
+        return column in self.model_channels
+
 
 def parse_names(text: str) -> list[str]:
     return [name.strip() for name in text.split(",") if name.strip()]

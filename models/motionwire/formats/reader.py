@@ -18,7 +18,7 @@ from motionwire.formats.finding import facts, kinds, workbooks
 from motionwire.formats.finding.catalogue import Catalogue, CatalogueEntry
 from motionwire.formats.finding.facts import Facts
 from motionwire.formats.labels import attaching, parsing, spellings
-from motionwire.formats.options import Options, Upload
+from motionwire.formats.options import Options, OptionsForModel, Upload
 from motionwire.formats.parsers import landmarks, sensor_files
 from motionwire.formats.sources import Budget, ForeignError, InputFile
 from motionwire.formats.tables.cells import name_in
@@ -77,10 +77,10 @@ def read_chunks(
 
 
 def _options(model: AnyModel | None, given: dict[str, Any]) -> Options:
-    options = Options(**given)
-    if model is not None and options.rate is None:
-        return replace(options, rate=model.manifest.rate)
-    return options
+    if model is None:
+        return Options(**given)
+    options = OptionsForModel(**given, model_channels=model.manifest.channels)
+    return replace(options, rate=options.rate or model.manifest.rate)
 
 
 def _on_disk(

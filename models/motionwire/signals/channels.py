@@ -70,7 +70,8 @@ def match(source: Schema, model: Schema) -> ChannelMap:
     if model.layout in skeletons.HAND_LAYOUTS:
         return _match_hands(source, model, model.layout)
     if source.layout in skeletons.HAND_LAYOUTS:
-        source = replace(source, layout=None)
+        # Nor has it the unit that such a layout implies, whose lack is then worth no notice.
+        source = Schema(source.channels, source.units if model.units else None)
     return _match_body(source, model)
 
 

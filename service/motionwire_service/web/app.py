@@ -39,7 +39,11 @@ def create_app(settings: ServerSettings, run: Runner = running) -> ASGIApp:
     api.add_middleware(Guard, settings)
     if settings.allow_origins:
         api.add_middleware(
-            CORSMiddleware, settings.allow_origins, allow_methods=["*"], allow_headers=["*"]
+            CORSMiddleware,
+            settings.allow_origins,
+            allow_methods=["*"],
+            allow_headers=["*"],
+            expose_headers=[models.NOTICES_HEADER],
         )
 
     async def app(scope: Scope, receive: Receive, send: Send) -> None:

@@ -18,6 +18,7 @@ router = APIRouter(prefix="/v1/models", tags=["models"])
 
 # Reports hold users' labels. They are escaped, and could not run or load anything even if not.
 _PAGE_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
+NOTICES_HEADER = "Motionwire-Notices"
 _NOTICES, _NOTICE_LENGTH = 5, 300  # proxies refuse headers of over 4 KB
 _TEXT: dict[str, Any] = {"text/html": {}, "text/csv": {}, "text/plain": {}}
 
@@ -128,7 +129,7 @@ def _response(answer: tasks.Answer) -> Response:
     headers = {"Content-Security-Policy": _PAGE_POLICY}
     if answer.notices:
         # As ASCII JSON, since a notice holds the names of the caller's channels.
-        headers["Motionwire-Notices"] = json.dumps(
+        headers[NOTICES_HEADER] = json.dumps(
             [notice[:_NOTICE_LENGTH] for notice in answer.notices[:_NOTICES]]
         )
     return Response(answer.content, 200, headers, answer.media_type)

@@ -70,7 +70,7 @@ def test_a_model_that_learned_no_mirror_image_refuses_the_other_hand():
     for model in (stored, with_more):
         with pytest.raises(DataError, match="not there: right_wrist_x"):
             match(Schema([*LEFT, "pulse"], layout=IMAGE), model)
-    values, notices = through(Schema(RIGHT, layout=IMAGE), stored, range(63))
+    values, notices = through(Schema(RIGHT, {"*": "image width"}, IMAGE), stored, range(63))
     assert (values.tolist(), notices) == (list(range(63)), "")
 
 

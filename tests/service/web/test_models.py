@@ -167,7 +167,7 @@ def test_both_kinds_of_model_explain_themselves(http, imu_model, clip_model):
     [
         ("yoga/classify", b"{}", 404, "no model 'yoga'"),
         ("imu/classify", b"{}", 422, "needs a clip model"),
-        ("clips/segment", b"{}", 422, "needs a stream model"),
+        ("clips/segment", b"{}", 422, "train --kind stream"),
         ("clips/classify", b"{", 422, "JSON"),
         ("clips/classify", b'{"clips":[]}', 422, "at least 1"),
         ("clips/classify", b'{"clips":' + b"[" * 9999, 413, "nested"),

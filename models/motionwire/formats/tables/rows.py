@@ -179,6 +179,8 @@ def _confirmed(columns: Sequence[Column], block: RowBlock, options: Options) -> 
     found = []
     for n, column in enumerate(columns[: block.frame.width]):
         role = "channel" if asked and names.key(column.name) in asked else column.role
+        if role == "other" and options.needs(column.name):
+            role = "channel"
         blank = role == "clock" and top[n] in (None, "") and bottom[n] in (None, "")
         wordy = role == "channel" and not isinstance(top[n], float) and not block.holds_numbers(n)
         if blank or wordy:

@@ -1,4 +1,5 @@
 import io
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -73,3 +74,9 @@ def test_a_keypoints_confidence_is_not_a_coordinate(name, content):
     [found] = read_bytes(name, content, rate=30, layout="coco_17")
     assert (found.channels, set(found.units.values())) == (COCO.channels, {"px"})
     np.testing.assert_allclose(found.frames[0], KEYPOINTS[:, :2].ravel())
+
+
+def test_a_model_that_was_trained_on_confidences_still_gets_them():
+    titles = tuple(f"{joint}_{a}" for joint in COCO.joints for a in ("x", "y", "score"))
+    model = SimpleNamespace(manifest=SimpleNamespace(channels=titles, rate=30))
+    assert read_bytes("a.csv", csv(titles, KEYPOINTS.ravel()), model=model)[0].channels == titles
