@@ -133,7 +133,7 @@ def test_pieces_give_the_segments_and_gaps_of_the_whole(imu_model, imu_recording
     frames, times = imu_recordings[0].frames.copy(), np.arange(3000) / 50
     times[1000:] += 60
     times[2500:] -= 10
-    frames[1950:2050] = np.nan
+    frames[1800:2050] = np.nan
     whole = replace(imu_recordings[0], frames=frames, times=times)
     part = follow(imu_model, (whole.cut(at, at + 500) for at in range(0, 3000, 500)))
     assert part.segments == imu_model.segment(whole) != []

@@ -11,7 +11,10 @@ import numpy as np
 import pytest
 
 from benchmarks.servers import wait_for
+from motionwire.errors import DataError
+from motionwire.stream.session import Session
 from motionwire_client.protocol import binary, limits
+from motionwire_service.sessions import pushing
 from motionwire_service.web import stream
 from tests.service.harness import Wire, local, spans, whole_session
 
@@ -112,7 +115,7 @@ def test_a_bad_message_is_refused_and_the_session_goes_on(
     ("fields", "code", "cause"),
     [
         ({"model": "yoga"}, "unknown_model", "clips, imu, skeleton"),
-        ({"model": "clips"}, "wrong_kind", "needs a stream model"),
+        ({"model": "clips"}, "wrong_kind", "train --kind stream"),
         ({"classify": "imu"}, "wrong_kind", "needs a clip model"),
         ({"channels": ["heat", "light"]}, "bad_data", "acc_x"),
         ({"channels": [f"c{n}" for n in range(limits.CHANNELS + 1)]}, "too_large", "2048"),
@@ -210,3 +213,30 @@ def test_a_closed_session_is_freed_without_the_garbage_collector(
             if ended:
                 wire.ask(type="end")
         assert wait_for(lambda: state() is None, 10)
+
+
+@pytest.mark.parametrize("size", [1, 1000], ids=["at once", "in turns"])
+def test_frames_that_the_recogniser_refuses_get_its_error_and_leave_no_trace(
+    artifacts, tmp_path, motion, expected, monkeypatch, size
+):
+    push, times = Session.push, np.arange(len(motion)) / motion.rate
+
+    def refusing(session, frames, times):
+        if (times < 0).any():
+            raise DataError("these times are in the wrong unit")
+        return push(session, frames, times)
+
+    monkeypatch.setattr(Session, "push", refusing)
+    monkeypatch.setattr(pushing, "TURN", 200)
+    with local(artifacts / "imu", tmp_path) as server, Wire(server) as wire, Wire(server) as later:
+        session = wire.start(motion, timed=True)["session"]
+        wire.push(motion.frames[:100], 0, times[:100])
+        spoilt = np.append(times[100 : 99 + size], -0.01)
+        error = wire.push(motion.frames[100 : 100 + size], 100, spoilt)
+        assert (error["code"], error["fatal"], error["next"]) == ("bad_data", False, 100)
+        assert error["message"] == "these times are in the wrong unit"
+        assert wire.push(motion.frames[100:200], 100, times[100:200])["ack"] == 200
+        assert later.start(motion, session=session)["next"] == 200
+        later.push(motion.frames[200:], 200, times[200:])
+        later.ask(type="end")
+    assert spans(later.segments) == expected
