@@ -55,3 +55,7 @@ def counted(number: int, noun: str) -> str:
 def totals(counts: Mapping[str, int]) -> str:
     """As in "3 squat, 1 wave", the most frequent first."""
     return ", ".join(f"{count} {label}" for label, count in Counter(counts).most_common() if count)
+
+
+def verdict(label: str | None, confidence: float, reason: str | None) -> str:
+    return f"no label ({reason})" if label is None else f"{label} ({confidence:.0%})"

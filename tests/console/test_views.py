@@ -40,7 +40,7 @@ def test_dropped_clips_get_labels_scores_and_marked_patterns(visit, site, clip_f
         "results"
     ]
     expect(console.field("Scores").locator("tr").first).to_have_text(
-        f"squat{result['confidence']:.0%}"
+        f"squat{result['scores']['squat']:.0%}"
     )
     marks = console.field("Patterns").get_by_role("button")
     expect(marks).to_contain_text([mark["words"] for mark in result["explanation"]["marks"]])
@@ -51,6 +51,15 @@ def test_dropped_clips_get_labels_scores_and_marked_patterns(visit, site, clip_f
 
     console.button("broken.csv").click()
     expect(console.view.get_by_role("alert")).to_contain_text("broken.csv is too short")
+
+
+def test_a_clip_with_no_label_says_why(visit, site):
+    rows = "".join(f"{frame / 50},0,0,0,0,0,0\n" for frame in range(100))
+    console = visit(f"{site.url}/#clips")
+    console.drop({"dead.csv": f"time,acc_x,acc_y,acc_z,gyro_x,gyro_y,gyro_z\n{rows}"})
+    expect(console.view.locator(".verdict")).to_have_text("No label")
+    expect(console.view.locator(".outcome")).to_contain_text("dead or frozen")
+    expect(console.view.get_by_role("alert")).to_have_count(0)
 
 
 def test_a_model_shows_what_it_takes_and_what_it_learned(visit, site, imu_model):

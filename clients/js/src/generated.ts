@@ -5,10 +5,12 @@ export interface Classified {
   type: "classified";
   /** The segment's index. */
   segment: number;
-  /** Null where `error` says why there is no verdict. */
+  /** Null where `reason` says why it has no label, or `error` why there is no verdict. */
   label: string | null;
   confidence: number;
   scores: Record<string, number>;
+  /** Why it has no label: the motion is unknown, or a sensor is broken. */
+  reason: string | null;
   /** That of the clip model. */
   version: string | null;
   error: string | null;
@@ -32,12 +34,14 @@ export interface ClipBatch {
 
 export interface ClipResult {
   name: string;
-  /** Null where `error` says why this clip failed. */
+  /** Null where `reason` says why it has no label, or `error` why this clip failed. */
   label: string | null;
   confidence: number;
   scores: Record<string, number>;
+  /** Why it has no label: the motion is unknown, or a sensor is broken. */
+  reason: string | null;
   error: string | null;
-  /** With `?explain=true`: the patterns that decided it, and where they occur. */
+  /** With `?explain=true`: the patterns of each class, and where it shows those of its label. */
   explanation: Record<string, unknown> | null;
   /** What the reader of an uploaded file left out or assumed. */
   notes: string[];

@@ -200,9 +200,11 @@ class Classified(Reply):
     segment: int
     """The segment's index."""
     label: str | None = None
-    """Null where `error` says why there is no verdict."""
+    """Null where `reason` says why it has no label, or `error` why there is no verdict."""
     confidence: float = 0.0
     scores: dict[str, float] = {}
+    reason: str | None = None
+    """Why it has no label: the motion is unknown, or a sensor is broken."""
     version: str | None = None
     """That of the clip model."""
     error: str | None = None

@@ -42,12 +42,14 @@ class ClipBatch(Request):
 class ClipResult(Reply):
     name: str
     label: str | None = None
-    """Null where `error` says why this clip failed."""
+    """Null where `reason` says why it has no label, or `error` why this clip failed."""
     confidence: float = 0.0
     scores: dict[str, float] = {}
+    reason: str | None = None
+    """Why it has no label: the motion is unknown, or a sensor is broken."""
     error: str | None = None
     explanation: dict[str, Any] | None = None
-    """With `?explain=true`: the patterns that decided it, and where they occur."""
+    """With `?explain=true`: the patterns of each class, and where it shows those of its label."""
     notes: list[str] = []
     """What the reader of an uploaded file left out or assumed."""
 

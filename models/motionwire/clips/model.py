@@ -10,9 +10,10 @@ import numpy as np
 from motionwire.arrays import Array, Floats
 from motionwire.artifacts import dataclass_trees, folder
 from motionwire.artifacts.manifest import Manifest
+from motionwire.clips import migrations
 from motionwire.clips.bds.attributes import AttributeEvents, Columns, Detectors
 from motionwire.clips.bds.parts import Dynamics, Frequencies, Nearest
-from motionwire.clips.graph.decoding import Patterns
+from motionwire.clips.graph.decoding import Patterns, StandIn
 from motionwire.clips.graph.events import SignalEvents
 from motionwire.clips.graph.parts import LongPaths, ShortPaths
 from motionwire.clips.graph.places import Places
@@ -21,9 +22,13 @@ from motionwire.clips.holistic.covariance import Covariances
 from motionwire.clips.holistic.trajectories import Trajectories
 from motionwire.clips.kernel_machine import Machine, probabilities
 from motionwire.clips.preparing.alignment import Clip, Intake, frame_edges
+from motionwire.clips.preparing.hand_signals import Hands
 from motionwire.clips.preparing.normalising import Normaliser
 from motionwire.clips.preparing.skeleton import Skeleton
 from motionwire.clips.results import Explanation, Verdict
+from motionwire.clips.unknown.faults import Faults, Sensor
+from motionwire.clips.unknown.likeness import Gallery
+from motionwire.clips.unknown.verifier import Strangeness, Verifier
 from motionwire.display import Displayed
 from motionwire.errors import DataError
 from motionwire.signals.channels import Schema
@@ -38,15 +43,21 @@ class Parts:
     machine: Machine
     sharpness: float
     """Of the softmax that turns scores into probabilities."""
+    faults: Faults | None
+    verifier: Verifier | None
+    """Both are None in a model of format 1, which names every clip."""
     patterns: Patterns
+    stand_in: StandIn | None
+    """None if the patterns are the machine's own, and in a model of format 1."""
 
 
 _STORED = {
     stored.__name__: stored
     for stored in (
-        *(Parts, Intake, Normaliser, Skeleton, Machine),
+        *(Parts, Intake, Normaliser, Skeleton, Hands, Machine),
+        *(Faults, Sensor, Verifier, Strangeness, Gallery),
         *(Convolutions, Covariances, Trajectories),
-        *(SignalEvents, Places, ShortPaths, LongPaths, Patterns),
+        *(SignalEvents, Places, ShortPaths, LongPaths, Patterns, StandIn),
         *(Columns, Detectors, AttributeEvents, Dynamics, Frequencies, Nearest),
     )
 }
@@ -70,7 +81,10 @@ class ClipModel(Displayed):
 
     @classmethod
     def from_artifact(cls, manifest: Manifest, arrays: Mapping[str, Array]) -> Self:
-        return cls(manifest, dataclass_trees.unpack(manifest.details["parts"], arrays, _STORED))
+        packed = manifest.details["parts"]
+        if manifest.format_version == 1:
+            packed = migrations.from_format_1(packed)
+        return cls(manifest, dataclass_trees.unpack(packed, arrays, _STORED))
 
     def save(self, path: str | Path) -> None:
         arrays: dict[str, Array] = {}
@@ -80,7 +94,15 @@ class ClipModel(Displayed):
     def warm_up(self) -> None:
         """Compile the kernels now, so that the first clip is as quick as the rest."""
         intake = self.parts.intake
-        self.explain(np.tile(intake.mean, (int(intake.min_seconds * intake.rate) + 8, 1)), top=1)
+        still = np.tile(intake.mean, (int(intake.min_seconds * intake.rate) + 8, 1))
+        frames, signals = self._prepared(still)
+        scores = self.parts.machine.scores(signals)
+        # A still clip has no label, so `explain` would stop short of most kernels.
+        if self.parts.faults and self.parts.verifier:
+            self.parts.faults.warm_up(frames, signals)
+            self.parts.verifier.strangeness_of(signals, scores)
+        self._stand_in_agrees(signals, 0)
+        self.parts.patterns.marks(signals, np.linspace(0, 1, len(frames) + 1), 0, 1)
 
     def check(
         self,
@@ -92,16 +114,20 @@ class ClipModel(Displayed):
         self.parts.intake.channel_map(Schema(channels, units, layout))
 
     def classify(self, clip: Clip) -> Verdict:
-        """Raises a `DataError` for a clip that is empty, too short or on the wrong channels."""
-        return self._verdict(self._signals(clip))
+        """Its label is None for unknown motion, and for a broken sensor.
+
+        Raises a `DataError` for a clip that is empty, too short or on the wrong channels.
+        """
+        return self._verdict(*self._prepared(clip))
 
     def predict_proba(self, clips: Iterable[Clip]) -> Floats:
         """(clip, class) calibrated probabilities, in the order of `manifest.classes`."""
-        shares = [self._probabilities(self._signals(clip)) for clip in clips]
+        scores = (self.parts.machine.scores(self._prepared(clip)[1]) for clip in clips)
+        shares = [probabilities(own, self.parts.sharpness) for own in scores]
         return np.array(shares).reshape(-1, len(self.manifest.classes))
 
     def predict(self, clips: Iterable[Clip]) -> Array:
-        """(clip,) labels."""
+        """(clip,) the best class of each, even where `classify` would give no label."""
         best = self.predict_proba(clips).argmax(axis=1)
         return np.array([self.manifest.classes[label] for label in best], str)
 
@@ -114,33 +140,54 @@ class ClipModel(Displayed):
         if clip is None:
             return Explanation(patterns, self._basis(), None, [])
         recording = self.parts.intake.recording(clip)
-        signals = self._signals(recording)
-        verdict = self._verdict(signals)
-        marks = known.marks(signals, frame_edges(recording), classes.index(verdict.label), top)
-        return Explanation(patterns, self._basis(), verdict, marks)
+        frames, signals = self._prepared(recording)
+        verdict, basis = self._verdict(frames, signals), self._basis()
+        if verdict.label is None:
+            return Explanation(patterns, basis, verdict, [])
+        label = classes.index(verdict.label)
+        if not self._stand_in_agrees(signals, label):
+            basis += " For this clip it chooses another class than the model does."
+            return Explanation(patterns, basis, verdict, [])
+        marks = known.marks(signals, frame_edges(recording), label, top)
+        return Explanation(patterns, basis, verdict, marks)
 
-    def _signals(self, clip: Clip) -> Floats:
-        intake = self.parts.intake
-        return self.parts.normaliser.signals(intake.frames(intake.recording(clip)))
+    def _prepared(self, clip: Clip) -> tuple[Floats, Floats]:
+        """The clip's frames on the model's channels, and its signals."""
+        frames = self.parts.intake.frames(self.parts.intake.recording(clip))
+        return frames, self.parts.normaliser.signals(frames)
 
-    def _probabilities(self, signals: Floats) -> Floats:
-        return probabilities(self.parts.machine.scores(signals), self.parts.sharpness)
+    def _verdict(self, frames: Floats, signals: Floats) -> Verdict:
+        parts, classes = self.parts, self.manifest.classes
+        raw = parts.machine.scores(signals)
+        scores = dict(zip(classes, probabilities(raw, parts.sharpness).tolist(), strict=True))
+        best = int(raw.argmax())
+        label, confidence = classes[best], scores[classes[best]]
+        if parts.faults and (fault := parts.faults.reason(frames, signals, best)):
+            return Verdict(None, 0.0, scores, fault)
+        if verifier := parts.verifier:
+            strangeness = verifier.strangeness_of(signals, raw)
+            confidence *= verifier.probability_known(strangeness)
+            if strangeness > verifier.limit:
+                reason = f"the motion is unknown, and too unlike the nearest class, {label}"
+                return Verdict(None, confidence, scores, reason)
+        return Verdict(label, confidence, scores)
 
-    def _verdict(self, signals: Floats) -> Verdict:
-        scores = dict(
-            zip(self.manifest.classes, self._probabilities(signals).tolist(), strict=True)
-        )
-        label = max(scores, key=scores.__getitem__)
-        return Verdict(label, scores[label], scores)
+    def _stand_in_agrees(self, signals: Floats, label: int) -> bool:
+        stand_in = self.parts.stand_in
+        return stand_in is None or int(stand_in.machine.scores(signals).argmax()) == label
 
     def _basis(self) -> str:
         if self.manifest.kind in ("lgsvm", "lglr"):
             return "These patterns and weights are the classifier's own."
         weights = self.manifest.settings.get("weights", {"dynamics": 1})
         used = ", ".join(f"{name} {share:.0%}" for name, share in weights.items() if share)
+        stand_in = self.parts.stand_in
+        agreement = "How often it agrees with the model was not measured."
+        if stand_in and stand_in.agreement is not None:
+            agreement = f"It agreed with the model on {stand_in.agreement:.0%} of held-out clips."
         return (
-            "These patterns tell the classes apart in the training clips. They come from a graph "
-            f"classifier fitted beside this model, whose own verdicts rest on: {used}."
+            f"These patterns describe the classes and decide no verdict. Verdicts rest on: {used}. "
+            f"The patterns come from a graph classifier fitted beside this model. {agreement}"
         )
 
     def __repr__(self) -> str:

@@ -5,11 +5,14 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Verdict:
-    label: str
+    label: str | None
+    """None for motion of no known class, or a broken sensor's. Then `reason` says which."""
     confidence: float
-    """The calibrated probability of `label`."""
+    """The best class's score, times the probability that the motion is of a known class."""
     scores: dict[str, float]
-    """The calibrated probability of every class."""
+    """The calibrated probability of every class, given that the clip is of one of them."""
+    reason: str | None = None
+    """Why there is no label."""
 
 
 @dataclass(frozen=True)
@@ -57,4 +60,4 @@ class Explanation:
     """A sentence on how the patterns relate to the model's verdicts."""
     verdict: Verdict | None
     marks: list[Mark]
-    """The patterns in the clip that speak most for its verdict."""
+    """Where the clip shows its label's patterns. Empty if the patterns favour another class."""

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from motionwire.clips.results import Verdict
 from motionwire.evaluation.results import Tables, table
 from motionwire.signals.recording import Recording
 
@@ -14,19 +15,22 @@ if TYPE_CHECKING:
 def observe(model: "ClipModel", recording: Recording) -> Tables:
     """A row for the clip, or for each labelled interval of a longer recording.
 
-    A clip that is too short for the model is a miss, since leaving it out would flatter the score.
+    A clip with no label is a miss. So is one that is too short for the model, since leaving it out
+    would flatter the score.
     """
     from motionwire.clips.learning.training import clip_spans, clips_of
 
     clips = clips_of([recording])
-    verdicts = [None if model.parts.intake.too_short(c) else model.classify(c) for c in clips]
+    fragment = Verdict(None, 0.0, {}, "the clip is too short to classify")
+    verdicts = [fragment if model.parts.intake.too_short(c) else model.classify(c) for c in clips]
     starts = [0] if recording.label else [span.start for span in clip_spans(recording)]
     predictions = table(
         recording,
         start_time=recording.elapsed[starts],
         truth=pl.Series([clip.label for clip in clips], dtype=pl.String),
-        predicted=pl.Series([v.label if v else None for v in verdicts], dtype=pl.String),
-        confidence=pl.Series([v.confidence if v else 0.0 for v in verdicts], dtype=pl.Float64),
+        predicted=pl.Series([v.label for v in verdicts], dtype=pl.String),
+        confidence=pl.Series([v.confidence for v in verdicts], dtype=pl.Float64),
+        reason=pl.Series([v.reason for v in verdicts], dtype=pl.String),
         scored=pl.Series([True] * len(clips), dtype=pl.Boolean),
     )
     return {"predictions": predictions}

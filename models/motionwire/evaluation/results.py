@@ -27,7 +27,7 @@ class Evaluation(Displayed):
     """Names that end in `_s` are seconds, `count_error` is repetitions, `false_a_minute` is
     segments, and the rest are percent. A score that cannot be measured is None.
 
-    In every data frame a null label means that nothing is happening.
+    In every data frame a null label means that nothing is happening, or that a clip has no label.
     """
 
     kind: str
@@ -196,11 +196,11 @@ def _warnings(models: Sequence[Manifest], predictions: pl.DataFrame) -> tuple[st
     if unseen:
         whose = "the model" if len(models) == 1 else "the model of some fold"
         warnings.append(f"{whose} was not trained on {unseen}, which can only be missed")
-    if models[0].kind != "stream" and len(short := predictions.filter(pl.col.predicted.is_null())):
-        first = short.row(0, named=True)
+    if models[0].kind != "stream" and len(silent := predictions.drop_nulls("reason")):
+        first = silent.row(0, named=True)
         warnings.append(
-            f"clips that are too short to classify count as misses: {len(short)}, "
-            f"such as {first['recording']} at {first['start_time']:.1f} s"
+            f"clips with no label count as misses: {len(silent)}, such as {first['recording']} "
+            f"at {first['start_time']:.1f} s, where {first['reason']}"
         )
     return tuple(warnings)
 

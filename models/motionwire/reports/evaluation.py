@@ -70,13 +70,13 @@ def _matrix(confusion: pl.DataFrame) -> dict[str, Any]:
 
 
 def _worst_clips(predictions: pl.DataFrame) -> list[dict[str, Any]]:
-    wrong = predictions.filter(pl.col("truth") != pl.col("predicted"))
+    wrong = predictions.filter(pl.col("truth").ne_missing(pl.col("predicted")))
     return [
         {
             "recording": row["recording"],
             "from": html.clock(row["start_time"]),
             "truth": row["truth"],
-            "taken for": row["predicted"],
+            "taken for": row["predicted"] or f"nothing: {row['reason']}",
             "confidence_percent": 100 * row["confidence"],
         }
         for row in wrong.sort("confidence", descending=True).head(WORST).iter_rows(named=True)

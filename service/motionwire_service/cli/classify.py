@@ -43,6 +43,9 @@ def command(
         output.print_json({"results": results})
     elif rows := [(r["name"], r["label"], r["confidence"]) for r in results if "label" in r]:
         output.table(("clip", "label", "confidence"), rows, digits=2)
+        for result in results:
+            if result.get("reason"):
+                output.note(f"{result['name']} has no label: {result['reason']}")
     if errors := [result["error"] for result in results if "error" in result]:
         for message in errors:
             output.error(message)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from motionwire import wording
 from motionwire.errors import DataError
 from motionwire_service.cli import inputs, output
 from motionwire_service.cli.reading import ReadingKeywords, with_reading
@@ -89,9 +90,10 @@ def _clips(
     if as_json:
         output.print_json(asdict(explanation))
     elif clip is not None and (verdict := explanation.verdict):
-        output.say(f"{clip.name}: {verdict.label} ({verdict.confidence:.0%})")
-        marks = [(m.weight, m.start, m.end, m.words) for m in explanation.marks]
-        output.table(("weight", "start", "end", "pattern"), marks, digits=3)
+        found = wording.verdict(verdict.label, verdict.confidence, verdict.reason)
+        output.say(f"{clip.name}: {found}")
+        if marks := [(m.weight, m.start, m.end, m.words) for m in explanation.marks]:
+            output.table(("weight", "start", "end", "pattern"), marks, digits=3)
     else:
         for label, patterns in explanation.patterns.items():
             output.say(label)

@@ -122,7 +122,9 @@ class _Display:
                     note(f"{who}{self._seconds(event)}  live: {event.label or '-'}")
                 self._latest[session] = who, event
             case Classified():
-                verdict = f"{event.label} ({event.confidence:.0%})" if event.label else event.error
+                verdict = event.error or wording.verdict(
+                    event.label, event.confidence, event.reason
+                )
                 self._say(f"{who}segment {event.segment} is classified as: {verdict}")
             case Summary():
                 self._latest.pop(session, None)

@@ -25,7 +25,7 @@ _TEXT: dict[str, Any] = {"text/html": {}, "text/csv": {}, "text/plain": {}}
 
 class ClassifyOptions(bodies.ReadingQuery):
     explain: bool = False
-    """Add the patterns that decided each clip."""
+    """Add the patterns of each class, and where each clip shows those of its label."""
 
 
 class SegmentOptions(bodies.ReadingQuery):

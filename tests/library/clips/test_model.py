@@ -10,6 +10,7 @@ import motionwire
 from motionwire import ArtifactError, DataError
 from motionwire.artifacts import folder
 from motionwire.artifacts.kinds import CLIP_KINDS
+from motionwire.clips.model import ClipModel
 
 every_model = pytest.mark.parametrize(
     ("sensor", "kind"), [(sensor, kind) for sensor in ("imu", "skeleton") for kind in CLIP_KINDS]
@@ -56,7 +57,10 @@ def test_an_artifact_can_name_only_known_parts(clip_models, tmp_path):
 def test_a_verdict_is_the_largest_of_probabilities_that_sum_to_one(clip_models, new_clips):
     model, clip = clip_models("imu", "fused"), new_clips("imu")[0]
     verdict = model.classify(clip)
-    assert verdict.confidence == verdict.scores[verdict.label] == max(verdict.scores.values())
+    assert verdict.scores[verdict.label] == max(verdict.scores.values())
+    assert (
+        0.99 * verdict.scores[verdict.label] < verdict.confidence <= verdict.scores[verdict.label]
+    )
     assert sum(verdict.scores.values()) == pytest.approx(1)
     assert model.predict_proba([clip.frames])[0].tolist() == list(verdict.scores.values())
     assert model.predict([]).shape == (0,)
@@ -89,6 +93,24 @@ def test_marks_are_in_the_clips_own_frames(clip_models, new_clips):
     assert 0 <= mark.start < mark.end <= len(clip)
     assert set(mark.channels) < set(clip.channels)
     assert (twice.start, twice.end) == pytest.approx((2 * mark.start, 2 * mark.end), abs=4)
+
+
+def test_the_basis_gives_the_stand_ins_agreement(clip_models):
+    model = clip_models("imu", "fused")
+    agreement = model.parts.stand_in.agreement
+    assert 0.8 <= agreement <= 1
+    assert f"agreed with the model on {agreement:.0%} of held-out clips" in model.explain().basis
+    assert "classifier's own" in clip_models("imu", "lgsvm").explain().basis
+
+
+def test_nothing_is_marked_where_the_stand_in_chooses_another_class(clip_models, new_clips):
+    model, clip = clip_models("imu", "fused"), new_clips("imu")[0]
+    stand_in, others = model.parts.stand_in, np.array(model.manifest.classes) != clip.label
+    biased = replace(stand_in, machine=replace(stand_in.machine, offsets=10.0 * others))
+    explanation = ClipModel(model.manifest, replace(model.parts, stand_in=biased)).explain(clip)
+    assert model.explain(clip).marks
+    assert (explanation.verdict.label, explanation.marks) == (clip.label, [])
+    assert "chooses another class" in explanation.basis
 
 
 def test_explain_needs_a_positive_top(clip_models):

@@ -218,6 +218,17 @@ def test_clip_scores_agree_with_scikit_learn(clip_model):
     assert clips[0].name in report.page(result)
 
 
+def test_a_clip_with_no_label_is_a_miss_with_its_reason(clip_model):
+    squat = replace(simulate.perform("imu", [("squat", 2.4)], person=5), label="squat")
+    dead = replace(squat, frames=0 * squat.frames, name="dead")
+    result = motionwire.evaluate(clip_model, [squat, dead])
+    assert result.predictions["predicted"].to_list() == ["squat", None]
+    assert result.scores["accuracy"] == 50
+    (warning,) = result.warnings
+    assert "no label count as misses: 1, such as dead" in warning and "frozen" in warning
+    assert "nothing: there is no change" in report.page(result)
+
+
 def test_a_slip_of_a_label_is_left_out_and_a_fragment_is_a_miss(clip_model):
     squat = simulate.perform("imu", [("squat", 2.4)], person=5)
     spans = [("wave", 0, 2), ("wave", 2, 6), ("squat", 6, len(squat))]

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -43,7 +44,21 @@ def test_a_bad_clip_fails_alone(model, clips, tmp_path):
     assert result.status == 1
     assert "too short" in short["error"]
     assert "does not exist" in absent["error"]
-    assert (good["label"], good["confidence"]) == ("wave", good["scores"]["wave"])
+    assert (good["label"], good["confidence"]) == (
+        "wave",
+        pytest.approx(good["scores"]["wave"], 0.01),
+    )
+
+
+def test_a_dead_sensors_clip_has_no_label_and_is_no_failure(model, clips, tmp_path):
+    dead, page = tmp_path / "dead.csv", tmp_path / "page.html"
+    writing.write(dead, replace(clips[0], frames=0 * clips[0].frames))
+    (verdict,) = json.loads(run(model, dead, "--json").out)["results"]
+    assert (verdict["label"], "error" in verdict, len(verdict["scores"])) == (None, False, 5)
+    table, explained = run(model, dead), commands.run("explain", model, dead, "--report", page)
+    assert (table.status, explained.status) == (0, 0)
+    for text in (table.err, explained.out, page.read_text()):
+        assert "dead or frozen" in " ".join(text.split())
 
 
 def test_a_stream_model_is_sent_to_segment(imu_model, tmp_path):

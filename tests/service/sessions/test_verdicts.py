@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from motionwire_client.protocol.binary import Block
-from motionwire_client.protocol.messages import Segment
+from motionwire_client.protocol.messages import Classified, Segment
+from motionwire_service.jobs import tasks
 from motionwire_service.sessions.records import Header
 from motionwire_service.sessions.verdict_queue import VerdictQueue
 from tests.service.harness import Wire
@@ -47,6 +48,17 @@ def test_stored_verdicts_are_repeated_after_those_seen(server, http, motion, cla
         second.ask(type="end")
     assert told(second.verdicts) == classified[2:]
     assert told(http.get(f"/v1/sessions/{session}").json()["verdicts"]) == classified
+
+
+def test_a_segment_with_no_label_has_a_reason_and_no_error(clip_model, motion):
+    verdict = tasks.verdict(clip_model, 3, replace(motion, frames=0 * motion.frames).cut(0, 100))
+    assert (verdict.segment, verdict.label, verdict.error) == (3, None, None)
+    assert "dead or frozen" in verdict.reason and verdict.scores
+
+
+def test_a_verdict_that_was_stored_with_no_reason_still_opens():
+    stored = '{"type":"classified","segment":0,"label":"wave","confidence":1.0,"error":null}'
+    assert Classified.model_validate_json(stored).reason is None
 
 
 def test_a_clip_model_on_other_channels_is_refused_at_the_start(server, skeleton_model, motion):

@@ -75,6 +75,15 @@ def test_uploads_are_classified_and_explained_and_a_bad_file_fails_alone(
     assert (bad["label"], "b.csv" in bad["error"]) == (None, True)
 
 
+def test_a_clip_with_no_label_has_scores_and_a_reason_but_no_error(http, clips):
+    dead = {"channels": clips[0].channels, "rate": 50, "frames": [[0] * 6] * 100}
+    answer = http.post("/v1/models/clips/classify?explain=true", json={"clips": [dead]})
+    (result,) = answer.json()["results"]
+    assert (result["label"], result["error"], result["explanation"]["marks"]) == (None, None, [])
+    assert "dead or frozen" in result["reason"]
+    assert sum(result["scores"].values()) == pytest.approx(1)
+
+
 def test_a_file_with_no_clock_has_the_model_s_rate_unless_one_is_given(http, motion, expected):
     text = io.StringIO()
     print(*motion.channels, sep=",", file=text)

@@ -13,6 +13,7 @@ from motionwire.clips.graph.intervals import RELATIONS, Graph
 from motionwire.clips.graph.kernel import norms
 from motionwire.clips.graph.parts import SINGLES_SCALE
 from motionwire.clips.graph.paths import Path, extensions, locate
+from motionwire.clips.kernel_machine import Machine
 from motionwire.clips.results import Mark, Pattern, Step
 
 MIN_SUPPORT = 0.4
@@ -38,6 +39,15 @@ class Decoded(NamedTuple):
     weight: float
     support: float
     elsewhere: float
+
+
+@dataclass(frozen=True)
+class StandIn:
+    """The graph classifier whose patterns describe the classes of a model of another kind."""
+
+    machine: Machine
+    agreement: float | None
+    """The share of held-out clips for which it chose the model's class. None if there were none."""
 
 
 @dataclass(frozen=True)

@@ -9,15 +9,32 @@ import numpy as np
 from motionwire.arrays import Floats, Ints, Mask
 from motionwire.clips.graph.events import SignalEvents
 from motionwire.clips.graph.places import COLUMNS, ROWS, Places
+from motionwire.clips.preparing.hand_signals import PATH, Hands
 from motionwire.clips.preparing.normalising import Normaliser
 from motionwire.clips.preparing.skeleton import Skeleton
 from motionwire.clips.preparing.summaries import extremes, overview
+from motionwire.signals.fingers import FINGERS
+from motionwire.signals.hands import (
+    BASE,
+    BEARING,
+    GAPS,
+    INDEX,
+    NO_COLUMN,
+    PINKY,
+    ROOT,
+    THUMB,
+    TIP,
+    WIDTH,
+)
+from motionwire.signals.names import AXES
 from motionwire.signals.resampling import resample
 
 MAX_PLAIN_TRACKS = 32
 MAX_FLAGS = 512
 MIN_STEPS = 48
 MAX_STEPS = 192
+LEAST_HAND_SIZE = 0.7
+"""Where only the fingers move, or only the palm, the other's jitter makes no events."""
 
 # In the order of the states in `events`.
 _PLAIN = "rises|falls|near its peak|near its lowest|above its start|below its start|high|low|steady"
@@ -41,6 +58,25 @@ _BETWEEN_HANDS = (
     "right hand at its foremost beside the left|left hand at its foremost beside the right|"
     "right hand extended more than the left|left hand extended more than the right|"
     "right hand ahead of the left|left hand ahead of the right|",
+)
+_FINGER = (
+    "straightens|curls|at its straightest|at its most curled|straighter than at the start|"
+    "more curled than at the start|straight|curled|held"
+)
+_FINGERTIPS = (
+    "part|close|at their widest|at their closest|wider than at the start|"
+    "closer than at the start|apart|together|keep their distance"
+)
+# Trackers of hands disagree on which way each axis points, so these name the axis.
+_HAND_PLACE = (
+    "moves towards +{0}|moves towards -{0}|at its highest {0}|at its lowest {0}|"
+    "at higher {0} than at the start|at lower {0} than at the start|far towards +{0}|"
+    "far towards -{0}|still"
+)
+_HAND_BEARING = (
+    "turns towards +{0}|turns towards -{0}|turned most to +{0}|turned most to -{0}|"
+    "turned to +{0} since the start|turned to -{0} since the start|turned to +{0}|turned to -{0}|"
+    "keeps its direction"
 )
 _HEAD = ("head", "nose", "neck", "shoulder_center")
 _SIDES = ("left", "right")
@@ -79,6 +115,8 @@ def learn(
         tracks += _to_unit_size(list(body.tracks()), sample)
         places = body.places()
         meanings += body.meanings(places) if places else []
+    if hands := normaliser.hands:
+        tracks += _hand_tracks(channels, hands, unit[normaliser.first_hand : first], sample)
     meanings[:0] = [(words, track.channels) for track in tracks for words in track.words]
     return SignalEvents(
         steps=int(np.clip(np.median([len(clip) for clip in clips]) / 4, MIN_STEPS, MAX_STEPS)),
@@ -114,11 +152,49 @@ def _most_telling(
     return sorted(signals[place] for place in best)
 
 
-def _to_unit_size(tracks: list[_Track], sample: Floats) -> list[_Track]:
+def _to_unit_size(tracks: list[_Track], sample: Floats, least: float = 0.0) -> list[_Track]:
     if not tracks:
         return []
-    size = float(np.sqrt(np.mean([(sample @ track.mixing).var() for track in tracks]))) or 1.0
+    size = float(np.sqrt(np.mean([(sample @ track.mixing).var() for track in tracks])))
+    size = max(size, least) or 1.0
     return [t._replace(mixing=t.mixing / size, level=t.level / size) for t in tracks]
+
+
+def _hand_tracks(
+    channels: Sequence[str], hands: Hands, unit: Floats, sample: Floats
+) -> Iterator[_Track]:
+    """`unit` has a row for each of the hands' signals."""
+    for number, (name, columns) in enumerate(zip(hands.names, hands.columns, strict=True)):
+        own = unit[number * WIDTH :]
+        sources = [tuple(channels[c] for c in point if c != NO_COLUMN) for point in columns]
+        whose = "" if len(hands.names) == 1 else f"{name}'s "
+        for tracks in (_finger_tracks(whose, own, sources), _palm_tracks(name, own, sources)):
+            yield from _to_unit_size(list(tracks), sample, LEAST_HAND_SIZE)
+
+
+def _finger_tracks(whose: str, unit: Floats, sources: list[tuple[str, ...]]) -> Iterator[_Track]:
+    """How far each fingertip is from the root, and the index's from its two neighbours'."""
+    tips = dict(zip(FINGERS, sources[THUMB + TIP :: 3], strict=True))
+    for place, finger in enumerate(FINGERS):
+        name = finger if finger in ("thumb", "pinky") else f"{finger} finger"
+        words = [f"{whose}{name} {verb}" for verb in _FINGER.split("|")]
+        yield _Track(unit[GAPS + place], words, tips[finger])
+    # After those to the root come the four gaps to the thumb, and then those between neighbours.
+    for place, one, other in ((5, "thumb", "index"), (9, "index", "middle")):
+        words = [f"{whose}{one} and {other} tips {verb}" for verb in _FINGERTIPS.split("|")]
+        yield _Track(unit[GAPS + place], words, tips[one] + tips[other])
+
+
+def _palm_tracks(name: str, unit: Floats, sources: list[tuple[str, ...]]) -> Iterator[_Track]:
+    """Where the hand goes, and where its front and its thumb's side face."""
+    for subject, verbs, first, points in (
+        (name, _HAND_PLACE, PATH, (ROOT,)),
+        (f"{name}'s front", _HAND_BEARING, BEARING, (ROOT, INDEX + BASE)),
+        (f"{name}'s thumb side", _HAND_BEARING, BEARING + 3, (INDEX + BASE, PINKY + BASE)),
+    ):
+        for axis in range(len(sources[ROOT])):
+            words = [f"{subject} {verb}" for verb in verbs.format(AXES[axis]).split("|")]
+            yield _Track(unit[first + axis], words, tuple(sources[p][axis] for p in points), axis)
 
 
 class _Body:

@@ -26,28 +26,37 @@ POSTURE_WEIGHT = 0.5
 class Trajectories:
     axes: Floats
     landmarks: tuple[Floats, ...]
-    """Blocks of (coordinate, step × landmark), such that one product gives squared distances."""
+    """Blocks of (coordinate, step × landmark)."""
     width: float
 
     def features(self, signals: Floats) -> Floats:
         return similarity(self.distances(_path(signals, self.axes)), self.width)
 
     def distances(self, path: Floats) -> Floats:
-        squares = (path**2).sum(axis=1, keepdims=True)
-        probe = np.hstack([-2 * path, squares, np.ones_like(squares)])
-        blocks = (
-            warped_distance((probe @ b).reshape(STEPS, STEPS, -1), BAND) for b in self.landmarks
-        )
-        return np.concatenate(list(blocks))
+        return warped_distances(path, self.landmarks)
+
+
+def block_of(paths: Floats) -> Floats:
+    """(path, step, coordinate) laid out so that one product gives all squared distances."""
+    squares = (paths**2).sum(axis=2, keepdims=True)
+    points = np.concatenate([paths, np.ones_like(squares), squares], axis=2).T
+    return points.reshape(len(points), -1).copy()
+
+
+def warped_distances(path: Floats, blocks: Sequence[Floats]) -> Floats:
+    """From a (STEPS, coordinate) path to each path of the blocks."""
+    squares = (path**2).sum(axis=1, keepdims=True)
+    probe = np.concatenate([-2 * path, squares, np.ones_like(squares)], axis=1)
+    return np.concatenate(
+        [warped_distance((probe @ block).reshape(STEPS, STEPS, -1), BAND) for block in blocks]
+    )
 
 
 def term(clips: Sequence[Floats]) -> Term:
     axes = principal_axes(clips, AXES)
     paths = np.array([_path(signals, axes) for signals in clips])
-    squares = (paths**2).sum(axis=2, keepdims=True)
-    points = np.concatenate([paths, np.ones_like(squares), squares], axis=2)
-    blocks = (block.T for block in np.split(points, range(BLOCK, len(points), BLOCK)))
-    part = Trajectories(axes, tuple(block.reshape(len(block), -1).copy() for block in blocks), 1.0)
+    blocks = np.split(paths, range(BLOCK, len(paths), BLOCK))
+    part = Trajectories(axes, tuple(map(block_of, blocks)), 1.0)
     gram, width = from_distances(np.array([part.distances(path) for path in paths]))
     return Term(replace(part, width=width), gram)
 

@@ -1,7 +1,6 @@
 """The training clips as signals, and the kernels over them, each computed when first wanted."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
@@ -48,21 +47,6 @@ class Examples:
     """(landmark, step, atom)"""
     others: list[Floats]
     other_labels: Ints
-
-    def with_copies(self, copies: Sequence[Floats]) -> "Examples":
-        """With a variant of each landmark, which is trained on but never scored."""
-        folds = replace(
-            self.folds,
-            of_clip=np.tile(self.folds.of_clip, 2),
-            scored=np.append(self.folds.scored, np.zeros(len(copies), bool)),
-        )
-        return replace(
-            self,
-            landmarks=[*self.landmarks, *copies],
-            labels=np.tile(self.labels, 2),
-            folds=folds,
-            atom_truth=np.tile(self.atom_truth, (2, 1, 1)),
-        )
 
     def losses(self, scores: Floats) -> Floats:
         """Each scored clip's calibrated log loss, from held-out scores."""
@@ -152,14 +136,14 @@ def unit(mix: Mix) -> Mix:
     return [(term, weight / total / term.spread) for term, weight in mix if weight]
 
 
-def choose_landmarks(labels: Ints, rng: np.random.Generator) -> Mask:
+def choose_landmarks(labels: Ints, rng: np.random.Generator, most: int = MAX_LANDMARKS) -> Mask:
     """All clips, or a sample that is as even among the classes as their sizes allow."""
     order, ranks = rng.permutation(len(labels)), np.empty(len(labels), np.int64)
     for label in np.unique(labels):
         members = order[labels[order] == label]
         ranks[members] = np.arange(len(members))
     chosen = np.zeros(len(labels), bool)
-    chosen[np.argsort(ranks, kind="stable")[: max(MAX_LANDMARKS, labels.max() + 1)]] = True
+    chosen[np.argsort(ranks, kind="stable")[: max(most, labels.max() + 1)]] = True
     return chosen
 
 

@@ -7,11 +7,10 @@ weights start from a default that suits most data, and take only steps that are 
 from collections.abc import Iterator, Mapping
 
 from motionwire.arrays import Floats
-from motionwire.clips.learning import learners, solving
+from motionwire.clips.learning import learners, mirroring, solving
 from motionwire.clips.learning.examples import Examples, unit
 from motionwire.clips.learning.kinds import Fit, best_of, patterns_beside
 from motionwire.clips.learning.solving import Mix
-from motionwire.clips.learning.validation import MIN_GAIN
 from motionwire.clips.settings import KERNELS
 from motionwire.progress import Progress, part_of
 
@@ -25,13 +24,10 @@ def fit(examples: Examples, mirrored: Examples | None, progress: Progress) -> Fi
     """`mirrored` is `examples` with a mirror image of each, where there can be one."""
     weights = examples.settings.weights or DEFAULT_WEIGHTS
     progress("comparing the clips", 0.0)
-    chosen, scores = examples, examples.held_out(_mix(examples, weights))
-    if mirrored:
-        # New users may be left-handed though no trainer was, so mirror images need only do no harm.
-        both = mirrored.held_out(_mix(mirrored, weights))
-        harm = mirrored.losses(both) - examples.losses(scores)
-        if examples.settings.mirror or harm.sum() < MIN_GAIN * len(harm):
-            chosen, scores = mirrored, both
+    chosen = mirroring.unless_harmful(
+        examples, mirrored, lambda own: own.held_out(_mix(own, weights))
+    )
+    scores = chosen.held_out(_mix(chosen, weights))
     if not examples.settings.weights:
         weights, scores = _improved(chosen, weights, scores, part_of(progress, 0.3, 0.7))
     progress("fitting", 0.7)
@@ -40,7 +36,10 @@ def fit(examples: Examples, mirrored: Examples | None, progress: Progress) -> Fi
     progress("decoding", 0.9)
     shares = {name: round(weight / sum(weights.values()), 3) for name, weight in weights.items()}
     settings = {"weights": shares, "mirror": chosen is mirrored, "states": examples.settings.states}
-    return Fit(machine, patterns_beside(examples), scores[chosen.folds.scored], settings)
+    held_out = scores[chosen.folds.scored]
+    # A mirror would halve the support of every pattern of a body's one side. A hand has no such.
+    described = chosen if chosen.normaliser.hands else examples
+    return Fit(chosen, machine, *patterns_beside(described, held_out), held_out, settings)
 
 
 def _improved(

@@ -28,8 +28,11 @@ Key = TypeVar("Key")
 
 
 class Fit(NamedTuple):
+    examples: Examples
+    """Those that it learned from, with any mirror images."""
     machine: Machine
     patterns: decoding.Patterns
+    stand_in: decoding.StandIn | None
     held_out: Floats
     """(scored clip, class)"""
     chosen: dict[str, Any]
@@ -58,8 +61,10 @@ def graph_kernel(examples: Examples, progress: Progress) -> Fit:
     progress("decoding", 0.9)
     weighted = coefficients * mixes[length][0][1]
     return Fit(
+        examples,
         solving.assemble(mixes[length], coefficients, offsets),
         decoding.learn(source, graphs, examples.labels, weighted, length),
+        None,
         scores[examples.folds.scored],
         {"path_length": length, "cost": cost}
         | ({"penalty": settings.penalty} if settings.kind == "lglr" else {}),
@@ -95,15 +100,27 @@ def attribute_dynamics(examples: Examples, progress: Progress) -> Fit:
         )
     progress("decoding", 0.9)
     held_out = scores[chosen["classifier"]][examples.folds.scored]
-    return Fit(machine, patterns_beside(examples), held_out, chosen)
+    return Fit(examples, machine, *patterns_beside(examples, held_out), held_out, chosen)
 
 
-def patterns_beside(examples: Examples) -> decoding.Patterns:
-    """For a model that is not a graph kernel: the patterns of one fitted to the same clips."""
+def patterns_beside(
+    examples: Examples, held_out: Floats
+) -> tuple[decoding.Patterns, decoding.StandIn]:
+    """For a model that is not a graph kernel: one fitted to the same clips, and its patterns.
+
+    `held_out` are the model's own (scored clip, class) scores.
+    """
     source, graphs, short = examples.graphs
     mix = unit([(short, 1)])
-    coefficients, _ = solving.solve(mix, [], examples.labels, learners.ridge)
-    return decoding.learn(source, graphs, examples.labels, coefficients * mix[0][1], 1)
+    coefficients, offsets = solving.solve(mix, [], examples.labels, learners.ridge)
+    agrees = examples.held_out(mix)[examples.folds.scored].argmax(axis=1) == held_out.argmax(axis=1)
+    return (
+        decoding.learn(source, graphs, examples.labels, coefficients * mix[0][1], 1),
+        decoding.StandIn(
+            solving.assemble(mix, coefficients, offsets),
+            float(agrees.mean()) if len(agrees) else None,
+        ),
+    )
 
 
 def best_of(examples: Examples, scores: dict[Key, Floats]) -> Key:

@@ -9,19 +9,21 @@ import numpy as np
 from motionwire.arrays import Floats, Ints
 from motionwire.artifacts.manifest import Manifest
 from motionwire.clips.bds import attributes
-from motionwire.clips.learning import fusion, kinds, validation
-from motionwire.clips.learning.examples import MAX_LANDMARKS, Examples, choose_landmarks
+from motionwire.clips.learning import fusion, kinds, mirroring, validation, verifying
+from motionwire.clips.learning.examples import MAX_LANDMARKS, Examples, choose_landmarks, unit
 from motionwire.clips.model import ClipModel, Parts
 from motionwire.clips.preparing import alignment, normalising
+from motionwire.clips.preparing.normalising import Normaliser
 from motionwire.clips.preparing.summaries import overview
 from motionwire.clips.settings import Settings
+from motionwire.clips.unknown import faults
 from motionwire.errors import DataError
 from motionwire.progress import Progress, part_of, silent
 from motionwire.scoring.folds import people
 from motionwire.signals import checks
 from motionwire.signals import pose as poses
 from motionwire.signals.recording import Interval, Recording
-from motionwire.signals.skeletons import training_mirror
+from motionwire.signals.skeletons import Mirror, training_mirror
 
 
 def clips_of(recordings: Sequence[Recording]) -> list[Recording]:
@@ -53,15 +55,19 @@ def fit(
     clips = clips_of(alignment.with_inferred_schemas(recordings))
     classes, labels = _classes(clips)
     intake, frames = alignment.learn(clips, settings.rate)
-    examples, mirrored = _examples(clips, frames, classes, labels, intake, settings)
+    pose = poses.learn(intake.channels, overview(frames), intake.rate)
+    sensors = verifying.learn_sensors(intake.channels, pose, frames)
+    examples, mirrored = _examples(clips, frames, classes, labels, intake, pose, settings)
     del frames
     fitting = part_of(progress, 0.1, 1.0)
     if settings.kind == "fused":
         found = fusion.fit(examples, mirrored, fitting)
-    elif settings.kind == "bds":
-        found = kinds.attribute_dynamics(examples, fitting)
     else:
-        found = kinds.graph_kernel(examples, fitting)
+        examples = mirroring.unless_harmful(
+            examples, mirrored, lambda own: own.held_out(unit([(own.trajectory, 1)]))
+        )
+        learn = kinds.attribute_dynamics if settings.kind == "bds" else kinds.graph_kernel
+        found = learn(examples, fitting)
     truth = examples.labels[examples.folds.scored]
     sharpness = validation.calibrate(found.held_out, truth)[0]
     manifest = Manifest(
@@ -74,10 +80,27 @@ def fit(
         settings={"rate": settings.rate, "seed": settings.seed} | found.chosen,
         details={"subjects": sorted(people(clip.subject for clip in clips))},
         validation=validation.summary(found.held_out, truth, sharpness, examples.folds),
-        warnings=(*checked, *_warnings(recordings, len(clips), calibrated=bool(len(truth)))),
+        warnings=(
+            *checked,
+            *_warnings(recordings, len(clips), calibrated=bool(len(truth))),
+            *_hand_warnings(found.examples, mirrored, settings),
+        ),
+    )
+    parts = Parts(
+        intake=intake,
+        normaliser=examples.normaliser,
+        machine=found.machine,
+        sharpness=sharpness,
+        faults=faults.learn(
+            sensors,
+            [*examples.landmarks, *examples.others],
+            np.append(examples.labels, examples.other_labels),
+        ),
+        verifier=verifying.learn_verifier(found.examples, found.held_out),
+        patterns=found.patterns,
+        stand_in=found.stand_in,
     )
     progress("done", 1.0)
-    parts = Parts(intake, examples.normaliser, found.machine, sharpness, found.patterns)
     return ClipModel.sealed(manifest, parts)
 
 
@@ -101,13 +124,14 @@ def _examples(
     classes: tuple[str, ...],
     labels: Ints,
     intake: alignment.Intake,
+    pose: poses.Pose,
     settings: Settings,
 ) -> tuple[Examples, Examples | None]:
     """The examples, and the same with their mirror images if those may be of use."""
-    sample = overview(frames)
-    pose = poses.learn(intake.channels, sample, intake.rate)
     normaliser = normalising.learn(intake.channels, pose, frames)
-    chosen = choose_landmarks(labels, np.random.default_rng(settings.seed))
+    mirror = _mirror(intake.channels, pose, normaliser, settings, len(clips))
+    most = MAX_LANDMARKS // 2 if mirror else MAX_LANDMARKS
+    chosen = choose_landmarks(labels, np.random.default_rng(settings.seed), most)
     landmarks = list(compress(clips, chosen))
     atoms = attributes.names_in(landmarks)
     examples = Examples(
@@ -126,11 +150,27 @@ def _examples(
         others=[normaliser.signals(own) for own in compress(frames, ~chosen)],
         other_labels=labels[~chosen],
     )
-    mirror = training_mirror(intake.channels, pose.joints)
-    wanted = settings.kind == "fused" and settings.mirror is not False
-    if not wanted or mirror is None or 2 * len(clips) > MAX_LANDMARKS:
+    if mirror is None:
         return examples, None
-    return examples, examples.with_copies([normaliser.signals(mirror.apply(f)) for f in frames])
+    images = [normaliser.signals(mirror.apply(own)) for own in frames]
+    return examples, mirroring.with_images(
+        examples, list(compress(images, chosen)), list(compress(images, ~chosen))
+    )
+
+
+def _mirror(
+    channels: Sequence[str],
+    pose: poses.Pose,
+    normaliser: Normaliser,
+    settings: Settings,
+    clips: int,
+) -> Mirror | None:
+    """Hands are mirrored for every kind. A body is for `fused`, if that displaces no landmark."""
+    hands = len(normaliser.hands.names) if normaliser.hands else 0
+    body_wanted = settings.kind == "fused" and 2 * clips <= MAX_LANDMARKS
+    if settings.mirror is False or not (hands or body_wanted):
+        return None
+    return training_mirror(channels, normalising.tracker_columns(channels, pose), hands)
 
 
 def _warnings(recordings: Sequence[Recording], clips: int, calibrated: bool) -> tuple[str, ...]:
@@ -142,3 +182,14 @@ def _warnings(recordings: Sequence[Recording], clips: int, calibrated: bool) -> 
     if not calibrated:
         warnings.append("no class has two clips, so there are no scores and confidence is a guess")
     return tuple(warnings)
+
+
+def _hand_warnings(learned: Examples, mirrored: Examples | None, settings: Settings) -> list[str]:
+    if not learned.normaliser.hands or learned is mirrored or settings.mirror is False:
+        return []
+    cause = (
+        "mirror images were taken for other classes"
+        if mirrored
+        else "other channels have no mirror image"
+    )
+    return [f"the model knows only the hand that it was shown, since {cause}"]

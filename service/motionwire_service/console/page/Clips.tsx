@@ -1,4 +1,4 @@
-/** Classify dropped files, and mark on each the patterns that decided it. */
+/** Classify dropped files, and mark on each the patterns of its label. */
 
 import type { ClipResult, ClipResults, ModelInfo } from "motionwire-client";
 import { useEffect, useMemo, useState } from "preact/hooks";
@@ -70,8 +70,8 @@ export function Clips({ models }: { models: ModelInfo[] }) {
       </div>
       {!files.length && (
         <Empty title="Drop clips here">
-          One action in each file, or a zip of many. You get its label, its scores, and the patterns
-          that decided it.
+          One action in each file, or a zip of many. You get its label, its scores, and where it
+          shows the patterns of that class.
         </Empty>
       )}
       {entry && (
@@ -84,8 +84,10 @@ export function Clips({ models }: { models: ModelInfo[] }) {
                   <span class="under">
                     {result.label ? (
                       <Action label={result.label} hue={hue} />
-                    ) : (
+                    ) : result.error ? (
                       <b class="bad">Not classified</b>
+                    ) : (
+                      <b class="quiet">No label</b>
                     )}
                     {result.label && <span class="quiet">{percent(result.confidence!)}</span>}
                   </span>
@@ -119,7 +121,7 @@ async function classify(file: File, model: ModelInfo): Promise<Entry[]> {
 }
 
 function Verdict({ entry, model, hue }: { entry: Entry; model: string; hue: Palette }) {
-  const { name, label, confidence, scores, explanation } = entry.result as ClipResult;
+  const { name, label, confidence, scores, reason, explanation } = entry.result as ClipResult;
   const { marks, basis } = explanation as unknown as Explanation;
   const { value, problem } = useLoaded(() => read(entry.file, { model }), [entry]);
   const clip = value?.[entry.place];
@@ -130,11 +132,14 @@ function Verdict({ entry, model, hue }: { entry: Entry; model: string; hue: Pale
         <div>
           <h2>{name}</h2>
           <div class="verdict">
-            <strong>{label}</strong>
-            <span>
-              <b>{percent(confidence)}</b> confidence
-            </span>
+            <strong>{label ?? "No label"}</strong>
+            {label && (
+              <span>
+                <b>{percent(confidence)}</b> confidence
+              </span>
+            )}
           </div>
+          {reason && <p>{reason}</p>}
           {clip && (
             <p class="quiet">
               {(clip.signal.end / clip.rate).toFixed(1)} s · {hertz(clip.rate)} ·{" "}
@@ -158,7 +163,9 @@ function Verdict({ entry, model, hue }: { entry: Entry; model: string; hue: Pale
       </div>
       <Problem>{problem}</Problem>
       {clip && <Notes notes={clip.notes} />}
-      {clip && <Marks clip={clip} marks={marks} basis={basis} colour={hue(label!)} />}
+      {clip && (
+        <Marks clip={clip} marks={marks} basis={basis} colour={hue(label ?? ranked[0]![0])} />
+      )}
     </div>
   );
 }
@@ -199,7 +206,7 @@ function Marks({ clip: { signal, figure }, marks, basis, colour }: MarksProps) {
   };
   return (
     <div class="card">
-      <h2>Why</h2>
+      <h2>Patterns</h2>
       <div class="frame traces">
         <Canvas draw={draw} label="The clip, with the chosen pattern marked" />
       </div>
@@ -229,7 +236,7 @@ function Marks({ clip: { signal, figure }, marks, basis, colour }: MarksProps) {
         ))}
       </ol>
       <p class="quiet">
-        {!marks.length && "None of its class's telling patterns shows in this clip. "}
+        {!marks.length && "No pattern is marked in this clip. "}
         {basis}
       </p>
     </div>

@@ -16,7 +16,7 @@ export interface Explanation {
   /** A sentence on how the patterns relate to the model's verdicts. */
   basis: string;
   verdict: Verdict | null;
-  /** The patterns in the clip that speak most for its verdict. */
+  /** Where the clip shows its label's patterns. Empty if the patterns favour another class. */
   marks: Mark[];
 }
 
@@ -131,9 +131,12 @@ export interface Step {
 }
 
 export interface Verdict {
-  label: string;
-  /** The calibrated probability of `label`. */
+  /** None for motion of no known class, or a broken sensor's. Then `reason` says which. */
+  label: string | null;
+  /** The best class's score, times the probability that the motion is of a known class. */
   confidence: number;
-  /** The calibrated probability of every class. */
+  /** The calibrated probability of every class, given that the clip is of one of them. */
   scores: Record<string, number>;
+  /** Why there is no label. */
+  reason: string | null;
 }

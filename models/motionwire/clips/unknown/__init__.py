@@ -1,0 +1,1 @@
+"""Tell a clip of a known class from unknown motion, and from a broken sensor's."""
