@@ -2,7 +2,8 @@
 
 A skeleton becomes its joints relative to the root, turned to face forward and divided by the body's
 size, plus the root's velocity. Heading and size are slow averages, so a twist of the hips is kept.
-Each other x, y, z triad gains its norm. All of it is causal, and NaN stays NaN.
+A hand becomes what `hands` makes of it. Each other x, y, z triad gains its norm.
+All of it is causal, and NaN stays NaN.
 
 Before that, and before any resampling, the joints that a tracker has lost are made missing.
 """
@@ -10,12 +11,14 @@ Before that, and before any resampling, the joints that a tracker has lost are m
 import math
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from motionwire.arrays import Array, Floats, Ints, Mask
 from motionwire.compiled import kernel_step, lean_kernel
+from motionwire.signals import hands
 from motionwire.signals.body import describe
 from motionwire.signals.skeletons import may_be_centre
 
@@ -40,6 +43,8 @@ class Pose(NamedTuple):
     triads: Ints
     """(sensor, 3) columns."""
     rate: float
+    hands: Ints
+    """(hand, point, 3) columns."""
 
 
 class Joints(NamedTuple):
@@ -64,7 +69,12 @@ STANCE = np.dtype(
 
 @lru_cache(maxsize=64)
 def joints_among(channels: tuple[str, ...]) -> Joints:
-    joints = describe(channels).joints
+    body = describe(channels)
+    joints = dict(body.joints)
+    for hand in body.hands:  # but for the root and the knuckles, on which a hand may be centred
+        for name in hand.points[hands.MIDDLE :: 3] + hand.points[hands.TIP :: 3]:
+            if len(hand.joints[name]) == len(next(iter(joints.values()), hand.joints[name])):
+                joints[name] = hand.joints[name]
     columns = np.array(list(joints.values()) or np.empty((0, 3)), np.int64)
     return Joints(columns, np.array([may_be_centre(name) for name in joints], bool))
 
@@ -126,7 +136,7 @@ def _surrounds_origin(columns: Ints, frame: Floats) -> bool:
 def width(pose: Pose) -> int:
     """The number of normalised channels."""
     skeleton = pose.joints.size + pose.joints.shape[1] if len(pose.joints) else 0
-    return skeleton + len(pose.plain) + len(pose.triads)
+    return skeleton + hands.WIDTH * len(pose.hands) + len(pose.plain) + len(pose.triads)
 
 
 def learn(channels: Sequence[str], frames: Floats, rate: float) -> Pose:
@@ -137,11 +147,16 @@ def learn(channels: Sequence[str], frames: Floats, rate: float) -> Pose:
     if not set(body.hips + body.shoulders) <= set(names):
         names = []
     joints = np.array([body.joints[name] for name in names] or np.empty((0, 3)), np.int64)
-    plain = np.setdiff1d(np.arange(len(channels)), joints)
+    in_hands = [axes for hand in body.hands for axes in hand.joints.values()]
+    plain = np.setdiff1d(np.arange(len(channels)), [*joints.ravel(), *chain(*in_hands)])
+    points_of_hands = np.array([hands.columns_of(hand) for hand in body.hands], np.int64)
+    points_of_hands = points_of_hands.reshape(-1, hands.POINTS, 3)
     triads = np.array(list(body.sensors.values()), np.int64).reshape(-1, 3)
     if not names:
         pairs, none = np.empty((0, 2), np.int64), np.empty(0)
-        return Pose(joints, none, none, pairs, none, pairs, plain, triads, float(rate))
+        return Pose(
+            joints, none, none, pairs, none, pairs, plain, triads, float(rate), points_of_hands
+        )
     points = np.ma.masked_invalid(frames[:, joints].astype(float))
     hips, shoulders = ([names.index(n) for n in group] for group in (body.hips, body.shoulders))
     offsets = (points - points[:, hips].mean(axis=1, keepdims=True)).mean(axis=0).filled(0.0)
@@ -159,6 +174,7 @@ def learn(channels: Sequence[str], frames: Floats, rate: float) -> Pose:
         plain,
         triads,
         float(rate),
+        points_of_hands,
     )
 
 
@@ -172,7 +188,9 @@ def _bones(points: Array) -> tuple[Ints, Floats]:
 
 
 @kernel_step
-def restart(stance: Array) -> None:
+def restart(stance: Array, tracks: Array) -> None:
+    for track in tracks:
+        track.frames = 0.0
     now = stance[0]
     now.frames, now.size = 0.0, 1.0
     now.heading[0], now.heading[1] = 0.0, 0.0
@@ -181,13 +199,16 @@ def restart(stance: Array) -> None:
 
 
 @kernel_step
-def normalise(pose: Pose, stance: Array, frame: Floats, out: Floats) -> None:
+def normalise(pose: Pose, stance: Array, tracks: Array, frame: Floats, out: Floats) -> None:
     """Write the `width(pose)` normalised channels of one frame."""
     at = 0
     if len(pose.joints):
         _follow_size_and_heading(pose, stance, frame)
         _find_root(pose, stance, frame)
         at = _place_joints(pose, stance, frame, out)
+    for hand in range(len(pose.hands)):
+        hands.describe(pose.hands[hand], tracks[hand:], frame, pose.rate, out[at:])
+        at += hands.WIDTH
     for column in pose.plain:
         out[at] = frame[column]
         at += 1

@@ -23,11 +23,12 @@ def at_positions(frames: Floats, positions: Floats) -> Floats:
 def even_positions(ticks: Floats) -> Floats | None:
     """The fractional frame numbers at ticks 0, 1, 2…, given each frame's tick.
 
-    None if the frames lie on those ticks already. Of frames that share a tick, the first counts.
+    None if the frames lie on those ticks already. A frame that is no later than one before it
+    is skipped.
     """
     if np.abs(ticks - np.arange(len(ticks))).max() <= SNAP:
         return None
-    ticks, frames = np.unique(ticks, return_index=True)
+    ticks, frames = np.unique(np.maximum.accumulate(ticks), return_index=True)
     return np.interp(np.arange(int(ticks[-1] + SNAP) + 1), ticks, frames)
 
 

@@ -6,9 +6,14 @@ from motionwire.arrays import Floats, Ints
 
 GAP_SECONDS = 1.0
 GAP_FRAMES = 5
-"""A step is a gap when it is longer than both of these."""
+"""A step that is longer than both of these says nothing about the rate."""
+DROPOUT_SECONDS, LONGEST_DROPOUT_SECONDS = 0.5, 3.25
+"""Radios drop out for up to 3 s. An action goes on through that."""
+STEP_BACK_SECONDS = 1.0
+"""Clocks are corrected, and packets overtake each other, by less than this."""
 SNAP = 0.01
 """Of a frame. Times are rounded when written, so one this near to a frame's is that frame's."""
+_SMALL_UNITS = {"milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
 
 
 def rate_of(times: Floats) -> float | None:
@@ -31,7 +36,12 @@ def rate_of(times: Floats) -> float | None:
 
 def longest_pause(rate: float) -> float:
     """The seconds between two frames beyond which the signal has a gap."""
-    return max(GAP_SECONDS, GAP_FRAMES / rate)
+    return max(LONGEST_DROPOUT_SECONDS, GAP_FRAMES / rate)
+
+
+def dropout(rate: float) -> float:
+    """The seconds between two frames beyond which no frame is drawn between them."""
+    return max(DROPOUT_SECONDS, GAP_FRAMES / rate)
 
 
 def model_frames(frames: int, times: Floats | None, rate: float, model_rate: float) -> float:
@@ -42,10 +52,23 @@ def model_frames(frames: int, times: Floats | None, rate: float, model_rate: flo
     return max(frames, float(seconds) * model_rate)
 
 
+def spread(times: Floats, rate: float) -> Floats:
+    """Frames that share a time follow it at the rate. `stream.clock` does the same, live."""
+    numbers = np.arange(len(times))
+    firsts = np.maximum.accumulate(np.where(np.diff(times, prepend=np.nan) != 0, numbers, 0))
+    return times + (numbers - firsts) / rate
+
+
 def breaks(times: Floats, rate: float) -> Ints:
-    """The frames that follow a gap or a step back in time."""
-    steps = np.diff(times)
-    return np.flatnonzero((steps < 0) | (steps > longest_pause(rate))) + 1
+    """The frames that follow a gap, or a long step back in time."""
+    steps = np.diff(spread(times, rate))
+    return np.flatnonzero((steps < -STEP_BACK_SECONDS) | (steps > longest_pause(rate))) + 1
+
+
+def small_unit(step: float, rate: float) -> str | None:
+    """The unit, other than seconds, in which frames would come about `step` apart."""
+    near = (unit for unit, size in _SMALL_UNITS.items() if 1 / 3 < step * rate / size < 3)
+    return next(near, None)
 
 
 def same_rate(one: float, other: float) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from motionwire.arrays import Floats, Ints
 from motionwire.compiled import kernel_step
 from motionwire.signals.pose import Joints, blank_lost_joints_of_frame
-from motionwire.signals.timing import SNAP
+from motionwire.signals.timing import SNAP, STEP_BACK_SECONDS
 
 CLOCK = np.dtype(
     [
@@ -17,6 +17,9 @@ CLOCK = np.dtype(
         ("last_time", "f8"),
         ("origin", "f8"),  # the time at which recognition last began
         ("made", "i8"),  # model frames since then; 0 while it is stopped
+        ("stamp", "f8"),  # the latest time as the client gave it
+        ("shared", "i8"),  # how many frames after the first have come with that time
+        ("heard", "f8", 2),  # the number and the time of the last frame with a sound value
     ]
 )
 Clock = Any
@@ -31,6 +34,8 @@ class Source(NamedTuple):
     rate: float
     model_rate: float
     """Made equal to `rate` where they are within 0.1%."""
+    dropout: float
+    """Seconds. No frame is drawn across a longer pause."""
     longest_pause: float
     """Seconds. A longer one is a break."""
     joints: Joints
@@ -49,8 +54,28 @@ def convert(source: Source, frame: Floats, out: Floats) -> None:
 
 
 @kernel_step
+def given_time(source: Source, clock: Clock, stamp: float) -> float:
+    """The time of a frame that came with one. Those that share it follow it at the rate."""
+    clock.shared = clock.shared + 1 if stamp == clock.stamp and clock.next else 0
+    clock.stamp = stamp
+    return float(stamp + clock.shared / source.rate)
+
+
+@kernel_step
+def own_time(source: Source, clock: Clock) -> float:
+    """The time of a frame that came without one. Once a client has sent times, they carry on."""
+    by_count, was_by_count = clock.next / source.rate, clock.last_index / source.rate
+    if abs(clock.last_time - was_by_count) < 1e-9 * (1 + was_by_count):
+        return float(by_count)
+    return float(clock.last_time + (clock.next - clock.last_index) / source.rate)
+
+
+@kernel_step
 def is_break(source: Source, clock: Clock, time: float) -> bool:
-    return bool(time < clock.last_time or time - clock.last_time > source.longest_pause)
+    """Frames with no sound value are as much a pause as frames that never came."""
+    return bool(
+        time < clock.last_time - STEP_BACK_SECONDS or time - clock.heard[1] > source.longest_pause
+    )
 
 
 @kernel_step

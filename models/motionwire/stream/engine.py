@@ -1,7 +1,8 @@
 """The compiled path from a client's frames to live readings and final segments.
 
-    frame -> clock -> features -> every `stride` frames, a step: evidence -+-> live filter
-                                                                           +-> settling
+    frame -> sensor checks -> clock -> features
+    every `stride` frames, a step: evidence -+-> live filter -> reading
+                                             +-> settling -> shapes -> segments
 
 Everything is decided a frame at a time, so nothing depends on how frames were batched.
 """
@@ -14,6 +15,7 @@ import numpy as np
 from motionwire.arrays import Array, Floats
 from motionwire.compiled import kernel_step, lean_kernel
 from motionwire.stream import clock as clocks
+from motionwire.stream import sensor_checks, shapes
 from motionwire.stream.clock import CLOCK, Source
 from motionwire.stream.evidence import features, mixing
 from motionwire.stream.evidence.features import Memory, Recipe
@@ -22,7 +24,11 @@ from motionwire.stream.inference import filter as filters
 from motionwire.stream.inference import readout, refine, settle
 from motionwire.stream.inference.filter import Chain, Particles
 from motionwire.stream.inference.readout import Readout
-from motionwire.stream.inference.settle import Settling, Timing
+from motionwire.stream.inference.settle import Promptness, Settling, Timing
+from motionwire.stream.sensor_checks import Norms, Sensors
+from motionwire.stream.shapes import Shapes
+
+PROLONGED = 1.5  # times an action's usual length
 
 F32 = np.float32
 
@@ -39,6 +45,9 @@ class Tables(NamedTuple):
     """Frames a step."""
     slots: int
     """Particles a mode."""
+    promptness: Promptness
+    shapes: Shapes
+    norms: Norms
 
 
 class State(NamedTuple):
@@ -51,9 +60,9 @@ class State(NamedTuple):
     particles: Particles
     reading: Floats
     settling: Settling
-    window: Floats
-    """(3, channel) the count, sum and sum of squares of the latest frames, for `sensor_checks`."""
-    window_frames: Array
+    sensors: Sensors
+    path: Array
+    """See `shapes`."""
 
 
 class Workspace(NamedTuple):
@@ -62,27 +71,27 @@ class Workspace(NamedTuple):
     end: Floats
     mixing: mixing.Workspace
     settling: settle.Workspace
+    shapes: shapes.Workspace
 
 
 class Engine(NamedTuple):
     tables: Tables
     source: Source
     timing: Timing
-    window_limit: int
     state: State
     work: Workspace
 
 
-def new_engine(tables: Tables, source: Source, max_delay: float, window_seconds: float) -> Engine:
+def new_engine(tables: Tables, source: Source, max_delay: float) -> Engine:
     mixer, chain, step = tables.judge, tables.chain, tables.judge.step_seconds
     lag, reach = int(mixer.lags.max(initial=0)), max(1, round(refine.REACH_SECONDS / step))
     # A slow client's frames come in lumps, and the last of a lump must still meet the deadline.
     lump = max(0.0, 1 / source.rate - 1 / source.model_rate)
     deadline = max(lag + 2, math.floor((max_delay - lump) / step - 1e-9))
-    patience = min(deadline - 1, max(lag + 1, round(settle.PATIENCE_SECONDS / step)))
+    patience = min(deadline - 1, max(lag + 1, round(tables.promptness.patience_seconds / step)))
     sharpness = 1 / (step * (mixer.settle_mix.network or mixer.settle_mix.kalman))
     refinement = refine.OBSERVATIONS_A_SECOND * step * sharpness
-    timing = Timing(lag, patience, deadline, reach, sharpness, refinement)
+    timing = Timing(lag, patience, deadline, reach, sharpness, refinement, tables.promptness)
     ring, channels = deadline + reach + 3, len(source.columns)
     pending, mixing_work = mixing.new_workspace(mixer, features.width(tables.recipe))
     state = State(
@@ -93,100 +102,147 @@ def new_engine(tables: Tables, source: Source, max_delay: float, window_seconds:
         particles=filters.new_particles(len(chain.entry), tables.slots),
         reading=np.zeros(readout.POSTERIOR + len(chain.switches)),
         settling=settle.new_settling(chain, tables.slots, ring),
-        window=np.zeros((3, channels)),
-        window_frames=np.zeros(1, np.int64),
+        sensors=sensor_checks.new_sensors(tables.norms),
+        path=shapes.new_path(tables.shapes),
     )
     capacity = 2 * (ring + math.ceil(source.longest_pause / step))  # what one frame can make final
     settling_work = settle.new_workspace(chain, tables.slots, capacity)
     frame, blended = np.zeros((2, channels), F32)
-    work = Workspace(frame, blended, np.zeros(2), mixing_work, settling_work)
-    return Engine(tables, source, timing, max(2, round(window_seconds * source.rate)), state, work)
+    shapes_work = shapes.new_workspace(len(chain.switches))
+    work = Workspace(frame, blended, np.zeros(2), mixing_work, settling_work, shapes_work)
+    return Engine(tables, source, timing, state, work)
 
 
 @lean_kernel
 def run(engine: Engine, frames: Floats, times: Floats, trace: Floats, stop: bool) -> int:
     """Take frames until there is something to report, and return how many were taken.
 
-    The count is negated if segments wait in the outbox or the window is full. `times` and `trace`
-    may be empty; `trace` gets a reading for each frame. With `stop`, settle what is open instead.
+    The count is negated if segments wait in the outbox, or a sensor has a fault to report. `times`
+    and `trace` may be empty; `trace` gets a reading for each frame. With `stop`, settle what is
+    open instead.
     """
-    state, clock = engine.state, engine.state.clock[0]
+    source, state, clock = engine.source, engine.state, engine.state.clock[0]
     for row in range(1 if stop else len(frames)):
-        time = times[row] if len(times) else _own_time(engine.source, clock)
-        if clock.made and (stop or clocks.is_break(engine.source, clock, time)):
+        if len(times):
+            time = clocks.given_time(source, clock, times[row])
+        else:
+            time = clocks.own_time(source, clock)
+        if clock.made and (stop or clocks.is_break(source, clock, time)):
             _stop(engine)
         if stop:
             break
-        if clock.made == 0 or time > clock.last_time:  # a repeated time is skipped
+        if clock.made == 0 or time > clock.last_time:  # a frame that comes too late is skipped
             _take(engine, frames[row], time)
         clock.next += 1
         if len(trace):
             for field in range(trace.shape[1]):
                 trace[row, field] = state.reading[field]
-        if engine.work.settling.outbox.size[0] or state.window_frames[0] >= engine.window_limit:
+        if engine.work.settling.outbox.size[0] or sensor_checks.has_report(state.sensors):
             return -(row + 1)
     return len(frames)
 
 
 @kernel_step
-def _own_time(source: Source, clock: clocks.Clock) -> float:
-    """The time of a frame that came without one. Once a client has sent times, they carry on."""
-    by_count, was_by_count = clock.next / source.rate, clock.last_index / source.rate
-    if abs(clock.last_time - was_by_count) < 1e-9 * (1 + was_by_count):
-        return float(by_count)
-    return float(clock.last_time + (clock.next - clock.last_index) / source.rate)
+def _take(engine: Engine, frame: Floats, time: float) -> None:
+    tables, source, _, state, work = engine
+    clock = state.clock[0]
+    clocks.convert(source, frame, work.frame)
+    period = min(time - clock.last_time, source.dropout) if clock.made else 1 / source.rate
+    sound, misled = sensor_checks.check(tables.norms, state.sensors, work.frame, period)
+    if clock.made == 0 and sound:
+        clock.origin, state.memory.frames[0] = time, 0
+        clock.heard[0], clock.heard[1] = clock.next, time
+    if not sound:
+        taken_back = min(misled, max(0.0, clock.heard[1] - clock.origin))
+        clock.heard[0] -= taken_back * source.rate
+        clock.heard[1] -= taken_back
+    if clock.made or sound:
+        _make_frames(engine, time, sound)
+    if sound:
+        clock.heard[0], clock.heard[1] = clock.next, time
+    clock.last_index, clock.last_time = clock.next, time
+    for channel in range(len(work.frame)):
+        state.last_frame[channel] = work.frame[channel] if sound else np.nan
 
 
 @kernel_step
-def _take(engine: Engine, frame: Floats, time: float) -> None:
+def _make_frames(engine: Engine, time: float, sound: bool) -> None:
     """Make and absorb the model frames that lie up to this client frame."""
-    tables, source, _, _, state, work = engine
+    tables, source, _, state, work = engine
     clock, marks = state.clock[0], state.settling.recent.marks
-    clocks.convert(source, frame, work.frame)
-    if clock.made == 0:
-        clock.origin, state.memory.frames[0] = time, 0
+    unbroken = time - clock.last_time <= source.dropout or clock.made == 0
     while True:
         share = clocks.next_share(source, clock, time)
         if share < 0:
             break
         step, place = clock.made // tables.stride, clock.made % tables.stride
+        known = sound and (unbroken or share == 1)
+        now = time - (1 - share) * (time - clock.last_time)
         if place == 0:
             mark = marks[step % len(marks)]
-            mark[0] = clock.next - (1 - share) * (clock.next - clock.last_index)
-            mark[1] = time - (1 - share) * (time - clock.last_time)
-        clocks.blend(state.last_frame, work.frame, share, work.blended)
-        features.absorb(tables.recipe, state.memory, work.blended)
+            if known:
+                mark[0], mark[1] = clock.next - (1 - share) * (clock.next - clock.last_index), now
+            else:  # no boundary lies in a dropout
+                mark[0], mark[1] = clock.heard[0] + 1, clock.heard[1] + 1 / source.rate
+        if known:
+            clocks.blend(state.last_frame, work.frame, share, work.blended)
+            features.absorb(tables.recipe, state.memory, work.blended)
         clock.made += 1
         if place == tables.stride - 1:
-            _step(engine, step)
-    clock.last_index, clock.last_time = clock.next, time
-    state.window_frames[0] += 1
-    for channel in range(len(work.frame)):
-        value = state.last_frame[channel] = work.frame[channel]
-        if not math.isnan(value):
-            state.window[0, channel] += 1
-            state.window[1, channel] += value
-            state.window[2, channel] += np.float64(value) ** 2
+            _step(engine, step, 0.0 if known else now - clock.heard[1])
 
 
 @kernel_step
-def _step(engine: Engine, step: int) -> None:
-    tables, _, timing, _, state, work = engine
-    mixed = work.mixing
-    missing = features.describe(tables.recipe, state.memory, mixed.features)
-    mixing.weigh(tables.judge, state.pending, step, missing, mixed)
+def _step(engine: Engine, step: int, unheard: float) -> None:
+    """`unheard` is the seconds since the last sound frame."""
+    tables, _, timing, state, work = engine
+    mixed, missing, known = work.mixing, 1.0, unheard < features.HOLD_SECONDS
+    if known:
+        missing = features.describe(tables.recipe, state.memory, mixed.features)
+        mixing.weigh(tables.judge, state.pending, step, missing, mixed)
+    else:
+        first = unheard - tables.judge.step_seconds < features.HOLD_SECONDS
+        mixing.carry_over(
+            state.pending, step, unheard, first, tables.readout.typical_seconds, mixed
+        )
+    shapes.note(tables.shapes, state.path, step, state.memory.levels[0])
+    state_logit = state.pending.state_logit[step % len(state.pending.state_logit)]
     filters.advance(
         tables.chain,
         state.particles,
         step,
         mixed.live,
-        mixed.estimate.state_logit,
+        state_logit,
         filters.SUM,
         work.settling.filter,
     )
-    readout.read(tables.readout, state.particles, step, mixed.present, missing, state.reading)
+    if known:
+        readout.read(tables.readout, state.particles, step, mixed.present, missing, state.reading)
+    else:
+        readout.clear(state.reading)
     if step >= timing.lag:
+        given = work.settling.outbox.size[0]
         _settle(engine, step - timing.lag)
+        _compare(engine, given, step)
+
+
+@kernel_step
+def _compare(engine: Engine, given: int, step: int) -> None:
+    """Find the likeness of each segment in the outbox, after the first `given`."""
+    tables, source, _, state, work = engine
+    origin, rate = state.clock[0].origin, source.model_rate / tables.stride
+    for final in work.settling.outbox.finals[given : work.settling.outbox.size[0]]:
+        start, end = (final.start[1] - origin) * rate, (final.end[1] - origin) * rate
+        likeness = shapes.compare(
+            tables.shapes, state.path, final.action, start, end, step, work.shapes
+        )
+        usual = tables.readout.typical_seconds[final.action] * rate
+        if end - start > PROLONGED * usual:  # a wave or a walk that just went on for longer
+            latest = shapes.compare(
+                tables.shapes, state.path, final.action, end - usual, end, step, work.shapes
+            )
+            likeness = latest if latest[0] + latest[1] > likeness[0] + likeness[1] else likeness
+        final.likeness[0], final.likeness[1] = likeness
 
 
 @kernel_step
@@ -206,15 +262,15 @@ def _settle(engine: Engine, step: int) -> None:
 @kernel_step
 def _stop(engine: Engine) -> None:
     """Settle the steps that were waiting for hindsight, and close what is open."""
-    tables, source, timing, _, state, work = engine
-    clock = state.clock[0]
+    tables, source, timing, state, work = engine
+    clock, outbox = state.clock[0], work.settling.outbox
+    given = outbox.size[0]
     steps = clock.made // tables.stride
     for step in range(max(0, steps - timing.lag), steps):
         _settle(engine, step)
     if steps:
-        work.end[0], work.end[1] = clock.last_index + 1, clock.last_time + 1 / source.rate
-        outbox = work.settling.outbox
+        work.end[0], work.end[1] = clock.heard[0] + 1, clock.heard[1] + 1 / source.rate
         settle.finish(tables.chain, timing, state.settling, steps - 1, work.end, outbox)
+        _compare(engine, given, steps - 1)
     clock.made = 0
-    for field in range(len(state.reading)):
-        state.reading[field] = 0
+    readout.clear(state.reading)

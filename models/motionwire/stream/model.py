@@ -14,12 +14,11 @@ from motionwire.display import Displayed
 from motionwire.errors import DataError, StateError
 from motionwire.signals.channels import Schema
 from motionwire.signals.recording import Recording
-from motionwire.stream import snapshot
+from motionwire.stream import migration, snapshot
 from motionwire.stream.inference import readout
 from motionwire.stream.recogniser import Learned, Recogniser
 from motionwire.stream.results import Segment
 from motionwire.stream.session import Session
-from motionwire.stream.settings import MIN_CONFIDENCE
 
 
 @dataclass(frozen=True)
@@ -64,20 +63,28 @@ class ActionStructure:
     """(primitive, primitive) for one step."""
     seconds: Floats
     hazard: Floats
-    """At each of `seconds`, the probability of ending in one step, from the last stage."""
+    """At each of `seconds`, the probability of ending in a step from a usual last stage."""
     typical_seconds: float
 
 
 class StreamModel(Recogniser, Displayed):
-    def __init__(self, manifest: Manifest, learned: Learned):
-        super().__init__(folder.sealed(manifest, flatten(learned)), learned)
+    def __init__(
+        self, manifest: Manifest, learned: Learned, stored: Mapping[str, Array] | None = None
+    ):
+        """`stored` are the arrays of an artifact in an earlier format, which keeps its version."""
+        self._stored = stored
+        if stored is None:
+            manifest = folder.sealed(manifest, flatten(learned))
+        super().__init__(manifest, learned)
 
     @classmethod
     def from_artifact(cls, manifest: Manifest, arrays: Mapping[str, Array]) -> "StreamModel":
+        if manifest.format_version == 1:
+            return cls(manifest, rebuild(Learned, migration.arrays_of_format_1(arrays)), arrays)
         return cls(manifest, rebuild(Learned, arrays))
 
     def save(self, path: str | Path) -> None:
-        folder.write(path, self.manifest, flatten(self.learned))
+        folder.write(path, self.manifest, self._stored or flatten(self.learned))
 
     def warm_up(self) -> None:
         """Compile the kernels, or load them from their cache."""
@@ -99,12 +106,13 @@ class StreamModel(Recogniser, Displayed):
         schema = Schema(
             tuple(self.manifest.channels if channels is None else channels), units, layout
         )
-        least = MIN_CONFIDENCE if min_confidence is None else min_confidence
+        least = self.learned.min_confidence if min_confidence is None else min_confidence
         return Session(self, schema, self.manifest.rate if rate is None else rate, least)
 
     def resume(self, state: bytes) -> Session:
         """Go on from what `Session.to_bytes` gave."""
-        header, content = snapshot.unpack(state)
+        saved = snapshot.unpack(state)
+        header = saved.header
         if header["model"] != self.manifest.version:
             raise StateError(
                 f"the session belongs to model version {header['model']}, "
@@ -115,9 +123,9 @@ class StreamModel(Recogniser, Displayed):
             header["rate"],
             units=header["units"],
             layout=header["layout"],
-            min_confidence=header.get("min_confidence"),
+            min_confidence=header.get("min_confidence", 0.0),
         )
-        session.restore(header, content)
+        session.restore(saved)
         return session
 
     def segment(self, recording: Recording, min_confidence: float | None = None) -> list[Segment]:
@@ -140,8 +148,14 @@ class StreamModel(Recogniser, Displayed):
             typical = timing.typical_seconds[action]
             modes = slice(action * primitives, (action + 1) * primitives)
             seconds = np.linspace(0, 2.5 * typical, 100)
-            logits = hazard.slope[action] * seconds / timing.step_seconds + hazard.intercept[action]
-            ending = np.clip(1 / (1 + np.exp(-logits.clip(-50))), hazard.floor, hazard.cap)
+            logits = (
+                hazard.slope[action] * seconds / timing.step_seconds
+                + hazard.intercept[action]
+                + hazard.usual_logit[action]
+            )
+            ending = np.clip(
+                1 / (1 + np.exp(-logits.clip(-50))), hazard.floor[action], hazard.cap[action]
+            )
             stages, moves = timing.stages[modes], chain.moves[action]
             actions.append(ActionStructure(label, stages, moves, seconds, ending, float(typical)))
         return actions
@@ -158,5 +172,5 @@ class StreamModel(Recogniser, Displayed):
         except DataError as error:
             raise DataError(f"{recording.name}: {error}") from error
 
-    def __reduce__(self) -> tuple[type["StreamModel"], tuple[Manifest, Learned]]:
-        return StreamModel, (self.manifest, self.learned)
+    def __reduce__(self) -> tuple[type["StreamModel"], tuple[object, ...]]:
+        return StreamModel, (self.manifest, self.learned, self._stored)

@@ -11,10 +11,10 @@ from motionwire.artifacts.manifest import Manifest
 from motionwire.compiled import specialised
 from motionwire.stream import engine
 from motionwire.stream.engine import Engine, Tables
-from motionwire.stream.sensor_checks import Norms, Watch
 from motionwire.stream.settings import Settings
 
 NO_TIMES, NO_TRACE = np.empty(0), np.empty((0, 0), np.float32)
+MOST_ODDS = 12.0  # nats: a confidence is never quite 0 or 1
 
 Runner = Callable[[Engine, Floats, Floats, Floats, bool], int]
 
@@ -23,16 +23,17 @@ class Learned(NamedTuple):
     """An artifact's arrays, which are stored under the names of these fields and of theirs."""
 
     tables: Tables
-    norms: Norms
     segment_calibration: Floats
-    """(2,) a bias, and a weight for the log odds of a segment's mean posterior."""
+    """(4,) a bias, then weights for the log odds of a segment's mean posterior and for the two
+    measures of `shapes.compare`."""
+    min_confidence: float
+    """A session leaves out segments with less, unless it is given another value."""
 
 
 class Recogniser:
     def __init__(self, manifest: Manifest, learned: Learned):
         self.manifest, self.learned, self.tables = manifest, learned, learned.tables
         self.settings = Settings(**manifest.settings)
-        self.sensor_checks = Watch(manifest.channels, learned.norms)
         self._runner: Runner | None = None
 
     def runner(self, example: Engine) -> Runner:
@@ -41,7 +42,8 @@ class Recogniser:
             self._runner = specialised(engine.run, example, NO_TRACE, NO_TIMES, NO_TRACE, False)
         return self._runner
 
-    def segment_confidence(self, support: float) -> float:
-        bias, weight = self.learned.segment_calibration.tolist()
-        odds = math.log((support + 1e-4) / (1 + 1e-4 - min(support, 1.0)))
-        return 1 / (1 + math.exp(-bias - weight * odds))
+    def segment_confidence(self, support: float, nearness: float, margin: float) -> float:
+        bias, for_support, for_nearness, for_margin = self.learned.segment_calibration.tolist()
+        odds = bias + for_support * math.log((support + 1e-4) / (1 + 1e-4 - min(support, 1.0)))
+        odds += for_nearness * nearness + for_margin * margin
+        return 1 / (1 + math.exp(-max(-MOST_ODDS, min(odds, MOST_ODDS))))

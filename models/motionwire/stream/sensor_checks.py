@@ -1,145 +1,296 @@
-"""Notice when a stream's units or gravity are not those of the training data.
+"""Find the sensors that are broken, and make their values missing before they become evidence.
 
-Every few seconds, each sensor's size and direction is compared with what training saw.
+A part is a sensor's triad, any other lone channel, the skeleton or a hand. Lost, dead and frozen
+parts show in single frames. Gravity and scale show in windows of half a second, each of which
+votes, so that an odd moment in a sound sensor's life counts for little.
+`notices` words the faults.
 """
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+import math
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from motionwire.arrays import Floats, Mask
-from motionwire.signals.body import is_accelerometer
-from motionwire.signals.pose import Pose
+from motionwire.arrays import Array, Floats, Ints
+from motionwire.compiled import kernel_step, lean_kernel
 
-WINDOW_SECONDS = 3.0
+SOUND, LOST, DEAD, FROZEN, WEIGHTLESS, TOO_LARGE, TOO_CALM, TURNED = range(8)
+
+WINDOW_SECONDS = 0.5
+NOTICE_SECONDS, SLOW_NOTICE_SECONDS = 1.5, 3.0  # for which a fault must last to be reported
 MARGIN = 3.0  # times beyond anything in training
-DIRECTIONS = 64
-FACTORS = {
-    9.80665: ("m/s²", "g"),
-    57.2958: ("degrees", "radians"),
-    100.0: ("centimetres", "metres"),
-    1000.0: ("mm or mg", "m or g"),
-}
+# A sound past outweighs so many windows' votes. People lie down, for long, in ways that look like a
+# turned sensor, but seldom turn one in mid-stream.
+CREDIT, TURNED_CREDIT = 4.0, 160.0
+DEBT, TURNED_DEBT, SCALE_DEBT = 6.0, 24.0, 40.0  # sound windows after which a fault is forgotten
+CONCENTRATION = 10.0  # of the kernel around each direction of gravity in training: about 18°
+TURNED_NATS = 1.2  # by which negated axes must explain a window's gravity better, for a vote
+TURNS, AS_IT_IS = 8, cast(int, np.int64(0))  # a bit for each axis that is negated
+USUALLY_THERE = 0.75  # of the training frames; the absence of any other part is no fault
+LEAST_JOINTS = 0.5  # of a skeleton, for it to be followed
+
+HEALTH = np.dtype(
+    [
+        ("fault", "i8"),
+        ("since", "f8"),  # seconds for which it has lasted
+        ("still", "f8"),  # seconds for which no value has changed
+        ("odd", "i8"),  # the fault that its windows last voted for
+        ("votes", "f8"),  # above 0, that fault holds
+        ("turned_votes", "f8", TURNS),
+        ("size", "f8"),  # these three of the last window: its root mean square,
+        ("steady", "f8"),  # the length of its mean,
+        ("spread", "f8"),  # and what is left
+        ("at_rest", "f8"),  # the length of the mean in the last window with little motion
+        ("has_moved", "i8"),  # as briskly as in training, so that its unit cannot be too large
+        ("noticed", "i8"),  # a bit for each fault that has been reported
+        ("report", "i8"),  # a fault that waits to be worded
+    ]
+)
+Health = Any
 
 
 class Norms(NamedTuple):
-    """A sensor is a triad, or any other channel that is not a joint's."""
+    """What training saw of each part."""
 
-    members: Floats
-    """(sensor, channel) 1 where the channel belongs."""
+    columns: Ints
+    """Those of all the parts, one after another."""
+    firsts: Ints
+    """(part + 1,) where each begins in `columns`."""
+    tracked: Ints
+    """(part,) 1 for a skeleton or a hand, which may lose some of its joints."""
+    presence: Floats
+    """(part,) the share of frames in which it had values."""
+    longest_still: Floats
+    """(part,) seconds without a change, beyond which it is frozen."""
     sizes: Floats
-    """(3, sensor) the least, usual and greatest root mean square of a window."""
+    """(3, part) the least, usual and greatest root mean square of a window. 0 if not checked."""
     lively: Floats
-    """(sensor,) the spread within a window of vigorous motion."""
+    """(part,) the spread within a window of vigorous motion."""
     least_share: Floats
-    """(sensor,) of `lively`, in the windows where some sensor moved."""
+    """(part,) of `lively`, in the windows where some sensor moved."""
     directions: Floats
     """(direction, channel) unit vectors of gravity, for the sensors that feel it; else zeros."""
 
 
-class Window(NamedTuple):
-    mean: Floats
-    size: Floats
-    steady: Floats
-    spread: Floats
+class Sensors(NamedTuple):
+    """A session's state."""
+
+    health: Array
+    """(part,)"""
+    last: Floats
+    """(channel,) the frame before, as it came."""
+    window: Floats
+    """(3, channel) the count, sum and sum of squares."""
+    window_seconds: Floats
+    """(1,)"""
 
 
-def _measure(members: Floats, mean: Floats, square: Floats) -> Window:
-    total, steady = square @ members.T, mean**2 @ members.T
-    return Window(mean, np.sqrt(total), np.sqrt(steady), np.sqrt(np.abs(total - steady)))
+def new_sensors(norms: Norms) -> Sensors:
+    channels = norms.directions.shape[1]
+    health = np.zeros(len(norms.tracked), HEALTH)
+    return Sensors(health, np.zeros(channels, np.float32), np.zeros((3, channels)), np.zeros(1))
 
 
-def learn(channels: Sequence[str], pose: Pose, stretches: list[Floats]) -> Norms:
-    groups = [*pose.triads, *np.setdiff1d(pose.plain, pose.triads)[:, None]]
-    members = np.zeros((len(groups), len(channels)))
-    for sensor, columns in enumerate(groups):
-        members[sensor, columns] = 1
-    length = WINDOW_SECONDS * pose.rate
-    pieces = [
-        np.nan_to_num(piece.astype(float))
-        for frames in stretches
-        for piece in np.array_split(frames, max(1, int(len(frames) / length)))
-    ]
-    means = np.array([piece.mean(axis=0) for piece in pieces])
-    seen = _measure(members, means, np.array([(piece**2).mean(axis=0) for piece in pieces]))
-    lively = np.percentile(seen.spread, 80, axis=0) + 1e-30
-    shares = seen.spread / lively
-    moving = shares[shares.max(axis=1, initial=0) >= min(0.5, shares.max(initial=0))]
-    directions = np.zeros((min(DIRECTIONS, len(pieces)), len(channels)))
-    chosen = np.linspace(0, len(pieces) - 1, len(directions)).astype(int)
-    for sensor, columns in enumerate(pose.triads):
-        named = is_accelerometer(channels[columns[0]])
-        if named and np.median(seen.steady[:, sensor] - 0.7 * seen.size[:, sensor]) > 0:
-            lengths = seen.steady[chosen, sensor, None] + 1e-30
-            directions[:, columns] = means[chosen][:, columns] / lengths
-    sizes = np.percentile(seen.size, [0, 50, 100], axis=0)
-    return Norms(members, sizes, lively, moving.min(axis=0), directions)
+@kernel_step
+def check(norms: Norms, sensors: Sensors, frame: Floats, period: float) -> tuple[bool, float]:
+    """Blank the faulty parts of a frame, which comes `period` seconds after the last.
+
+    Returns whether anything sound is left, and for how many seconds before this frame a fault that
+    has only now been found had already lasted.
+    """
+    for channel in range(len(frame)):
+        if not math.isnan(frame[channel]):
+            sensors.window[0, channel] += 1
+            sensors.window[1, channel] += frame[channel]
+            sensors.window[2, channel] += np.float64(frame[channel]) ** 2
+    sensors.window_seconds[0] += period
+    if sensors.window_seconds[0] >= WINDOW_SECONDS - 1e-9:
+        _judge_window(norms, sensors)
+    heard, faulty, misleading, back = False, False, False, 0.0
+    for part in range(len(sensors.health)):
+        health, columns = sensors.health[part], norms.columns[_of(norms, part)]
+        fault = _fault(norms, part, health, sensors.last, frame, period)
+        if fault != health.fault:
+            if fault == FROZEN or _voted(fault):
+                back = max(back, health.still if fault == FROZEN else WINDOW_SECONDS)
+            health.fault, health.since = fault, health.still if fault == FROZEN else 0.0
+        if fault == SOUND:
+            for column in columns:
+                heard |= abs(frame[column]) > 0
+            continue
+        faulty = True
+        _report(norms, part, health, period)
+        misleading |= _voted(fault) and _feels_gravity(norms, part)
+        for column in columns:
+            frame[column] = np.nan
+    # With the accelerometer in other axes or units, the rest is likely to be so too.
+    if heard and not faulty:
+        return True, back
+    return not misleading and _is_enough(norms, sensors, heard), back
 
 
-class Watch:
-    def __init__(self, channels: Sequence[str], norms: Norms):
-        self._norms = norms
-        self._names = [", ".join(np.array(channels)[row > 0]) for row in norms.members]
-        self._feels_gravity: Mask = np.abs(norms.directions[0]) @ norms.members.T > 0
-        self._low = np.where(self._feels_gravity, norms.sizes[0], 0) / MARGIN
-        self._high = np.where(norms.sizes[2] > 0, norms.sizes[2] * MARGIN, np.inf)
-
-    def check(self, window: Floats, body_size: float) -> Iterator[tuple[int, str]]:
-        """The sensors that look wrong in a window of sums, each with a notice. −1 is the body."""
-        if not 1 / MARGIN < body_size < MARGIN:
-            yield -1, f"the skeleton {_scaled(body_size)}; its size is taken out, so labels hold"
-        if not self._names:
-            return
-        norms, count = self._norms, window[0]
-        seen = _measure(norms.members, *(window[1:] / np.maximum(count, 1)))
-        shares = seen.spread / norms.lively
-        facing = (norms.directions * seen.mean) @ norms.members.T
-        upside_down = (facing.max(axis=0) < 0.2 * seen.steady) & (
-            facing.min(axis=0) < -0.8 * seen.steady
-        )
-        weightless = self._feels_gravity & (seen.steady < 0.25 * norms.sizes[1])
-        sluggish = (shares.max() >= 0.5) & (shares < norms.least_share / (2 * MARGIN))
-        odd = upside_down | weightless | sluggish | (seen.size > self._high)
-        for sensor in np.flatnonzero(odd).tolist():
-            cause = self._cause(sensor, seen, bool(upside_down[sensor]))
-            if cause and count[norms.members[sensor] > 0].all():
-                yield sensor, f"{self._names[sensor]}: {cause}"
-
-    def _cause(self, sensor: int, seen: Window, upside_down: bool) -> str | None:
-        ratio, gravity = (
-            seen.size[sensor] / self._norms.sizes[1, sensor],
-            self._feels_gravity[sensor],
-        )
-        if seen.size[sensor] == 0:
-            return "every value is 0, unlike in training; send a missing value as null or NaN"
-        if not gravity:
-            ratio = seen.spread[sensor] / self._norms.lively[sensor] or ratio
-        elif upside_down and 1 / MARGIN < ratio < MARGIN:
-            return "gravity points the other way than in training; the likely factor is -1"
-        elif ratio < MARGIN:
-            steadiness = seen.steady[sensor] / seen.size[sensor]
-            if 0.12 < steadiness < 0.7:
-                return None  # vigorous motion hides gravity: wait for a calmer window
-            if steadiness <= 0.12 or _stray(ratio) > 0.3:
-                return "gravity seems to have been removed, but it was there in training"
-        return f"the signal {_scaled(ratio)}; declare `units` at the start to have it converted"
+@kernel_step
+def has_report(sensors: Sensors) -> bool:
+    waiting = False
+    for health in sensors.health:
+        waiting |= health.report != SOUND
+    return waiting
 
 
-def _nearest(ratio: float) -> float:
-    return min(FACTORS, key=lambda factor: abs(np.log(factor) - abs(np.log(ratio))))
+@kernel_step
+def _is_enough(norms: Norms, sensors: Sensors, heard: bool) -> bool:
+    """Whether the sound parts can stand for the whole. `heard` says that some value is not 0."""
+    parts = failed = with_gravity = failed_gravity = 0
+    for part in range(len(sensors.health)):
+        if norms.presence[part] >= USUALLY_THERE:
+            fails, gravity = sensors.health[part].fault != SOUND, _feels_gravity(norms, part)
+            parts, failed = parts + 1, failed + fails
+            with_gravity, failed_gravity = (
+                with_gravity + gravity,
+                failed_gravity + (fails and gravity),
+            )
+    if not heard:  # switches and gyroscopes may all read 0, but not beside a part that has failed
+        return parts > 0 and failed == 0
+    # Gravity alone tells one held pose from another.
+    return failed <= most_lost(parts) and not 0 < with_gravity == failed_gravity
 
 
-def _stray(ratio: float) -> float:
-    return float(abs(np.log(_nearest(ratio)) - abs(np.log(ratio))))
+@lean_kernel
+def most_lost(parts: int) -> int:
+    """How many of its sensors or joints a model is taught to do without."""
+    return max(1, parts // 4)
 
 
-def _scaled(ratio: float) -> str:
-    factor = _nearest(ratio)
-    small, large = FACTORS[factor]
-    cause = (
-        f"{factor:.4g}: {small} for {large}"
-        if ratio > 1
-        else f"1/{factor:.4g}: {large} for {small}"
-    )
-    return f"is {ratio:.3g} times its size in training (the likely factor is {cause})"
+@kernel_step
+def _of(norms: Norms, part: int) -> slice:
+    return slice(norms.firsts[part], norms.firsts[part + 1])
+
+
+@kernel_step
+def _voted(fault: int) -> bool:
+    return fault >= WEIGHTLESS
+
+
+@kernel_step
+def _feels_gravity(norms: Norms, part: int) -> bool:
+    length = 0.0
+    for column in norms.columns[_of(norms, part)]:
+        length += abs(norms.directions[0, column])
+    return length > 0
+
+
+@kernel_step
+def _fault(
+    norms: Norms, part: int, health: Health, last: Floats, frame: Floats, period: float
+) -> int:
+    columns = norms.columns[_of(norms, part)]
+    present, changed, zero = 0, False, True
+    for column in columns:
+        if not math.isnan(frame[column]):
+            present += 1
+            changed |= frame[column] != last[column]
+            zero &= frame[column] == 0
+        last[column] = frame[column]
+    health.still = 0.0 if changed else health.still + period
+    if present < len(columns) * (LEAST_JOINTS if norms.tracked[part] else 1):
+        return LOST
+    if zero and (norms.tracked[part] or _feels_gravity(norms, part)):
+        return DEAD
+    # Some gyroscopes give exactly 0 at rest. A dead one shows when the others move.
+    if health.still > norms.longest_still[part] and not zero:
+        return FROZEN
+    if health.votes > 0:
+        return int(health.odd)
+    for turn in range(1, TURNS):
+        if health.turned_votes[turn] > 0:
+            return TURNED
+    return SOUND
+
+
+@kernel_step
+def _report(norms: Norms, part: int, health: Health, period: float) -> None:
+    health.since += period
+    expected = health.fault == LOST and norms.presence[part] < USUALLY_THERE
+    # Vigorous motion hides gravity, and with it the cause: wait a little for a calm window.
+    unclear = health.at_rest == 0 and health.size > 0.06 * norms.sizes[1, part]
+    slow = health.fault == TURNED or (health.fault == WEIGHTLESS and unclear)
+    wait = SLOW_NOTICE_SECONDS if slow else NOTICE_SECONDS
+    if health.fault == TOO_CALM and health.votes < DEBT / 2:
+        return  # one limb may well move for a moment without another
+    if health.since >= wait and not (expected or health.noticed >> health.fault & 1):
+        health.noticed |= 1 << health.fault
+        health.report = health.fault
+
+
+@kernel_step
+def _judge_window(norms: Norms, sensors: Sensors) -> None:
+    window, liveliest = sensors.window, 0.0
+    for part in range(len(sensors.health)):
+        health, total, steady = sensors.health[part], 0.0, 0.0
+        for column in norms.columns[_of(norms, part)]:
+            window[1, column] /= window[0, column]
+            total += window[2, column] / window[0, column]
+            steady += window[1, column] ** 2
+        health.size, health.steady = math.sqrt(total), math.sqrt(steady)
+        health.spread = math.sqrt(abs(total - steady))
+        if norms.sizes[2, part] > 0 and health.size <= MARGIN * norms.sizes[2, part]:
+            liveliest = max(liveliest, health.spread / norms.lively[part])
+    for part in range(len(sensors.health)):
+        health = sensors.health[part]
+        if norms.sizes[2, part] > 0 and abs(health.size) < np.inf:
+            _vote_on_size(norms, part, health, liveliest)
+            if _feels_gravity(norms, part) and health.steady > 0.5 * norms.sizes[1, part]:
+                _vote_on_turns(norms, norms.columns[_of(norms, part)], health, window[1])
+    for channel in range(window.shape[1]):
+        window[0, channel] = window[1, channel] = window[2, channel] = 0
+    sensors.window_seconds[0] = 0
+
+
+@kernel_step
+def _vote_on_size(norms: Norms, part: int, health: Health, liveliest: float) -> None:
+    odd = SOUND
+    if health.steady > 0.97 * health.size:
+        health.at_rest = health.steady
+    health.has_moved |= health.spread > 0.1 * norms.lively[part]
+    calm = health.spread < norms.lively[part] * norms.least_share[part] / (2 * MARGIN)
+    suspect = health.size == 0 or not (health.has_moved or _feels_gravity(norms, part))
+    if health.size > MARGIN * norms.sizes[2, part]:
+        odd = TOO_LARGE
+    elif _feels_gravity(norms, part) and health.steady < 0.25 * norms.sizes[1, part]:
+        odd = WEIGHTLESS
+    elif calm and suspect and liveliest >= 0.5:
+        odd = TOO_CALM
+    elif health.votes > 0 and health.odd == TOO_LARGE and liveliest < 0.5:
+        return  # rest says nothing about a gyroscope's scale
+    elif health.votes > 0 and health.odd == TOO_CALM and suspect:
+        return
+    if odd != SOUND:
+        health.odd = odd
+    elif health.odd == TOO_CALM:
+        health.votes = min(health.votes, 0.0)
+    debt = SCALE_DEBT if health.noticed >> TOO_LARGE & 1 else DEBT  # it shows only in brisk motion
+    health.votes = max(-CREDIT, min(debt, health.votes + (-1 if odd == SOUND else 1)))
+
+
+@kernel_step
+def _vote_on_turns(norms: Norms, columns: Ints, health: Health, mean: Floats) -> None:
+    """Whether gravity would look more as in training with some of the axes negated."""
+    as_it_is = _log_density(norms, columns, mean, health.steady, AS_IT_IS)
+    for turn in range(1, TURNS):
+        gain = 0.0
+        if as_it_is < -TURNED_NATS:  # no density is above 1
+            gain = _log_density(norms, columns, mean, health.steady, turn) - as_it_is
+        votes = health.turned_votes[turn] + max(-1.0, min(1.0, gain / TURNED_NATS - 1))
+        health.turned_votes[turn] = max(-TURNED_CREDIT, min(TURNED_DEBT, votes))
+
+
+@kernel_step
+def _log_density(norms: Norms, columns: Ints, mean: Floats, length: float, turn: int) -> float:
+    total = 0.0
+    for direction in norms.directions:
+        cosine = 0.0
+        for axis in range(3):
+            sign = -1 if turn >> axis & 1 else 1
+            cosine += sign * mean[columns[axis]] * direction[columns[axis]] / length
+        total += math.exp(CONCENTRATION * (cosine - 1))
+    return math.log(total / len(norms.directions) + 1e-3)

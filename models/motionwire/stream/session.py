@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,8 +12,8 @@ from motionwire.artifacts.tuple_trees import flatten
 from motionwire.errors import DataError
 from motionwire.signals.channels import Schema, match
 from motionwire.signals.pose import joints_among
-from motionwire.signals.timing import longest_pause, same_rate
-from motionwire.stream import clock, engine, sensor_checks, snapshot
+from motionwire.signals.timing import dropout, longest_pause, same_rate, small_unit
+from motionwire.stream import clock, engine, migration, notices, snapshot
 from motionwire.stream.inference import readout
 from motionwire.stream.recogniser import NO_TIMES, NO_TRACE, Recogniser
 from motionwire.stream.results import Segment, Update
@@ -23,6 +23,7 @@ MAX_TIME = 1e11  # seconds; beyond it a float64 cannot tell one frame from the n
 PAUSE_STEPS = 2.0  # a shorter pause between two actions is only the uncertainty of their boundary
 SLIVER, SLIVER_SECONDS = 0.15, 0.4  # of an action's usual length, and at most: too short to be one
 MOSTLY_DONE = 0.6  # of the usual length: a shorter repetition that lacks a stage does not count
+TELLING_STEPS = 3  # a clock's first steps, which give away its unit; fewer may be pauses
 LOW_RATE = 0.4  # of the training rate
 
 
@@ -38,20 +39,16 @@ class Session:
         mapping = match(schema, Schema(manifest.channels, manifest.units, manifest.layout))
         equal = same_rate(rate, manifest.rate)
         source = clock.Source(
-            np.array(mapping.columns, np.int64, order="C"),
-            np.array(mapping.weights, np.float32, order="C"),
-            float(rate),
-            float(rate if equal else manifest.rate),
-            longest_pause(rate),
-            joints_among(manifest.channels),
+            columns=np.array(mapping.columns, np.int64, order="C"),
+            weights=np.array(mapping.weights, np.float32, order="C"),
+            rate=float(rate),
+            model_rate=float(rate if equal else manifest.rate),
+            dropout=dropout(rate),
+            longest_pause=longest_pause(rate),
+            joints=joints_among(manifest.channels),
         )
         settings = model.settings
-        self._engine = engine.new_engine(
-            model.tables,
-            source,
-            settings.max_delay_seconds,
-            sensor_checks.WINDOW_SECONDS,
-        )
+        self._engine = engine.new_engine(model.tables, source, settings.max_delay_seconds)
         self._model, self._schema, self._run = model, schema, model.runner(self._engine)
         self._labels, self._width = (None, *manifest.classes), len(schema.channels)
         self._state, self._outbox = self._engine.state, self._engine.work.settling.outbox
@@ -70,7 +67,9 @@ class Session:
         """No segment that is still to come starts before this frame."""
         self._open_from_time: float | None = None
         self._ended = False
-        self._noticed: list[int] = []
+        self._size_noticed = False
+        self._first_stamps: list[list[float]] | None = []
+        """The first distinct times with their frame numbers, until they are seen to be seconds."""
         self._notices = list(mapping.notices)
         if rate < LOW_RATE * manifest.rate:
             self._notices.append(
@@ -88,8 +87,8 @@ class Session:
             rest = self._feed(rows[-taken:], clocked[-taken:], NO_TRACE)
             segments += [segment for segment, _ in rest]
         self.next += len(rows)
-        notices, self._notices = self._notices, []
-        return self._update(segments, notices)
+        waiting, self._notices = self._notices, []
+        return self._update(segments, waiting)
 
     def trace(
         self, frames: ArrayLike, times: ArrayLike | None = None
@@ -153,19 +152,26 @@ class Session:
             "counts": self.counts,
             "open_from": [self.open_from, self._open_from_time],
             "ended": self._ended,
-            "noticed": self._noticed,
+            "size_noticed": self._size_noticed,
+            "first_stamps": self._first_stamps,
             "notices": self._notices,
         }
         return snapshot.pack(header, self._arrays)
 
-    def restore(self, header: dict[str, Any], content: bytes) -> None:
-        """Become the session whose unpacked snapshot this is."""
-        snapshot.fill(self._arrays, content)
+    def restore(self, saved: snapshot.Snapshot) -> None:
+        """Become the session whose snapshot this is."""
+        header = saved.header
+        if saved.version == 1:
+            migration.fill_from_format_1(flatten(self._state), saved.content)
+            self._size_noticed, self._first_stamps = -1 in header["noticed"], None
+        else:
+            snapshot.fill(self._arrays, saved.content)
+            self._size_noticed, self._first_stamps = header["size_noticed"], header["first_stamps"]
         self.next = int(self._state.clock["next"][0])
         self.segment_count, self.counts = header["segment_count"], header["counts"]
         self.open_from, self._open_from_time = header["open_from"]
         self._ended = header["ended"]
-        self._noticed, self._notices = header["noticed"], header["notices"]
+        self._notices = header["notices"]
 
     def _checked(self, frames: ArrayLike, times: ArrayLike | None) -> tuple[Floats, Floats]:
         """The arrays exactly as the kernel takes them, for it checks nothing."""
@@ -190,7 +196,29 @@ class Session:
                     f"the time of frame {self.next + bad} is {clocked[bad]:g}, "
                     "which is not a number of seconds"
                 )
+            if self._first_stamps is not None:
+                self._first_stamps = self._checked_unit(self._first_stamps, clocked)
         return rows, clocked
+
+    def _checked_unit(self, stamps: list[list[float]], times: Floats) -> list[list[float]] | None:
+        """Refuse a clock that is not in seconds: each of its steps would be a gap."""
+        rate = self._engine.source.rate
+        changes = np.flatnonzero(np.diff(times, prepend=stamps[-1][1] if stamps else np.nan))
+        fresh = [[self.next + at, float(times[at])] for at in changes[: TELLING_STEPS + 1].tolist()]
+        stamps = [*stamps, *fresh][: TELLING_STEPS + 1]
+        steps = [
+            (time - before) / (frame - first) for (first, before), (frame, time) in pairwise(stamps)
+        ]
+        if not all(step > longest_pause(rate) for step in steps):
+            return None
+        if len(steps) < TELLING_STEPS:
+            return stamps
+        if unit := small_unit(usual := float(np.median(steps)), rate):
+            raise DataError(
+                f"the times seem to be in {unit}: they step by {usual:g}, at {rate:g} frames a "
+                "second. Give times in seconds"
+            )
+        return None
 
     def _feed(self, rows: Floats, times: Floats, readings: Floats) -> list[tuple[Segment, int]]:
         found: list[tuple[Segment, int]] = []
@@ -209,20 +237,21 @@ class Session:
         return segments
 
     def _collect(self, segments: list[Segment]) -> None:
-        """Empty the kernel's outbox into `segments`, and look at its window if that is full."""
-        outbox, state = self._outbox, self._state
+        """Empty the kernel's outbox into `segments`, and word the faults that it has found."""
+        outbox, health = self._outbox, self._state.sensors.health
         for final in outbox.finals[: outbox.size[0]].tolist():
             if segment := self._segment(*final):
                 segments.append(segment)
+        if outbox.size[0] and not self._size_noticed:
+            notice = notices.of_body_size(self._state.memory.stance["size"][0])
+            self._notices += [notice] if notice else []
+            self._size_noticed = notice is not None
         outbox.size[0] = 0
-        if state.window_frames[0] >= self._engine.window_limit:
-            for sensor, notice in self._model.sensor_checks.check(
-                state.window, state.memory.stance["size"][0]
-            ):
-                if sensor not in self._noticed:
-                    self._noticed.append(sensor)
-                    self._notices.append(notice)
-            state.window[:], state.window_frames[0] = 0, 0
+        if health["report"].any():
+            channels, norms = self._model.manifest.channels, self._model.tables.norms
+            silent = bool(np.isnan(self._state.last_frame).all())
+            self._notices += notices.of_faults(channels, norms, health, silent=silent)
+            health["report"] = 0
 
     def _segment(
         self,
@@ -233,6 +262,7 @@ class Session:
         primitive: int,
         touches: bool,
         whole: bool,
+        likeness: Floats,
     ) -> Segment | None:
         """The next segment, moved clear of the one before, unless little of it is then left."""
         start, end, start_time, end_time = round(first[0]), round(last[0]), first[1], last[1]
@@ -242,7 +272,7 @@ class Session:
             return None
         if end_time - start_time < (self._shortest if whole else self._shortest_part)[action]:
             return None
-        confidence = self._model.segment_confidence(support)
+        confidence = self._model.segment_confidence(support, *likeness.tolist())
         if confidence < self._min_confidence:
             return None
         if start < self.open_from + (self._shortest_pause if touches else 0):
@@ -256,7 +286,7 @@ class Session:
             index, label, start, end, float(start_time), float(end_time), confidence, primitive
         )
 
-    def _update(self, segments: list[Segment], notices: list[str]) -> Update:
+    def _update(self, segments: list[Segment], waiting: list[str]) -> Update:
         reading = self._state.reading.tolist()
         action, confidence, primitive, stage, elapsed, progress, boundary = reading[
             : readout.BOUNDARY + 1
@@ -274,5 +304,5 @@ class Session:
             boundary,
             segments,
             self.counts,
-            notices,
+            waiting,
         )

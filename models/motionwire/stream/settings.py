@@ -8,8 +8,6 @@ from motionwire.errors import DataError
 Variant = Literal["hybrid", "stm+dbm", "stm", "dbm", "slds"]
 VARIANTS: tuple[Variant, ...] = ("slds", "stm", "dbm", "stm+dbm", "hybrid")
 MIN_RATE, MAX_RATE = 1.0, 2000.0
-MIN_CONFIDENCE = 0.0
-"""A session leaves out segments with less, unless it is given another value."""
 
 
 @dataclass(frozen=True)
@@ -26,12 +24,19 @@ class Settings:
     max_delay_seconds: float = 2.9
     """A segment is given at most this long after its end."""
     seed: int = 0
+    background: tuple[str, ...] = ()
+    """Labels that mean that nothing is happening, such as `idle`."""
+    worn: Literal["as_recorded", "any"] = "as_recorded"
+    """With `any`, a sensor may be upside down, back to front or on the other side of the body."""
 
     def __post_init__(self) -> None:
+        names = [self.background] if isinstance(self.background, str) else self.background
+        object.__setattr__(self, "background", tuple(names))
         choices = {
             "variant": VARIANTS,
             "prior": ("blockwise", "sparse"),
             "unlabelled": ("background", "ignore"),
+            "worn": ("as_recorded", "any"),
         }
         for name, allowed in choices.items():
             if getattr(self, name) not in allowed:
@@ -40,8 +45,8 @@ class Settings:
                 )
         if self.rate is not None:
             check_rate(self.rate)
-        if not 0.5 <= self.max_delay_seconds <= 30:
-            raise DataError(f"the delay must be 0.5 to 30 seconds, not {self.max_delay_seconds}")
+        if not 0.3 <= self.max_delay_seconds <= 30:
+            raise DataError(f"the delay must be 0.3 to 30 seconds, not {self.max_delay_seconds}")
 
     @property
     def has_stages(self) -> bool:

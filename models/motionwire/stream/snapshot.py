@@ -2,15 +2,22 @@
 
 import struct
 import zlib
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
 from motionwire.arrays import Array
 from motionwire.errors import StateError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _PREFIX = struct.Struct("<HII")  # version, CRC-32 of the rest, length of the header
+
+
+class Snapshot(NamedTuple):
+    version: int
+    header: dict[str, Any]
+    content: bytes
+    """The arrays, one after another."""
 
 
 def pack(header: dict[str, Any], arrays: list[Array]) -> bytes:
@@ -19,21 +26,20 @@ def pack(header: dict[str, Any], arrays: list[Array]) -> bytes:
     return _PREFIX.pack(FORMAT_VERSION, zlib.crc32(body), len(text)) + body
 
 
-def unpack(state: bytes) -> tuple[dict[str, Any], bytes]:
-    """The header, and the arrays' bytes."""
+def unpack(state: bytes) -> Snapshot:
     if len(state) < _PREFIX.size:
         raise StateError("the session's state is damaged: it is too short")
     version, checksum, length = _PREFIX.unpack_from(state)
     body = state[_PREFIX.size :]
-    if version != FORMAT_VERSION:
+    if not 1 <= version <= FORMAT_VERSION:
         raise StateError(
             f"the session's state has format version {version}, and this release reads "
-            f"{FORMAT_VERSION}"
+            f"up to {FORMAT_VERSION}"
         )
     if zlib.crc32(body) != checksum:
         raise StateError("the session's state is damaged: its checksum differs")
     try:
-        return orjson.loads(body[:length]), body[length:]
+        return Snapshot(version, orjson.loads(body[:length]), body[length:])
     except orjson.JSONDecodeError as error:
         raise StateError("the session's state is damaged: its header cannot be read") from error
 

@@ -120,7 +120,7 @@ class SessionState:
         try:
             yield
         except DataError:
-            self._running.restore(*snapshot.unpack(before))
+            self._running.restore(snapshot.unpack(before))
             raise
 
     def record(self, block: Block, update: results.Update, now: float) -> bytes:

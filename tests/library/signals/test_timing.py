@@ -20,10 +20,10 @@ def test_the_rate_survives_a_real_clock(times):
 
 
 def test_breaks_are_long_gaps_and_steps_back():
-    assert timing.breaks(np.array([0, 0.1, 0.9, 3, 3.1, 3.1, 2]), 10).tolist() == [3, 6]
+    assert timing.breaks(np.array([0, 0.1, 3.1, 7, 7.1, 7.1, 7.05, 5]), 10).tolist() == [3, 7]
 
 
 def test_a_model_works_on_the_frames_between_slow_ones_but_not_across_a_gap():
     assert timing.model_frames(10, None, rate=10, model_rate=50) == 50
     assert timing.model_frames(10, None, rate=100, model_rate=50) == 10
-    assert timing.model_frames(3, np.array([0.0, 0.5, 3600.0]), rate=10, model_rate=50) == 75
+    assert timing.model_frames(3, np.array([0.0, 0.5, 3600.0]), rate=10, model_rate=50) == 187.5

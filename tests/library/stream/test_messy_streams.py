@@ -1,4 +1,3 @@
-import re
 from dataclasses import replace
 
 import numpy as np
@@ -69,11 +68,13 @@ def test_without_a_sensor_or_joint_the_rest_carries_on_less_sure(
         assert model.trace(partial).confidence.mean() < model.trace(whole).confidence.mean()
 
 
-def test_a_skeleton_with_no_hips_in_view_is_still_followed(skeleton_model):
+def test_a_skeleton_with_no_hips_in_view_gets_right_labels_or_none(skeleton_model):
     hips = np.array([name.startswith("hip") for name in SKELETON.channels])
-    assert (
-        f1(skeleton_model, replace(SKELETON, frames=np.where(hips, np.nan, SKELETON.frames))) >= 75
+    found = skeleton_model.segment(
+        replace(SKELETON, frames=np.where(hips, np.nan, SKELETON.frames))
     )
+    assert len(found) >= len(SKELETON.intervals) / 2
+    assert all(SKELETON.frame_labels[(s.start + s.end) // 2] == s.label for s in found)
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf, -3e38, 0.0])
@@ -90,34 +91,6 @@ def test_with_everything_missing_there_is_no_label(imu_model):
     assert imu_model.session().push(np.full((100, 6), np.nan)).label is None
 
 
-@pytest.mark.parametrize("jump", [60, -60])
-def test_a_break_in_time_closes_the_segment_and_makes_up_no_frames(imu_model, jump):
-    walk = simulate.perform("imu", [("walk", 12)], person=11)
-    times = 1.7e9 + np.arange(600) / 50 + jump * (np.arange(600) >= 300)
-    found = imu_model.segment(replace(walk, times=times))
-    assert spans(found) == [("walk", 0, 300), ("walk", 300, 600)]
-    assert (found[0].end_time, found[1].start_time) == pytest.approx(
-        (times[299] + 0.02, times[300]), abs=1e-3
-    )
-
-
-def test_one_frame_dated_far_ahead_costs_only_that_frame(imu_model):
-    walk = simulate.perform("imu", [("walk", 12)], person=11)
-    times = np.where(np.arange(600) == 300, 1e9, np.arange(600) / 50)
-    assert spans(imu_model.segment(replace(walk, times=times))) == [
-        ("walk", 0, 300),
-        ("walk", 301, 600),
-    ]
-
-
-def test_a_frame_with_a_repeated_time_is_skipped(imu_model):
-    rows = np.sort(np.append(np.arange(len(IMU)), 10))
-    frames = IMU.frames[rows]
-    frames[11] = 1000
-    found = imu_model.segment(replace(IMU, frames=frames, times=rows / 50))
-    assert [(s.label, s.start - 1, s.end - 1) for s in found] == spans(imu_model.segment(IMU))
-
-
 def test_declared_units_are_converted(imu_model):
     frames = IMU.frames / np.repeat([9.80665, np.pi / 180], 3)
     units = {"acc": "g", "gyro": "deg/s"}
@@ -125,29 +98,6 @@ def test_declared_units_are_converted(imu_model):
         imu_model.segment(IMU)
     )
     assert notices(imu_model, frames, units=units) == []
-
-
-@pytest.mark.parametrize(
-    ("acc", "gyro", "expected"),
-    [
-        (1 / 9.81, 1, "acc_x, acc_y, acc_z.*1/9.807"),
-        (1, 57.3, "gyro_x, gyro_y, gyro_z.* 57.3"),
-        (1, 1 / 57.3, "gyro_x, gyro_y, gyro_z.*1/57.3"),
-        (-1, 1, "acc_x, acc_y, acc_z.*-1"),
-    ],
-)
-def test_undeclared_units_get_one_notice_with_the_channels_and_the_factor(
-    imu_model, acc, gyro, expected
-):
-    (notice,) = notices(imu_model, IMU.frames * np.repeat([acc, gyro], 3))
-    assert re.search(expected, notice)
-
-
-def test_removed_gravity_and_millimetres_are_noticed(imu_model, skeleton_model):
-    walk = simulate.perform("imu", [("walk", 12)], person=11).frames
-    assert "gravity seems to have been removed" in notices(imu_model, walk - walk.mean(axis=0))[0]
-    assert "1000" in notices(skeleton_model, SKELETON.frames * 1000)[0]
-    assert notices(skeleton_model, SKELETON.frames) == notices(imu_model, IMU.frames) == []
 
 
 @pytest.mark.parametrize(
@@ -174,27 +124,6 @@ def test_an_action_a_hundred_times_longer_than_any_in_training_is_one_segment(im
 def test_five_repeats_with_no_pause_are_five_segments(imu_model):
     recording = simulate.perform("imu", [(None, 2), *[("squat", 2.4)] * 5, (None, 2)], person=11)
     assert [s.label for s in imu_model.segment(recording)] == ["squat"] * 5
-
-
-@pytest.fixture(scope="module")
-def only_walking():
-    """One action, and not a frame of anything else."""
-    return motionwire.train(
-        [simulate.perform("imu", [("walk", 20)], person) for person in range(3)]
-    )
-
-
-@pytest.mark.parametrize("model", ["imu_model", "only_walking"])
-def test_noise_rest_and_strange_motion_have_no_label(request, model):
-    model = request.getfixturevalue(model)
-    rest, strange = (
-        simulate.perform("imu", [(action, 60)], 11) for action in (None, simulate.UNKNOWN)
-    )
-    assert model.segment(rest) == model.segment(change.noise_like(IMU, RNG(0))) == []
-    # A chop with the arm hanging as usual is half a punch, so the watch is also turned round.
-    turned = replace(strange, frames=strange.frames[:, [1, 2, 0, 4, 5, 3]])
-    assert (model.trace(turned).live < 0).mean() > 0.8
-    assert (model.trace(simulate.perform("imu", [("walk", 20)], 11)).live >= 0).mean() > 0.9
 
 
 def test_a_stream_that_begins_inside_one_action_still_finds_the_next(imu_model):

@@ -4,6 +4,7 @@ These files are never rewritten. A new version adds a folder, and a migration fo
 """
 
 import json
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -24,3 +25,19 @@ def test_a_stored_session_goes_on_to_its_recorded_segments(folder):
         assert [[s.index, s.label] for s in found] == [row[:2] for row in expected]
         edges = np.array([row[2:] for row in expected])
         assert np.array([(s.start, s.end) for s in found]) == pytest.approx(edges, abs=1)
+
+
+@pytest.mark.parametrize("folder", VERSIONS, ids=lambda folder: folder.name)
+def test_a_stored_model_keeps_its_version_and_saves_back_as_it_was(folder, tmp_path):
+    pickle.loads(pickle.dumps(motionwire.load(folder / "model"))).save(tmp_path)
+    for file in (folder / "model").iterdir():
+        assert (tmp_path / file.name).read_bytes() == file.read_bytes()
+
+
+@pytest.mark.parametrize("folder", VERSIONS, ids=lambda folder: folder.name)
+def test_a_stored_session_can_be_saved_again_and_checks_its_sensors(folder):
+    model, frames = motionwire.load(folder / "model"), np.load(folder / "frames.npy")
+    session = model.resume(model.resume((folder / "session.bin").read_bytes()).to_bytes())
+    assert session.push(frames[session.next :]).notices == []
+    update = session.push(np.tile(frames[-1], (500, 1)))
+    assert update.label is None and "stopped changing" in update.notices[0]

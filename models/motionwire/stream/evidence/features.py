@@ -15,6 +15,7 @@ import numpy as np
 
 from motionwire.arrays import Array, Floats, Ints, Mask
 from motionwire.compiled import kernel_step, lean_kernel
+from motionwire.signals import hands
 from motionwire.signals import pose as poses
 from motionwire.signals.pose import Pose
 
@@ -70,6 +71,8 @@ class Memory(NamedTuple):
     """(4, signal) the mean squares of `swing`, then its mean cubes."""
     products: Floats
     """(2, pair) in phase, and a quarter turn apart."""
+    tracks: Array
+    """(hand,)"""
 
 
 def learn(pose: Pose, samples: list[Floats]) -> Recipe:
@@ -78,9 +81,12 @@ def learn(pose: Pose, samples: list[Floats]) -> Recipe:
     centre, variance = signals.mean(axis=0).filled(0.0), signals.var(axis=0).filled(0.0)
     count, (joints, axes) = len(centre), pose.joints.shape
     skeleton = count - len(pose.plain) - len(pose.triads)
-    if skeleton:
+    if joints:
         # A joint that hardly moves has only noise to show.
         variance[: joints * axes] += 0.1 * variance[: joints * axes].mean()
+    for first in range(skeleton - hands.WIDTH * len(pose.hands), skeleton, hands.WIDTH):
+        shape = slice(first, first + hands.BEARING)
+        variance[shape] += 0.1 * variance[shape].mean()
     alive = variance > 1e-12 * centre**2
     scale = np.where(alive, 1 / np.sqrt(np.where(alive, variance, 1.0)), 0.0)
     pools = np.concatenate([np.arange(skeleton) // axes, np.arange(count - skeleton)])
@@ -121,6 +127,7 @@ def new_memory(recipe: Recipe) -> Memory:
         energies=np.zeros((len(recipe.energy_gains), energies), F32),
         moments=np.zeros((4, count), F32),
         products=np.zeros((2, len(recipe.pairs)), F32),
+        tracks=np.zeros(len(recipe.pose.hands), hands.TRACK),
     )
 
 
@@ -150,7 +157,8 @@ def _pool_count(recipe: Recipe) -> int:
 def normalised(pose: Pose, frames: Floats) -> Floats:
     """(time, channel) frames as (time, signal)."""
     out = np.empty((len(frames), poses.width(pose)), F32)
-    _normalise_all(pose, np.zeros(1, poses.STANCE), np.ascontiguousarray(frames, F32), out)
+    stance, tracks = np.zeros(1, poses.STANCE), np.zeros(len(pose.hands), hands.TRACK)
+    _normalise_all(pose, stance, tracks, np.ascontiguousarray(frames, F32), out)
     return out
 
 
@@ -162,10 +170,10 @@ def extract(recipe: Recipe, frames: Floats, stride: int) -> Floats:
 
 
 @lean_kernel
-def _normalise_all(pose: Pose, stance: Array, frames: Floats, out: Floats) -> None:
-    poses.restart(stance)
+def _normalise_all(pose: Pose, stance: Array, tracks: Array, frames: Floats, out: Floats) -> None:
+    poses.restart(stance, tracks)
     for time in range(len(frames)):
-        poses.normalise(pose, stance, frames[time], out[time])
+        poses.normalise(pose, stance, tracks, frames[time], out[time])
 
 
 @lean_kernel
@@ -180,9 +188,9 @@ def _extract(recipe: Recipe, memory: Memory, frames: Floats, stride: int, out: F
 def absorb(recipe: Recipe, memory: Memory, frame: Floats) -> None:
     """Take one frame. Setting `memory.frames` to 0 beforehand forgets the past."""
     if memory.frames[0] == 0:
-        poses.restart(memory.stance)
+        poses.restart(memory.stance, memory.tracks)
     memory.frames[0] += 1
-    poses.normalise(recipe.pose, memory.stance, frame, memory.signal)
+    poses.normalise(recipe.pose, memory.stance, memory.tracks, frame, memory.signal)
     _standardise(recipe, memory)
     # While there is little past, each average is the plain mean of what there is.
     least = F32(1 / memory.frames[0])

@@ -30,6 +30,9 @@ SETTLING_IN_SECONDS = 7.0
 SETTLING_IN_SHARE = 0.3  # of the distance that counts at a stream's start
 UNREMARKABLE, MOST_NOVEL = 0.5, 3.0  # distances, where 1 is the limit of the familiar
 REJECTION_SHARPNESS = 10.0
+# With signals missing: the posteriors between which an action goes from unknown to believed.
+UNCLEAR, CLEAR = 0.55, 0.75
+MOST_MISSING = 0.75
 
 F32 = np.float32
 
@@ -58,10 +61,12 @@ class Mixer(NamedTuple):
     network: Network
     lags: Ints
     """(head,) steps, rising from 0. Empty for the paper's own models."""
+    head_shares: Floats
+    """(head,) of the evidence for settling."""
     outputs: Ints
     """(mode,) the output of a head that speaks for each: action * PHASES + phase."""
     boosts: Floats
-    """(action * PHASES,) undo each phase's share of its action, which the filter knows itself."""
+    """(action * PHASES,) undo how rare each phase's frames are, which the filter knows itself."""
     familiar: Familiar
     live_mix: Mix
     settle_mix: Mix
@@ -123,6 +128,26 @@ def weigh(mixer: Mixer, pending: Pending, step: int, missing: float, work: Works
         if head == 0:
             unknown = _unknown(mixer, pending, step, missing, work)
         _weigh_head(mixer, pending, head, step, F32(unknown), work)
+
+
+@kernel_step
+def carry_over(
+    pending: Pending, step: int, seconds: float, first: bool, lengths: Floats, work: Workspace
+) -> None:
+    """For a step that is `seconds` into a dropout. The evidence before it stands for as long as the
+    action that it favours usually lasts, by (action,) `lengths`. After that no mode is favoured."""
+    at, before = step % len(pending.evidence), (step - 1) % len(pending.evidence)
+    # The ring's oldest step is the latest on which every head has spoken.
+    evidence, best = pending.evidence[at if first else before], 0
+    for mode in range(len(evidence)):
+        if evidence[mode] > evidence[best]:
+            best = mode
+    stands = (
+        step >= len(pending.evidence) and seconds < lengths[best * len(lengths) // len(evidence)]
+    )
+    for mode in range(len(evidence)):
+        work.live[mode] = pending.evidence[at, mode] = evidence[mode] if stands else 0
+        pending.state_logit[at, mode] = pending.state_logit[before, mode]
 
 
 @kernel_step
@@ -194,7 +219,12 @@ def _unknown(mixer: Mixer, pending: Pending, step: int, missing: float, work: Wo
     )
     pending.novelty[0] += gain * (min(distance, MOST_NOVEL) - pending.novelty[0])
     odds = float(pending.novelty[0]) ** REJECTION_SHARPNESS
-    return 1.0 if missing == 1 else odds / (1 + odds)
+    if missing == 0:
+        return float(odds / (1 + odds))
+    # Without some of its signals, the network may be left to choose between actions by lot.
+    clear = work.present[winner] + work.present[BACKGROUND]
+    unclear = (CLEAR - clear) / (CLEAR - UNCLEAR) if missing < MOST_MISSING else 1.0
+    return min(1.0, max(odds / (1 + odds), float(unclear)))
 
 
 @kernel_step
@@ -208,7 +238,7 @@ def _weigh_head(
             probability += unknown
         posterior[at] = math.log(probability + F32(LEAST_PROBABILITY))
     evidence = pending.evidence[(step - mixer.lags[head]) % len(pending.evidence)]
-    settle = F32(mixer.step_seconds * mixer.settle_mix.network / len(mixer.lags))
+    settle = F32(mixer.step_seconds * mixer.settle_mix.network * mixer.head_shares[head])
     live = F32(mixer.step_seconds * mixer.live_mix.network if head == 0 else 0.0)
     for mode in range(len(evidence)):
         evidence[mode] += settle * posterior[mixer.outputs[mode]]

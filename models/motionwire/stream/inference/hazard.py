@@ -16,10 +16,12 @@ class Hazard(NamedTuple):
     """(mode,) see `kalman.softening`."""
     terminal: Mask
     """(mode,) whether an action may end in it (equation 18)."""
-    floor: float
-    """So that an action can be much shorter than any in training."""
-    cap: float
-    """So that it can be much longer: a bare logistic would force an end."""
+    floor: Floats
+    """(action,) so that an action can be much shorter than any in training."""
+    cap: Floats
+    """(action,) so that it can be much longer: a bare logistic would force an end."""
+    usual_logit: Floats
+    """(action,) ωᵀx for the mean state of its last stage."""
 
 
 @lean_kernel
@@ -29,4 +31,4 @@ def end_probability(
     """For a terminal mode, after `duration` steps. `state_logit` is ωᵀμ."""
     logit = hazard.slope[action] * duration + hazard.intercept[action] + state_logit
     probability = 1 / (1 + math.exp(-hazard.softening[mode] * logit))
-    return min(hazard.cap, max(hazard.floor, probability))
+    return min(hazard.cap[action], max(hazard.floor[action], probability))

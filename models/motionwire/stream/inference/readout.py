@@ -34,6 +34,13 @@ def log_odds(probability: float) -> float:
 
 
 @kernel_step
+def clear(out: Floats) -> None:
+    """No label, and no claim to know that nothing is happening."""
+    for field in range(len(out)):
+        out[field] = 0
+
+
+@kernel_step
 def read(
     readout: Readout, particles: Particles, step: int, present: Floats, missing: float, out: Floats
 ) -> None:

@@ -33,11 +33,11 @@ from motionwire.stream.inference import paths as walks
 from motionwire.stream.inference import refine
 from motionwire.stream.inference.filter import BACKGROUND, Chain
 from motionwire.stream.inference.paths import SPAN, Paths, Span
-from motionwire.stream.inference.refine import Recent
+from motionwire.stream.inference.refine import Edge, Recent
 
-AGREEMENT = 0.45  # of the paths' weight, for a segment to be given before the deadline
-PATIENCE_SECONDS = 1.1  # after its end, before it may be
-AT_ONCE = cast(int, np.int64(0))  # NumPy's, since numba compiles afresh for each Python literal
+# NumPy's, since numba compiles afresh for each Python literal.
+AT_ONCE = cast(int, np.int64(0))
+GOING_ON, STOPPED = cast(bool, np.False_), cast(bool, np.True_)
 WHOLE_MIDDLE = 0.15  # of its time; an action with less in its middle stage has skipped it
 
 FINAL = np.dtype(
@@ -49,9 +49,25 @@ FINAL = np.dtype(
         ("primitive", "i8"),
         ("touches", "?"),  # on its path, it begins where the one before ended
         ("whole", "?"),  # it went through all its stages
+        ("likeness", "f8", 2),  # see `shapes.compare`
     ],
     align=True,
 )
+
+
+class Promptness(NamedTuple):
+    """How soon a model settles."""
+
+    sure_agreement: float
+    """The share of the paths' weight with which a segment is given as soon as it has ended."""
+    patience_seconds: float
+    agreement: float
+    """The share that is enough once that time has passed."""
+    hazard_weight: float
+    """Of the boundary model, in refinement."""
+    paces: Floats
+    """(action,) how much faster than the model's mix its evidence is believed. A short action has
+    few steps in which to pay for its start and its end."""
 
 
 class Timing(NamedTuple):
@@ -66,6 +82,7 @@ class Timing(NamedTuple):
     """Turns a step's evidence back into log probabilities."""
     refinement: float
     """Scales a step's evidence for refinement."""
+    promptness: Promptness
 
 
 class Settling(NamedTuple):
@@ -87,13 +104,15 @@ class Workspace(NamedTuple):
     filter: filters.Workspace
     spare: Array
     posterior: Floats
+    paced: Floats
     outbox: Outbox
 
 
 def new_settling(chain: Chain, slots: int, ring: int) -> Settling:
+    evidence, state_logit = np.zeros((2, ring, len(chain.switches)), np.float32)
     return Settling(
         walks.new_paths(filters.new_particles(len(chain.entry), slots), ring),
-        Recent(np.zeros((ring, len(chain.switches)), np.float32), np.zeros((ring, 2))),
+        Recent(evidence, np.zeros((ring, 2)), state_logit),
         np.zeros(1, SPAN),
         np.zeros(1, np.int64),
     )
@@ -104,6 +123,7 @@ def new_workspace(chain: Chain, slots: int, capacity: int) -> Workspace:
         filters.new_workspace(chain, slots),
         np.zeros(len(chain.entry) * slots, SPAN),
         np.zeros(len(chain.switches)),
+        np.zeros(len(chain.entry), np.float32),
         Outbox(np.zeros(capacity, FINAL), np.zeros(1, np.int64)),
     )
 
@@ -120,18 +140,22 @@ def advance(
 ) -> None:
     """Take the complete evidence of `step`, and give the segments that are now final."""
     paths, recent = state.paths, state.recent
+    at, primitives = step % len(recent.marks), chain.moves.shape[1]
+    _note_evidence(evidence, timing.sharpness, recent.evidence[at], work)
+    pace = pace_of(timing.promptness.paces, work.posterior)
+    for mode in range(len(evidence)):
+        work.paced[mode] = pace * evidence[mode]
+        recent.state_logit[at, mode // primitives] = state_logit[mode]
     filters.advance(
-        chain, paths.particles, step, evidence, state_logit, filters.MAXIMUM, work.filter
+        chain, paths.particles, step, work.paced, state_logit, filters.MAXIMUM, work.filter
     )
-    _note_evidence(evidence, timing.sharpness, recent.evidence[step % len(recent.marks)], work)
-    mark = recent.marks[step % len(recent.marks)]
-    walks.extend(paths, step, mark, work.posterior, work.filter, work.spare)
+    walks.extend(paths, step, recent.marks[at], work.posterior, work.filter, work.spare)
     best = walks.best(paths)
     if step == 0:
         state.held[0], state.given[0] = paths.open[best], 0
-    _refine_starts(timing, state, best, step, timing.reach)
+    _refine_starts(chain, timing, state, best, step, timing.reach)
     _meet_deadline(chain, timing, state, best, step, work.outbox)
-    _give_closed(timing, state, step, timing.patience - timing.lag, AGREEMENT, work.outbox)
+    _give_closed(chain, timing, state, step, GOING_ON, work.outbox)
 
 
 @kernel_step
@@ -140,13 +164,23 @@ def finish(
 ) -> None:
     """Give the rest of the best path. `step` was the last, and `end` is the mark after it."""
     best = walks.best(state.paths)
-    _refine_starts(timing, state, best, step, AT_ONCE)
-    _give_closed(timing, state, step, AT_ONCE, 0.0, outbox)
+    _refine_starts(chain, timing, state, best, step, AT_ONCE)
+    _give_closed(chain, timing, state, step, STOPPED, outbox)
     span = state.paths.open[best]
     ending = chain.hazard.terminal[best // state.paths.particles.weight.shape[1]]
     if _is_new(state, span, step + 1):
         _give(timing, state, span, step + 1, (end[0], end[1]), outbox)
         outbox.finals[outbox.size[0] - 1].whole &= ending
+
+
+@kernel_step
+def pace_of(paces: Floats, posterior: Floats) -> float:
+    """The pace of whichever action this step may be. All modes take it, which favours none."""
+    total = weighted = 1e-30
+    for action in range(BACKGROUND + 1, len(paces)):
+        total += posterior[action]
+        weighted += posterior[action] * paces[action]
+    return weighted / total
 
 
 @kernel_step
@@ -171,23 +205,37 @@ def _horizon(timing: Timing, step: int) -> int:
 
 
 @kernel_step
-def _refine_starts(timing: Timing, state: Settling, best: int, step: int, wait: int) -> None:
+def _refine_starts(
+    chain: Chain, timing: Timing, state: Settling, best: int, step: int, wait: int
+) -> None:
     """Refine the starts on the best path that are `wait` steps old, while the rings hold them."""
-    paths, span = state.paths, state.paths.open[best]
+    span = state.paths.open[best]
     while span.start > _horizon(timing, step):
-        start, before = span.start, walks.before(paths, span)
-        if not span.refined and span.action != BACKGROUND and start <= step - wait:
-            outside = max((before.start + start + 1) // 2, start - timing.reach)
-            inside = min(start + timing.reach, step, start + int(span.votes.sum()) // 2)
-            found = refine.edge(
-                state.recent, span.action, before.action, start, inside, outside, timing.refinement
-            )
-            span.frame, span.time = refine.locate(state.recent, found)
-            span.refined = True
-            for other in paths.open:
-                if other.action == span.action and other.start == start:
-                    other.frame, other.time, other.refined = span.frame, span.time, True
-        span = before
+        if span.start <= step - wait:
+            _refine_start(chain, timing, state, span, step)
+        span = walks.before(state.paths, span)
+
+
+@kernel_step
+def _refine_start(chain: Chain, timing: Timing, state: Settling, span: Span, step: int) -> None:
+    if span.refined or span.action == BACKGROUND or span.start <= _horizon(timing, step):
+        return
+    start, before = span.start, walks.before(state.paths, span)
+    outside = max((before.start + start + 1) // 2, start - timing.reach)
+    inside = min(start + timing.reach, step, start + int(span.votes.sum()) // 2)
+    edge = Edge(span.action, before.action, start, inside, outside, before.start)
+    span.frame, span.time = _refined(chain, timing, state, edge)
+    span.refined = True
+    for other in state.paths.open:
+        if other.action == span.action and other.start == start:
+            other.frame, other.time, other.refined = span.frame, span.time, True
+
+
+@kernel_step
+def _refined(chain: Chain, timing: Timing, state: Settling, edge: Edge) -> tuple[float, float]:
+    weight = timing.promptness.hazard_weight
+    found = refine.place(state.recent, chain.hazard, edge, timing.refinement, weight)
+    return refine.locate(state.recent, found)
 
 
 @kernel_step
@@ -198,27 +246,29 @@ def _meet_deadline(
     span = walks.following(state.paths, best, horizon)
     if span.start > horizon:
         span = walks.before(state.paths, span)
-    # A span that takes over most of the held one renames it. Any other ends it.
-    if 2 * span.start > held.start + horizon:
-        if span.action == held.action and chain.switches[span.action, span.action] == 0:
+    later = 2 * span.start > held.start + horizon
+    if span.action == held.action and chain.switches[span.action, span.action] == 0:
+        joined = span.start > held.start + timing.deadline and held.start >= state.given[0]
+        if later or joined:
             return  # two that touch are one, for an action that is never repeated at once
-        if _is_new(state, held, horizon):
-            _give(timing, state, held, horizon, refine.locate(state.recent, horizon), outbox)
-            _drop_dissent(timing, state, held.action, held.start, horizon, step)
+    # A span that takes over most of the held one renames it. Any other ends it.
+    if later and _is_new(state, held, horizon):
+        _give(timing, state, held, horizon, refine.locate(state.recent, horizon), outbox)
+        _drop_dissent(timing, state, held.action, held.start, horizon, step)
     state.held[0] = span
 
 
 @kernel_step
 def _give_closed(
-    timing: Timing, state: Settling, step: int, patience: int, agreement: float, outbox: Outbox
+    chain: Chain, timing: Timing, state: Settling, step: int, stopped: bool, outbox: Outbox
 ) -> None:
-    """Give, oldest first, the best path's closed spans that are old enough and agreed on."""
+    """Give, oldest first, the best path's closed spans that enough paths agree on."""
     horizon = cursor = min(_horizon(timing, step), step)
     best = walks.best(state.paths)
     while True:
         after = walks.following(state.paths, best, cursor)
         end = after.start
-        if end <= cursor or step + 1 - end < patience:
+        if end <= cursor:
             return
         span = walks.before(state.paths, after)
         if cursor == horizon and span.action == state.held[0].action:
@@ -227,23 +277,24 @@ def _give_closed(
                 span.frame, span.time = held.frame, held.time
                 span.follows_action = held.follows_action
         if _is_new(state, span, end):
-            due = end <= horizon + timing.reach // 2 + 1
-            if not due and _agreement(timing, state, span, end, step) < agreement:
+            if not (stopped or _is_settled(timing, state, span, end, step)):
                 return
+            _refine_start(chain, timing, state, span, step)
             first = max(end - timing.reach, (span.start + end + 1) // 2, horizon)
             last = min(end + timing.reach, step, end + (end - span.start) // 2)
-            found = refine.edge(
-                state.recent,
-                span.action,
-                after.action,
-                end,
-                min(first, last),
-                last,
-                timing.refinement,
-            )
-            _give(timing, state, span, end, refine.locate(state.recent, found), outbox)
+            edge = Edge(span.action, after.action, end, min(first, last), last, span.start)
+            _give(timing, state, span, end, _refined(chain, timing, state, edge), outbox)
             _drop_dissent(timing, state, span.action, span.start, end, step)
         cursor = end
+
+
+@kernel_step
+def _is_settled(timing: Timing, state: Settling, span: Span, end: int, step: int) -> bool:
+    agreement, promptness = _agreement(timing, state, span, end, step), timing.promptness
+    if step + 1 + timing.lag - end < timing.patience:
+        return agreement >= promptness.sure_agreement
+    due = end <= _horizon(timing, step) + timing.reach // 2 + 1
+    return due or agreement >= promptness.agreement
 
 
 @kernel_step

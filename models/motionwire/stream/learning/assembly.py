@@ -5,14 +5,15 @@ import numpy as np
 from motionwire.arrays import Floats
 from motionwire.progress import Progress, part_of
 from motionwire.signals import pose as poses
-from motionwire.stream import sensor_checks
+from motionwire.stream import shapes
 from motionwire.stream.engine import Tables
 from motionwire.stream.evidence import features
-from motionwire.stream.evidence.mixing import PHASES, Mix, Mixer
+from motionwire.stream.evidence.mixing import PHASES, Mixer
 from motionwire.stream.inference.readout import Readout
-from motionwire.stream.learning import phases
-from motionwire.stream.learning.confidence import SEGMENT_CALIBRATION
+from motionwire.stream.learning import exemplars, norms, phases, tempo
+from motionwire.stream.learning.confidence import MIN_CONFIDENCE, SEGMENT_CALIBRATION
 from motionwire.stream.learning.corpus import Corpus
+from motionwire.stream.learning.network import symmetries
 from motionwire.stream.learning.network import training as network
 from motionwire.stream.learning.network.augment import Augmenter
 from motionwire.stream.learning.slds import training as slds
@@ -25,19 +26,7 @@ PARTICLES = 10  # of each action; more gained nothing
 VARIETY, VARIETY_OF_ONE = 1.0, 1.0  # the second is shared out among the people
 VARIETY_OF_PHASES = 1.0  # counting needs a new person's phases too, and those vary more
 SCALING_FRAMES = 200_000
-# Independent observations a second, for actions of one second. Chosen by cross-validation.
-LIVE_MIX, SETTLE_MIX = Mix(network=18.0, kalman=4.0), Mix(network=7.0, kalman=1.1)
-PAPER_LIVE_MIX, PAPER_SETTLE_MIX = 12.0, 6.0
-
-
-def default_mixes(corpus: Corpus, settings: Settings) -> tuple[Mix, Mix]:
-    """For live labels and for settling. Short actions must be believed sooner."""
-    typical = [np.median(seconds) for seconds in corpus.durations()[1:] if len(seconds)]
-    pace = float(np.percentile(typical, 25)) ** -0.5
-    if settings.has_network:
-        live = Mix(LIVE_MIX.network * pace, LIVE_MIX.kalman)
-        return live, Mix(SETTLE_MIX.network * pace, SETTLE_MIX.kalman * pace)
-    return Mix(0.0, PAPER_LIVE_MIX * pace), Mix(0.0, PAPER_SETTLE_MIX * pace)
+HEAD_SHARES = (1 / 7, 2 / 7, 4 / 7)
 
 
 def choose_stride(corpus: Corpus) -> int:
@@ -52,29 +41,42 @@ def learn(corpus: Corpus, settings: Settings, progress: Progress, effort: float 
     channels, stretches = corpus.schema.channels, [take.frames for take in corpus.takes]
     sample = corpus.sample()
     pose = poses.learn(channels, sample, corpus.rate)
+    worn_any = settings.worn == "any"
     # The fewer people there are, the more of the variety between people must be made up.
     variety = VARIETY + VARIETY_OF_ONE / corpus.people
     if settings.repeats:
         variety += VARIETY_OF_PHASES
-    augmenter = Augmenter(channels, pose, sample, variety)
-    recipe = features.learn(pose, _some(stretches))
+    augmenter = Augmenter(channels, pose, sample, variety, worn_any=worn_any)
+    pieces = _some(stretches)
+    if augmenter.hands and augmenter.mirror:  # the other hand may never have been in view
+        pieces += [augmenter.mirror.apply(piece) for piece in pieces]
+    recipe = features.learn(pose, pieces)
     dynamics = slds.learn(
         corpus, recipe, stride, augmenter, settings, rng, part_of(progress, 0, 0.2)
     )
+    exemplary = shapes.absent(corpus.actions)
     if settings.has_network:
+        mirroring = symmetries.mirroring(corpus, recipe, stride, augmenter)
+        # A shape depends on how the sensor is worn, and a set is counted and not verified.
+        if not (worn_any or settings.repeats):
+            delay = settings.max_delay_seconds
+            exemplary = exemplars.learn(corpus, recipe, stride, mirroring, delay, rng)
         rest = part_of(progress, 0.2, 1)
-        taught = network.learn(corpus, recipe, stride, augmenter, settings, effort, rng, rest)
+        taught = network.learn(
+            corpus, recipe, stride, augmenter, mirroring, settings, effort, rng, rest
+        )
     else:
         taught = network.absent(corpus.actions)
     modes, step = len(dynamics.stages), stride / corpus.rate
     actions = np.arange(modes) * corpus.actions // modes
-    live_mix, settle_mix = default_mixes(corpus, settings)
+    live_mix, settle_mix = tempo.mixes(corpus, settings)
     mixer = Mixer(
         projection=dynamics.projection,
         projected_centre=dynamics.projected_centre,
         bank=dynamics.bank,
         network=taught.network,
         lags=taught.lags,
+        head_shares=np.array(HEAD_SHARES[: len(taught.lags)]),
         outputs=actions * PHASES + dynamics.stages,
         boosts=taught.boosts,
         familiar=taught.familiar,
@@ -82,7 +84,7 @@ def learn(corpus: Corpus, settings: Settings, progress: Progress, effort: float 
         settle_mix=settle_mix,
         step_seconds=step,
     )
-    typical = np.array([np.median(d) if len(d) else 1.0 for d in corpus.durations()])
+    typical = corpus.typical_seconds()
     edges = np.array([phases.edge(seconds, 1.0) / seconds for seconds in typical])[actions]
     bounds = np.column_stack([np.zeros(modes), edges, 1 - edges, np.ones(modes)])
     spans = np.take_along_axis(bounds, np.column_stack([dynamics.stages, dynamics.stages + 1]), 1)
@@ -90,9 +92,19 @@ def learn(corpus: Corpus, settings: Settings, progress: Progress, effort: float 
         spans[:] = 0, 1
     readout = Readout(dynamics.stages, spans, typical, np.array([0.0, 0.5, 0.0]), step)
     slots = PARTICLES * corpus.actions // modes
-    tables = Tables(recipe, mixer, dynamics.chain, readout, stride, slots)
-    norms = sensor_checks.learn(channels, pose, stretches)
-    return Learned(tables, norms, np.array(SEGMENT_CALIBRATION))
+    tables = Tables(
+        recipe=recipe,
+        judge=mixer,
+        chain=dynamics.chain,
+        readout=readout,
+        stride=stride,
+        slots=slots,
+        promptness=tempo.promptness(corpus, settings),
+        shapes=exemplary,
+        norms=norms.learn(channels, pose, stretches, worn_any=worn_any),
+    )
+    verified = settings.has_network and not settings.repeats
+    return Learned(tables, np.array(SEGMENT_CALIBRATION), MIN_CONFIDENCE if verified else 0.0)
 
 
 def _some(stretches: list[Floats]) -> list[Floats]:

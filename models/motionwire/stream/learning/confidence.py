@@ -1,8 +1,10 @@
 """Calibrate the confidence of live labels and of segments, on takes that were held out."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit, logit
 
 from motionwire.arrays import Floats
 from motionwire.scoring.calibration import platt
@@ -11,8 +13,13 @@ from motionwire.stream.learning.corpus import IGNORED, Take
 from motionwire.stream.learning.holding_out import count_segments
 from motionwire.stream.model import Trace
 
-SEGMENT_CALIBRATION = (1.0, 1.0)
-"""The bias, and the weight of a segment's log-odds, of a model that is not yet calibrated."""
+SEGMENT_CALIBRATION = (1.05, 0.6, 2.0, 1.7)
+"""See `Learned.segment_calibration`. Held-out takes have too little unknown motion to fit it, so it
+was fitted once, over hand, Kinect and IMU sets with and without a third of their actions."""
+MIN_CONFIDENCE = 0.5
+MOST_LOST = 5.0
+"""The percentage of right segments, on held-out takes, that may fall under `MIN_CONFIDENCE`."""
+MOST_LENIENCY = 1.0  # nats
 LIVE_PRIOR = (0.0, 0.2, 0.2)
 """The bias, and the weights of the filter's and the network's log-odds."""
 MAX_FRAMES = 20_000
@@ -38,22 +45,32 @@ def calibrate_live(trials: list[Trial]) -> Floats:
     return platt(log_odds, correct, worth, default=np.array(LIVE_PRIOR))
 
 
-def calibrate_segments(trials: list[Trial], classes: tuple[str, ...]) -> Floats:
-    """A segment is right if most of its scored frames have its label."""
-    confidences, correct = [], []
+def leniency(trials: list[Trial], classes: tuple[str, ...]) -> float:
+    """The nats to add to each segment's odds, where people differ more than the default expects.
+
+    A segment is right if most of its frames have its label.
+    """
+    right = []
     for take, trace in trials:
         actions = take.actions
         for segment in trace.segments:
-            truth = actions[segment.start : segment.end]
-            if (truth != IGNORED).mean() > 0.5:
-                action = classes.index(segment.label) + 1
-                confidences.append(segment.confidence)
-                correct.append((truth[truth != IGNORED] == action).mean() > 0.5)
-    log_odds = _before_calibration(np.array(confidences))[:, None]
-    return platt(log_odds, np.array(correct), worth=1.0, default=np.array(SEGMENT_CALIBRATION))
+            own = actions[segment.start : segment.end] == classes.index(segment.label) + 1
+            if own.mean() > 0.5:
+                right.append(segment.confidence)
+    lacking = logit(MIN_CONFIDENCE) - logit(np.percentile(right or [1.0], MOST_LOST))
+    return float(np.clip(lacking, 0, MOST_LENIENCY))
 
 
-def _before_calibration(confidence: Floats) -> Floats:
-    """The log-odds that `SEGMENT_CALIBRATION` turned into this confidence."""
-    bias, weight = SEGMENT_CALIBRATION
-    return (np.log(confidence / (1 - confidence)) - bias) / weight
+def segment_calibration(leniency: float) -> Floats:
+    bias, *weights = SEGMENT_CALIBRATION
+    return np.array([bias + leniency, *weights])
+
+
+def given(trials: list[Trial], leniency: float, min_confidence: float) -> list[Trial]:
+    """The trials, with only the segments that a session would give."""
+    least, kept = expit(logit(min_confidence) - leniency), []
+    for take, trace in trials:
+        sure = [n for n, segment in enumerate(trace.segments) if segment.confidence >= least]
+        segments = [trace.segments[n] for n in sure]
+        kept.append(Trial(take, replace(trace, segments=segments, delays=trace.delays[sure])))
+    return kept

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from motionwire import wording
 from motionwire.arrays import Floats, Ints
 from motionwire.errors import DataError
 from motionwire.scoring.folds import spelled_alike
@@ -19,8 +20,13 @@ from motionwire.stream.inference.filter import BACKGROUND
 from motionwire.stream.settings import Settings, check_rate
 
 IGNORED = -1
+NOTHING = ""
+"""The label of what is known to be background."""
 MAX_DEFAULT_RATE = 100.0  # people do not move faster than this can show
 MAX_CLASSES = 250
+IDLE_END_SECONDS, OTHER_MOTION_SECONDS = 1.0, 5.0
+# People start a recording before they move, and stop it after.
+MARGIN_SECONDS, MARGIN_SHARE = 0.25, 0.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,11 +75,22 @@ class Corpus:
         """How many performed. Recordings with no subject count as two people at most."""
         return len({take.subject or take.recording % 2 for take in self.takes})
 
+    @property
+    def has_other_motion(self) -> bool:
+        """Whether there is more background than the idle ends of takes."""
+        stretches = self.durations()[BACKGROUND]
+        return bool(stretches[stretches > IDLE_END_SECONDS].sum() >= OTHER_MOTION_SECONDS)
+
     def durations(self) -> list[Floats]:
         """The seconds that each example lasts, by action."""
         spans = self.spans
         seconds = (spans[:, 2] - spans[:, 1]) / self.rate
         return [seconds[spans[:, 0] == action] for action in range(self.actions)]
+
+    def typical_seconds(self) -> Floats:
+        """(action,) the median length. An action with no example counts as the others' median."""
+        medians = np.array([np.median(d) if len(d) else np.nan for d in self.durations()])
+        return np.where(np.isnan(medians), np.nanmedian(medians[BACKGROUND + 1 :]), medians)
 
     def sample(self, frames: int = 50_000) -> Floats:
         """About so many frames, evenly spread."""
@@ -87,7 +104,10 @@ def gather(recordings: Sequence[Recording], settings: Settings) -> Corpus:
         replace(r, intervals=(Interval(r.label, 0, len(r)),)) if r.label and not r.intervals else r
         for r in recordings
     ]
-    classes = tuple(sorted({i.label for r in recordings for i in r.intervals if i.end > i.start}))
+    recordings = _without_background(recordings, settings.background)
+    classes = tuple(
+        sorted({i.label for r in recordings for i in r.intervals if i.end > i.start} - {NOTHING})
+    )
     if not classes:
         raise DataError(
             "no recording has labels: give a `label` column, a label file beside each recording, "
@@ -120,6 +140,29 @@ def gather(recordings: Sequence[Recording], settings: Settings) -> Corpus:
     return Corpus(takes, classes, common, rate)
 
 
+def _without_background(recordings: list[Recording], background: Sequence[str]) -> list[Recording]:
+    """The recordings, with NOTHING in the place of these labels."""
+    labels = {interval.label for recording in recordings for interval in recording.intervals}
+    meant = {name.casefold() for name in background}
+    if strange := sorted(meant - {label.casefold() for label in labels}):
+        raise DataError(
+            f"no recording has the background label {wording.listed(strange)} "
+            f"(there are {wording.listed(sorted(labels)) or 'none'})"
+        )
+    if meant and len(meant) == len(labels):
+        raise DataError("every label is named as background, which leaves no action to learn")
+    return [
+        replace(
+            recording,
+            intervals=tuple(
+                interval._replace(label=NOTHING) if interval.label.casefold() in meant else interval
+                for interval in recording.intervals
+            ),
+        )
+        for recording in recordings
+    ]
+
+
 def _spans(recording: Recording, classes: tuple[str, ...], settings: Settings) -> Ints:
     # A clip's idle ends are background whatever else is ignored.
     ignore = settings.unlabelled == "ignore" and not recording.label
@@ -131,17 +174,23 @@ def _spans(recording: Recording, classes: tuple[str, ...], settings: Settings) -
                 "another, is out of order or lies outside the recording"
             )
         if start < end:
-            rows += [(between, at, start), (classes.index(label) + 1, start, end)]
+            rows += [(between, at, start), ((NOTHING, *classes).index(label), start, end)]
             at = end
     spans = np.array([*rows, (between, at, len(recording))])
-    kept: Ints = spans[spans[:, 1] < spans[:, 2]]
+    spans = spans[spans[:, 1] < spans[:, 2]]
+    # Background that was labelled so and background that was not are one stretch.
+    kept: Ints = spans[(spans[:, 0] != BACKGROUND) | (np.diff(spans[:, 0], prepend=1) != 0)]
+    kept[:, 2] = np.append(kept[1:, 1], len(recording))
     return kept
 
 
 def _unbroken(whole: Take, recording: Recording, rate: float) -> list[Take]:
     """The stretches between breaks, each resampled to `rate` as a session would."""
-    times, own = recording.frame_times, recording.rate
-    edges = [0, *timing.breaks(times, own).tolist(), len(recording)]
+    own = recording.rate
+    times = timing.spread(recording.frame_times, own)
+    # A session goes on through a dropout, but there is nothing to learn from one.
+    dropouts = np.flatnonzero(np.diff(times) > timing.dropout(own)) + 1
+    edges = [0, *np.union1d(timing.breaks(times, own), dropouts).tolist(), len(recording)]
     takes = []
     for start, end in pairwise(edges):
         if end - start < 2:
@@ -161,4 +210,7 @@ def labelled_clip(clip: Recording) -> Recording:
     """A clip with its class as one interval, which leaves out its idle ends."""
     assert clip.label is not None
     start, end = active_span(clip.frames, clip.channels, clip.rate)
+    margin = round(min(MARGIN_SECONDS * clip.rate, MARGIN_SHARE * len(clip)))
+    if margin < end and start < len(clip) - margin:
+        start, end = max(start, margin), min(end, len(clip) - margin)
     return replace(clip, intervals=(Interval(clip.label, start, end),))

@@ -14,6 +14,11 @@ from motionwire.stream.learning.corpus import Corpus, gather
 from motionwire.stream.model import StreamModel
 from motionwire.stream.settings import Settings
 
+NO_OTHER_MOTION = (
+    "the recordings show no other motion than the actions, so expect false segments: add a minute "
+    "of what people do in between, and name its label (option background)"
+)
+
 
 def train(
     recordings: Sequence[Recording],
@@ -30,6 +35,8 @@ def train(
 
         corpus, unrepeated = split_sets(corpus)
         warnings += unrepeated
+    if settings.has_network and not settings.repeats and not corpus.has_other_motion:
+        warnings.append(NO_OTHER_MOTION)
     manifest = describe(corpus, settings)
     # The products are small: more threads gain little, and would make the result depend on them.
     with threadpool_limits(1):
@@ -52,6 +59,6 @@ def describe(corpus: Corpus, settings: Settings) -> Manifest:
         classes=corpus.classes,
         units=dict(corpus.schema.units or {}),
         layout=corpus.schema.layout,
-        settings=asdict(settings),
+        settings=asdict(settings) | {"background": list(settings.background)},
         details={"subjects": sorted({take.subject for take in corpus.takes if take.subject})},
     )

@@ -11,16 +11,16 @@ from motionwire.scoring import metrics
 from motionwire.scoring.metrics import Labelling
 from motionwire.signals.recording import Recording
 from motionwire.stream.evidence.mixing import Mix
-from motionwire.stream.learning import assembly, confidence, holding_out
+from motionwire.stream.learning import assembly, confidence, holding_out, tempo
 from motionwire.stream.learning.confidence import Trial
 from motionwire.stream.learning.corpus import IGNORED, Corpus
 from motionwire.stream.model import StreamModel
 from motionwire.stream.recogniser import Learned
 from motionwire.stream.settings import Settings
 
-PROMPT_SECONDS = 1.4  # a median delay that costs nothing
+SLACK = 1.25  # times the model's patience: a median delay that costs nothing
 LATENESS = 30.0  # points that each further second costs
-EFFORT = 0.6
+EFFORT = 0.5
 MARGIN = 10.0  # points ÷ √segments by which another mix must beat the default
 
 # Factors on the default's (network, Kalman) weights. The live filter and settling are independent,
@@ -40,7 +40,9 @@ class Choice:
     def applied_to(self, learned: Learned) -> Learned:
         tables = with_mixes(learned, self.live_mix, self.settle_mix).tables
         readout = tables.readout._replace(calibration=self.live_calibration)
-        return Learned(tables._replace(readout=readout), learned.norms, self.segment_calibration)
+        return learned._replace(
+            tables=tables._replace(readout=readout), segment_calibration=self.segment_calibration
+        )
 
 
 def with_mixes(learned: Learned, live_mix: Mix, settle_mix: Mix) -> Learned:
@@ -53,7 +55,7 @@ def choose(
 ) -> Choice | None:
     """None if there is too little data to hold any out."""
     mixes = [
-        [Mix(mix.network * a, mix.kalman * b) for mix in assembly.default_mixes(corpus, settings)]
+        [Mix(mix.network * a, mix.kalman * b) for mix in tempo.mixes(corpus, settings)]
         for a, b in (HYBRID_FACTORS if settings.has_network else PAPER_FACTORS)
     ]
     groups, unit = holding_out.groups_of(corpus)
@@ -68,21 +70,27 @@ def choose(
             part("validating", 0.8 + 0.2 * tried / len(mixes))
             model = StreamModel(manifest, with_mixes(learned, *mix))
             for take in holding_out.within_budget(held, corpus.rate):
-                results.append(
-                    Trial(take, model.trace(Recording(take.frames, manifest.channels, corpus.rate)))
-                )
+                recording = Recording(take.frames, manifest.channels, corpus.rate)
+                results.append(Trial(take, model.trace(recording, min_confidence=0.0)))
     if not folds:
         return None
+    leniency = [confidence.leniency(results, corpus.classes) for results in trials]
+    trials = [
+        confidence.given(results, lenient, learned.min_confidence)
+        for results, lenient in zip(trials, leniency, strict=True)
+    ]
     scores = [score(results, corpus.classes) for results in trials]
     margin = MARGIN / np.sqrt(holding_out.count_segments([trial.take for trial in trials[0]]))
     if unit != "subjects":
         margin *= 2  # what suits the same person says less about the next
+    prompt = SLACK * learned.tables.promptness.patience_seconds
     settled = [
-        (s["final_accuracy"] + s["segment_f1"]) / 2 - LATENESS * _lateness(results, corpus.rate)
+        (s["final_accuracy"] + s["segment_f1"]) / 2
+        - LATENESS * _lateness(results, corpus.rate, prompt)
         for s, results in zip(scores, trials, strict=True)
     ]
     for_live = _best([s["live_accuracy"] for s in scores], margin / 2)
-    for_settling = _best(settled, margin)
+    for_settling = _best(settled, 2 * margin)
     held_out = len({id(group) for group in groups for _, held in folds if group[0] in held})
     validation = Validation(
         split=f"{held_out} of {len(groups)} {unit} held out"
@@ -94,7 +102,7 @@ def choose(
         mixes[for_live][0],
         mixes[for_settling][1],
         confidence.calibrate_live(trials[for_live]),
-        confidence.calibrate_segments(trials[for_settling], corpus.classes),
+        confidence.segment_calibration(leniency[for_settling]),
         validation,
     )
 
@@ -121,10 +129,10 @@ def score(trials: list[Trial], classes: tuple[str, ...]) -> dict[str, float]:
     }
 
 
-def _lateness(trials: list[Trial], rate: float) -> float:
-    """Seconds by which the usual segment comes later than it should."""
+def _lateness(trials: list[Trial], rate: float, prompt: float) -> float:
+    """Seconds by which the usual segment comes later than `prompt` seconds after its end."""
     delays = np.concatenate([[0], *(trace.delays for _, trace in trials)])
-    return max(0.0, float(np.median(delays)) / rate - PROMPT_SECONDS)
+    return max(0.0, float(np.median(delays)) / rate - prompt)
 
 
 def _best(scores: list[float], margin: float) -> int:

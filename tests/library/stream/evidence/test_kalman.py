@@ -59,17 +59,27 @@ def test_the_filter_equals_conditioning_the_joint_gaussian(mode):
 
 def hazard(variance, floor=0.0, cap=1.0):
     softening = kalman.softening(np.array([variance]))
-    return Hazard(np.array([0.1]), np.array([-3.0]), softening, np.array([True]), floor, cap)
+    return Hazard(
+        np.array([0.1]),
+        np.array([-3.0]),
+        softening,
+        np.array([True]),
+        *np.array([[floor], [cap], [0.0]]),
+    )
 
 
 @pytest.mark.parametrize("variance", [0.01, 1.0, 9.0])
-@pytest.mark.parametrize(("duration", "cue"), [(5, 0.0), (30, 0.7), (45, -0.5), (20, 3.0)])
-def test_the_hazard_is_the_logistic_integrated_over_the_state(variance, duration, cue):
+@pytest.mark.parametrize(("duration", "state_logit"), [(5, 0.0), (30, 0.7), (45, -0.5), (20, 3.0)])
+def test_the_hazard_is_the_logistic_integrated_over_the_state(variance, duration, state_logit):
     def integrand(x):
-        return expit(0.1 * duration - 3.0 + x) * norm.pdf(x, cue, np.sqrt(variance))
+        return expit(0.1 * duration - 3.0 + x) * norm.pdf(x, state_logit, np.sqrt(variance))
 
-    exact = quad(integrand, cue - 10 * np.sqrt(variance), cue + 10 * np.sqrt(variance))[0]
-    assert end_probability(hazard(variance), 0, 0, duration, cue) == pytest.approx(exact, abs=0.012)
+    exact = quad(
+        integrand, state_logit - 10 * np.sqrt(variance), state_logit + 10 * np.sqrt(variance)
+    )[0]
+    assert end_probability(hazard(variance), 0, 0, duration, state_logit) == pytest.approx(
+        exact, abs=0.012
+    )
 
 
 def test_the_hazard_neither_forces_an_end_nor_forbids_one():

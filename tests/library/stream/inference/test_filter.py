@@ -27,7 +27,13 @@ def tiny_model(noise):
     bank = kalman.tabulate(systems, weights)
     terminal = np.array([False, True, False, True])
     hazard = Hazard(
-        np.array([0.5, 0.2]), np.array([-1.5, -0.5]), bank.cue_softening, terminal, 0.0, 1.0
+        slope=np.array([0.5, 0.2]),
+        intercept=np.array([-1.5, -0.5]),
+        softening=bank.cue_softening,
+        terminal=terminal,
+        floor=np.zeros(ACTIONS),
+        cap=np.ones(ACTIONS),
+        usual_logit=np.zeros(ACTIONS),
     )
     chain = filters.Chain(
         rng.dirichlet(np.ones(ACTIONS), ACTIONS),

@@ -22,8 +22,9 @@ CHAIN = Chain(
         intercept=np.array([-2.0, -3.0, -3.0]),
         softening=np.ones(ACTIONS, "f4"),
         terminal=np.ones(ACTIONS, bool),
-        floor=0.0,
-        cap=1.0,
+        floor=np.zeros(ACTIONS),
+        cap=np.ones(ACTIONS),
+        usual_logit=np.zeros(ACTIONS),
     ),
 )
 SLOTS = 64  # room for every start, so that the filter drops no path
@@ -41,10 +42,23 @@ def feed(chain, timing, state, evidence, zeros, end, work, given_at):
     settle.finish(chain, timing, state, len(evidence) - 1, end, work.outbox)
 
 
-def settled(evidence, patience, deadline):
+def settled(evidence, patience, deadline, sure=np.inf, paces=(1.0, 1.0, 1.0)):
     """(action, start, end, the step at which it was given). Refinement has no reach."""
+    promptness = settle.Promptness(
+        sure_agreement=sure,
+        patience_seconds=0.0,
+        agreement=0.45,
+        hazard_weight=1.0,
+        paces=np.array(paces),
+    )
     timing = settle.Timing(
-        lag=0, patience=patience, deadline=deadline, reach=0, sharpness=1.0, refinement=1.0
+        lag=0,
+        patience=patience,
+        deadline=deadline,
+        reach=0,
+        sharpness=1.0,
+        refinement=1.0,
+        promptness=promptness,
     )
     state = settle.new_settling(CHAIN, SLOTS, deadline + 3)
     work = settle.new_workspace(CHAIN, SLOTS, len(evidence))
@@ -115,3 +129,15 @@ def test_on_unclear_evidence_no_segment_is_late_or_out_of_order(seed):
     assert found
     assert all(start < end and at - end < 4 for _, start, end, at in found)
     assert all(one[2] < other[2] for one, other in pairwise(found))
+
+
+def test_a_segment_on_which_the_paths_agree_does_not_wait_out_the_patience():
+    evidence = 20 * np.eye(ACTIONS)[[0] * 3 + [1] * 8 + [0] * 9]
+    assert settled(evidence, patience=6, deadline=12) == [(1, 3, 11, 16)]
+    assert settled(evidence, patience=6, deadline=12, sure=0.95) == [(1, 3, 11, 11)]
+
+
+def test_a_short_action_pays_for_its_start_and_end_only_at_its_own_pace():
+    evidence = 1.5 * np.eye(ACTIONS)[[0] * 9 + [1] * 2 + [0] * 9]
+    assert settled(evidence, patience=3, deadline=8) == []
+    assert settled(evidence, patience=3, deadline=8, paces=(1.0, 4.0, 1.0))[0][:3] == (1, 9, 11)

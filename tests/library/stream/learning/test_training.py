@@ -5,12 +5,16 @@ import pytest
 
 import motionwire
 from motionwire import DataError, Recording, simulate
-from motionwire.stream.learning import corpus, training
+from motionwire.progress import silent
+from motionwire.stream.learning import assembly, corpus, training
+from motionwire.stream.model import StreamModel
 from motionwire.stream.settings import Settings
+from tests.kept_models import kept_model
 
 NEW_PERSON = simulate.perform("imu", simulate.routine(50, person=11), person=11)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("variant", "prior", "primitives", "timed"),
     [
@@ -36,6 +40,7 @@ def test_validation_holds_out_whole_people(imu_model):
     assert validation.scores["segment_f1"] > 85
 
 
+@pytest.mark.slow
 def test_one_short_recording_with_a_dead_channel_trains_repeatably_with_warnings(imu_recordings):
     short = imu_recordings[0].cut(0, 1000)
     frames = np.column_stack([short.frames, np.full(1000, 7.0), np.full(1000, np.nan)])
@@ -47,12 +52,88 @@ def test_one_short_recording_with_a_dead_channel_trains_repeatably_with_warnings
     assert motionwire.train([recording]).manifest.version == model.manifest.version
 
 
-def test_class_folders_train_a_stream_model_whose_background_is_their_idle_ends():
-    model = motionwire.train(simulate.clips("imu", people=3, each=2), "stream")
-    recording = simulate.perform(
-        "imu", [(None, 3), ("squat", 2.4), (None, 3), ("wave", 4), (None, 3)], 11
+def shaken(script, rng):
+    """One channel that swings at 1 or 4 Hz. Each of the script is (label, its swings, seconds)."""
+    hertz = [np.repeat(swings, 25 * seconds // len(swings)) for _, swings, seconds in script]
+    edges = np.cumsum([0, *map(len, hertz)])
+    swing = np.concatenate(hertz)
+    signal = (swing > 0) * np.sin(2 * np.pi * np.cumsum(swing) / 25)
+    intervals = [(s[0], a, b) for s, a, b in zip(script, edges, edges[1:], strict=False) if s[0]]
+    frames = (signal + rng.normal(0, 0.05, len(signal)))[:, None]
+    return Recording(frames, ["swing"], 25.0, intervals=intervals)
+
+
+def f1_of_variants(scripts, *variants):
+    rng = np.random.default_rng(0)
+    settings = [Settings(variant) for variant in variants]
+    orders = [rng.permutation(8) % 2 for _ in range(2)]
+    learn, test = (
+        shaken([s for n in order for s in (*scripts[n], (None, [0], 2))], rng) for order in orders
     )
-    assert [segment.label for segment in model.segment(recording)] == ["squat", "wave"]
+    data = [corpus.gather([learn], each) for each in settings]
+    models = [
+        StreamModel(training.describe(one, each), assembly.learn(one, each, silent))
+        for one, each in zip(data, settings, strict=True)
+    ]
+    return [motionwire.evaluate(model, [test]).scores["segment_f1"] for model in models]
+
+
+def test_only_stages_tell_apart_actions_that_differ_in_the_order_of_their_parts():
+    script = [[("faster", [1, 4], 4)], [("slower", [4, 1], 4)]]
+    without, with_stages = f1_of_variants(script, "slds", "stm")
+    assert with_stages == 100 and without < 90
+
+
+def test_only_the_boundary_model_parts_repeats_that_show_no_boundary():
+    beat = ("beat", [4], 2)
+    without, with_durations = f1_of_variants([[beat] * 2, [beat] * 3], "slds", "dbm")
+    assert with_durations > 90 and without < 50
+
+
+def test_the_hazard_is_drawn_at_the_usual_state_of_an_actions_last_stage(imu_model):
+    for action in imu_model.structure():
+        if action.label in simulate.ONE_SHOT:
+            lengths = np.array([0.5, 1, 1.5]) * action.typical_seconds
+            early, usual, late = np.interp(lengths, action.seconds, action.hazard)
+            assert early < 0.02 < usual < 0.2 and late > 0.4
+
+
+@pytest.fixture(scope="module")
+def from_takes():
+    """Three takes of each action, and nothing else."""
+    return kept_model(
+        "takes", lambda: motionwire.train(simulate.clips("imu", people=3, each=1), delay=1.0)
+    )
+
+
+def test_a_few_takes_in_class_folders_give_a_model_that_streams(from_takes):
+    script = [(None, 3), ("squat", 2.4), (None, 3), ("wave", 4), (None, 3)]
+    trace = from_takes.trace(simulate.perform("imu", script, 11))
+    assert [segment.label for segment in trace.segments] == ["squat", "wave"]
+    assert from_takes.trace(NEW_PERSON).delays.max() <= 1.0 * 50
+
+
+def test_training_says_when_it_has_seen_no_other_motion(from_takes, imu_model):
+    assert training.NO_OTHER_MOTION in from_takes.manifest.warnings
+    assert training.NO_OTHER_MOTION not in imu_model.manifest.warnings
+
+
+@pytest.mark.parametrize(("unlabelled", "between"), [("background", 0), ("ignore", corpus.IGNORED)])
+def test_labels_named_as_background_mean_nothing(imu_recordings, unlabelled, between):
+    intervals = [("Idle", 0, 40), ("rest", 40, 60), ("squat", 60, 90), ("squat", 95, 100)]
+    recording = replace(imu_recordings[0].cut(0, 100), intervals=intervals)
+    found = corpus.gather([recording], Settings(unlabelled=unlabelled, background=["idle", "rest"]))
+    assert found.classes == ("squat",)
+    assert found.takes[0].spans.tolist() == [
+        [0, 0, 60],
+        [1, 60, 90],
+        [between, 90, 95],
+        [1, 95, 100],
+    ]
+    with pytest.raises(
+        DataError, match=r"no recording has the background label idel \(there are Idle"
+    ):
+        corpus.gather([recording], Settings(background=["idel"]))
 
 
 def test_recordings_at_other_rates_units_and_orders_are_brought_together(imu_recordings):

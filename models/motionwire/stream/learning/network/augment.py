@@ -1,14 +1,18 @@
 """Make a stretch of frames look as if another person or device had made it."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from motionwire.arrays import Floats, Ints
-from motionwire.signals.body import is_gyroscope
+from motionwire.signals.body import describe, is_gyroscope
+from motionwire.signals.names import AXES
 from motionwire.signals.pose import Pose
 from motionwire.signals.resampling import at_positions
 from motionwire.signals.skeletons import training_mirror
+from motionwire.stream.sensor_checks import most_lost
 
 # Standard deviations, at strength 1.
 SENSOR_TURN = np.radians(8)  # a sensor is never strapped on twice in the same way
@@ -18,20 +22,37 @@ OFFSET = 0.1  # of a channel's own spread
 CENTRED = 0.08  # the chance of a tracker that gives joints relative to the hips, as MediaPipe does
 SKELETON = 0.7  # of the strength: normalisation has already removed much of a body's variety
 JOINT_OFFSET = 0.06  # of the mean bone
+HAND = 0.7  # as SKELETON
+HAND_TURN, PATH_TURN = np.radians(12), np.radians(8)
+PATH_GAIN = 0.2
+FINGER_OFFSET = 0.03  # of the hand's radius
+MOVE_SECONDS, TREMOR_SECONDS, LINGERING = (0.3, 1.2), 0.15, 0.3  # of aimless motion
+WORN_AS_RECORDED = 0.3  # the probability, for a device that may be worn in any way
 
 
 class Augmenter:
-    def __init__(self, channels: Sequence[str], pose: Pose, sample: Floats, strength: float):
+    def __init__(
+        self,
+        channels: Sequence[str],
+        pose: Pose,
+        sample: Floats,
+        strength: float,
+        *,
+        worn_any: bool = False,
+    ):
         self._pose, self._strength = pose, strength
+        self._worn = _worn_devices(channels, pose.plain) if worn_any else []
         known = np.ma.masked_invalid(sample.astype(float))
         self.mean: Floats = known.mean(axis=0).filled(0.0)
         self.spread: Floats = known.std(axis=0).filled(0.0)
-        # Sensors named alike but for their last word are one device, and turn together.
-        self._devices = [channels[x][:-1].rstrip("_").rpartition("_")[0] for x in pose.triads[:, 0]]
+        self._devices = [_device(channels[x]) for x in pose.triads[:, 0]]
         alone = np.setdiff1d(pose.plain, pose.triads)[:, None]
         self._parts: list[Ints] = [*pose.joints, *pose.triads, *alone]
         self._rates = np.array([is_gyroscope(name) for name in channels])
-        self.mirror = training_mirror(channels, pose.joints)
+        self.hands = [np.array(list(hand.joints.values())) for hand in describe(channels).hands]
+        """The (joint, axis) columns of each."""
+        tracked = np.unique(np.concatenate([pose.joints, *self.hands], axis=None))
+        self.mirror = training_mirror(channels, tracked, len(self.hands))
 
     def vary(self, frames: Floats, rng: np.random.Generator, share: float = 1.0) -> Floats:
         """Another mounting, build and vigour."""
@@ -39,6 +60,8 @@ class Augmenter:
         plain, joints = self._pose.plain, self._pose.joints
         if len(joints):
             frames[:, joints] = self._vary_skeleton(frames[:, joints], SKELETON * strength, rng)
+        for hand in self.hands:
+            frames[:, hand] = _vary_hand(frames[:, hand], HAND * strength, rng)
         turns = {name: rng.normal(0, SENSOR_TURN * strength, 3) for name in self._devices}
         for device, triad in zip(self._devices, self._pose.triads, strict=True):
             # Raw counts far from zero are no vector, and turning would only throw them off.
@@ -49,6 +72,11 @@ class Augmenter:
         gain = np.exp(GAIN * strength * (rng.normal() + 0.7 * rng.normal(size=len(plain))))
         offset = rng.normal(0, OFFSET * strength, len(plain)) * self.spread[plain]
         frames[:, plain] = (frames[:, plain] - centre) * gain + centre + offset
+        for columns, axes in self._worn:
+            if rng.random() >= WORN_AS_RECORDED:
+                # A mirror, which is the other wrist, reverses the sense of every turn too.
+                signs = rng.choice([-1, 1], 3)
+                frames[:, columns] *= signs[axes] * np.where(self._rates[columns], signs.prod(), 1)
         return frames
 
     def _vary_skeleton(self, points: Floats, strength: float, rng: np.random.Generator) -> Floats:
@@ -69,6 +97,41 @@ class Augmenter:
         """The frame as it would be if the body stopped there: nothing turns any more."""
         return np.where(self._rates, self.mean, frame)
 
+    def placed(self, frames: Floats, last: Floats) -> Floats:
+        """A copy of `frames`, moved to where the body stands, or each hand is, in the `last`."""
+        jump, joints, frames = np.nan_to_num(last - frames[0]), self._pose.joints, frames.copy()
+        if len(joints):
+            place = np.average(jump[joints], axis=0, weights=self._pose.root_weights)
+            place[1] = 0
+            for part in (joints, *(hand for hand in self.hands if hand.shape[1] == len(place))):
+                frames[:, part] += place
+        else:
+            for hand in self.hands:
+                frames[:, hand] += jump[hand].mean(axis=0)
+        return frames
+
+    def wander(
+        self, last: Floats, poses: list[Floats], rate: float, rng: np.random.Generator
+    ) -> Floats:
+        """Smooth motion from the `last` frame through some of these poses. Hands drift about."""
+        stops = [last]
+        for pose in poses:
+            stop = self.placed((stops[-1] if rng.random() < LINGERING else pose)[None], stops[-1])[
+                0
+            ]
+            for hand in self.hands:
+                radius = np.nan_to_num(np.sqrt(stop[hand].var(axis=0).sum()))
+                stop[hand] += rng.normal(0, radius * rng.random(), hand.shape[1])
+            stops.append(stop)
+        lengths = (rng.uniform(*MOVE_SECONDS, len(poses)) * rate).astype(int) + 1
+        eased = [(1 - np.cos(np.linspace(0, np.pi, length + 1)[1:])) / 2 for length in lengths]
+        frames = at_positions(np.array(stops), np.concatenate([n + e for n, e in enumerate(eased)]))
+        size = max(1, round(TREMOR_SECONDS * rate))
+        tremor = uniform_filter1d(rng.standard_normal(frames.shape), size, axis=0) * np.sqrt(size)
+        for hand in self.hands:  # whose spread is that of its path, and would tear it apart
+            tremor[:, hand] = 0
+        return np.asarray(frames + tremor * self.spread * 10 ** rng.uniform(-2, -0.7), np.float32)
+
     def there_and_back(self, frames: Floats) -> Floats:
         """The motion, and then the same in reverse, slowing to a stop between them."""
         there = (len(frames) - 1) * np.sin(np.linspace(0, np.pi / 2, round(1.5 * len(frames))))
@@ -80,12 +143,44 @@ class Augmenter:
     def lose_parts(self, frames: Floats, rng: np.random.Generator) -> None:
         """Blank a sensor or a few joints, throughout or for a while."""
         if len(self._parts) > 1:
-            count = rng.integers(1, max(1, len(self._parts) // 4) + 1)
+            count = rng.integers(1, most_lost(len(self._parts)) + 1)
             start, end = np.sort(rng.integers(len(frames), size=2))
             if rng.random() < 0.6:
                 start, end = 0, len(frames)
             for part in rng.choice(len(self._parts), count, replace=False):
                 frames[start:end, self._parts[part]] = np.nan
+
+
+def _device(channel: str) -> str:
+    """Sensors named alike but for their last word are one device, and turn together."""
+    return channel[:-1].rstrip("_").rpartition("_")[0]
+
+
+def _worn_devices(channels: Sequence[str], plain: Ints) -> list[tuple[Ints, Ints]]:
+    """The columns of each device's axes, and which axis each is."""
+    devices = defaultdict(list)
+    for column in plain.tolist():
+        if (letter := channels[column][-1:].lower()) in AXES:
+            devices[_device(channels[column])].append((column, AXES.index(letter)))
+    return [(found[:, 0], found[:, 1]) for found in map(np.array, devices.values())]
+
+
+def _vary_hand(points: Floats, strength: float, rng: np.random.Generator) -> Floats:
+    """(time, joint, axis) `points` with a longer or shorter path, held and built otherwise."""
+    axes, path = points.shape[2], points.mean(axis=1, keepdims=True)
+    shape = points - path
+    size = np.sqrt(_centre(shape**2).sum(axis=1).mean())
+    shape += rng.normal(0, FINGER_OFFSET * strength * size, shape.shape[1:])
+    in_plane = [1, 1, 1] if axes == 3 else [0, 0, 1]
+    held, seen = (
+        _rotation(rng.normal(0, turn * strength, 3) * in_plane)[:axes, :axes]
+        for turn in (HAND_TURN, PATH_TURN)
+    )
+    path = (path - _centre(path)) * np.exp(rng.normal(0, PATH_GAIN * strength)) @ seen + _centre(
+        path
+    )
+    varied: Floats = (shape.reshape(-1, axes) @ held).reshape(points.shape) + path
+    return varied
 
 
 def _centre(values: Floats) -> Floats:

@@ -1,8 +1,8 @@
 """An endless supply of varied examples for the network.
 
 A scene is a few seconds of training frames: as recorded, or actions spliced in a new order with
-made-up noise and rest among them. It is played at another speed, by another body, through another
-device, and only then turned into features, so no two examples are the same.
+made-up noise, rest and aimless motion among them. It is played at another speed, by another body,
+through another device, and only then turned into features, so no two examples are the same.
 """
 
 from collections.abc import Iterator
@@ -30,13 +30,16 @@ ROWS_A_SECOND = 10.0
 POOL_VALUES = 6_000_000  # features shuffled together
 SPEED_SPREAD = 0.16
 # The probability of each treatment of a scene.
-SPLICED = 0.4
+SPLICED = 0.5
 MADE_UP = 0.08
 FROM_THE_START = 0.2
 UNWARPED = 0.2
 SLOW_DEVICE = 0.15
 LOST_PARTS = 0.2
 MIRRORED = 0.5
+MIRRORED_IS_NOTHING = 0.3  # where an action's mirror image is no action; otherwise it is left out
+WANDERING = 0.3
+POSE_OF_AN_ACTION = 0.3
 GIVEN_UP = 0.3  # this and the next when counting repetitions
 PAUSE_IN_A_SET = 0.4
 
@@ -52,6 +55,7 @@ class Scenes:
         recipe: Recipe,
         stride: int,
         augmenter: Augmenter,
+        mirroring: symmetries.Mirroring | None,
         lags: Ints,
         repeats: bool,
         rng: np.random.Generator,
@@ -60,7 +64,8 @@ class Scenes:
         self._rng, self._rate, self._spans, self._repeats = rng, corpus.rate, corpus.spans, repeats
         self._augmenter = augmenter
         self._targets = [self._take_targets(take) for take in corpus.takes]
-        self._mirrored = symmetries.mirror_images(corpus, recipe, stride, self._augmenter)
+        self._mirroring = mirroring
+        self._wanders = not (repeats or corpus.has_other_motion)
         self._rest_is_free = not symmetries.has_still_action(corpus, recipe)
         # Rare actions are shown more often than they occur, and long examples less.
         actions, lengths = self._spans[:, 0], np.sqrt(self._spans[:, 2] - self._spans[:, 1])
@@ -99,12 +104,9 @@ class Scenes:
 
     def _examples(self) -> Examples:
         frames, targets = self._spliced() if self._happens(SPLICED) else self._as_recorded()
-        mirror = self._augmenter.mirror
-        if mirror and self._mirrored is not None and self._happens(MIRRORED):
-            frames = mirror.apply(frames)
-            twin = self._mirrored[targets // PHASES]
-            known = (targets != NO_TARGET) & (twin != IGNORED)
-            targets = np.where(known, twin * PHASES + targets % PHASES, NO_TARGET)
+        if self._mirroring and self._happens(MIRRORED):
+            frames = self._mirroring.mirror.apply(frames)
+            targets = self._mirrored_targets(self._mirroring.images, targets)
         frames, targets = self._retimed(frames, targets)
         frames = self._augmenter.vary(frames, self._rng)
         if self._happens(LOST_PARTS):
@@ -117,6 +119,14 @@ class Scenes:
         if len(frames) > 3 * WARM_UP_SECONDS * self._rate and not self._happens(FROM_THE_START):
             kept[: round(WARM_UP_SECONDS * self._rate / stride)] = False
         return rows[kept], wanted[kept]
+
+    def _mirrored_targets(self, images: Ints, targets: Ints) -> Ints:
+        image = images[targets // PHASES]
+        known = (targets != NO_TARGET) & (image != IGNORED)
+        if not self._happens(MIRRORED_IS_NOTHING):
+            known &= (image != BACKGROUND) | (targets == NOTHING)
+        mirrored = np.where(image == BACKGROUND, NOTHING, image * PHASES + targets % PHASES)
+        return np.where(known, mirrored, NO_TARGET)
 
     def _as_recorded(self) -> Scene:
         _, start, end, take = self._any_span()
@@ -162,16 +172,13 @@ class Scenes:
             yield self._joined(before[-1], self._augmenter.there_and_back(begun))
         if self._happens(PAUSE_IN_A_SET if self._repeats else MADE_UP):
             yield self._made_up(before)
+        if self._wanders and self._happens(WANDERING):
+            yield self._wandering(before[-1])
 
     def _joined(self, last: Floats, frames: Floats) -> Floats:
         """`frames`, moved to where the body stands and eased in from the `last` frame."""
-        jump, joints = np.nan_to_num(last - frames[0]), self._recipe.pose.joints
-        frames = frames.copy()
-        if len(joints):
-            place = np.average(jump[joints], axis=0, weights=self._recipe.pose.root_weights)
-            place[1] = 0
-            frames[:, joints] += place
-            jump[joints] -= place
+        frames = self._augmenter.placed(frames, last)
+        jump = np.nan_to_num(last - frames[0])
         fading = np.exp(-np.arange(1, len(frames) + 1) / (JOIN_SECONDS * self._rate))
         frames += fading[:, None] * jump
         return frames
@@ -190,6 +197,17 @@ class Scenes:
         noise = uniform_filter1d(noise, size, axis=0) * np.sqrt(size) * 10 ** rng.uniform(-0.4, 0.4)
         centre = self._augmenter.mean if self._happens(0.7) else 0.0
         return np.asarray(centre + noise * spread, np.float32)
+
+    def _wandering(self, last: Floats) -> Floats:
+        """Aimless motion from the `last` frame, through poses that people take between actions."""
+        poses = []
+        for _ in range(self._rng.integers(2, 7)):
+            action, start, end, take = self._any_span()
+            at = self._rng.choice([start, end - 1])
+            if action == BACKGROUND or self._happens(POSE_OF_AN_ACTION):
+                at = self._rng.integers(start, end)
+            poses.append(self._corpus.takes[take].frames[at])
+        return self._augmenter.wander(last, poses, self._rate, self._rng)
 
     def _retimed(self, frames: Floats, targets: Ints) -> Scene:
         """At another and uneven speed, and at times from a device with fewer frames."""

@@ -10,16 +10,19 @@ from motionwire.stream.evidence import features
 from motionwire.stream.evidence.features import Recipe
 from motionwire.stream.evidence.mixing import PHASES, Familiar
 from motionwire.stream.evidence.network import Network, rounded
+from motionwire.stream.learning import tempo
 from motionwire.stream.learning.corpus import Corpus
 from motionwire.stream.learning.network import fitting
 from motionwire.stream.learning.network.augment import Augmenter
 from motionwire.stream.learning.network.scenes import Scenes
+from motionwire.stream.learning.network.symmetries import Mirroring
 from motionwire.stream.settings import Settings
 
-LAG_SECONDS = (0.0, 0.3, 0.7)
+LAG_SHARES = (0.0, 0.45, 1.0)  # of the hindsight, for each head
 # Each pair is for one person and for a crowd. One person is soon learned by heart.
-UPDATES = (40.0, 100.0)  # for each √second of labelled data
+UPDATES = (80.0, 110.0)  # for each √second of labelled data
 INPUT_NOISE = (0.7, 0.42)
+EVERY_MOUNTING = 2.0  # times as many updates
 MIN_UPDATES, MAX_UPDATES = 300, 8000
 SURVEY_ROWS = 12_000
 FAMILIAR_PERCENTILE, FAMILIAR_MARGIN = 98.0, 1.1  # tighter begins to cost known actions
@@ -47,24 +50,28 @@ def learn(
     recipe: Recipe,
     stride: int,
     augmenter: Augmenter,
+    mirroring: Mirroring | None,
     settings: Settings,
     effort: float,
     rng: np.random.Generator,
     progress: Progress,
 ) -> NetworkEvidence:
     """`effort` scales the length of training."""
-    seconds = np.array(LAG_SECONDS) * min(1.0, settings.max_delay_seconds / 2.5)
+    seconds = np.array(LAG_SHARES) * tempo.hindsight_seconds(corpus, settings)
     lags = np.round(seconds * corpus.rate / stride).astype(np.int64)
-    scenes = Scenes(corpus, recipe, stride, augmenter, lags, settings.repeats, rng)
+    scenes = Scenes(corpus, recipe, stride, augmenter, mirroring, lags, settings.repeats, rng)
     labelled = sum(durations.sum() for durations in corpus.durations())
     length, noise = (crowd + (one - crowd) / corpus.people for one, crowd in (UPDATES, INPUT_NOISE))
+    if settings.worn == "any":
+        length *= EVERY_MOUNTING
     updates = max(MIN_UPDATES, round(effort * min(length * np.sqrt(labelled), MAX_UPDATES)))
     network = fitting.fit(iter(scenes), corpus.actions * PHASES, updates, noise, rng, progress)
     rows, targets = scenes.pool(SURVEY_ROWS)
     known = targets[:, 0] != fitting.NO_TARGET
     rows, present = rows[known], targets[known, 0]
     counts = np.bincount(present, minlength=corpus.actions * PHASES).reshape(-1, PHASES) + 1
-    boosts = (counts.sum(axis=1, keepdims=True) / counts).ravel().astype(F32)
+    rarity = tempo.rarity(corpus)[:, None]
+    boosts = (rarity * counts.sum(axis=1, keepdims=True) / counts).ravel().astype(F32)
     whole = ~features.any_missing(recipe, rows)
     familiar = _familiar(rows[whole], present[whole] // PHASES, corpus.actions, network)
     return NetworkEvidence(network, lags, boosts, familiar)

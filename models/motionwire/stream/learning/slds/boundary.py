@@ -9,7 +9,9 @@ from motionwire.scoring.calibration import logistic
 
 ROUNDS = 4
 CUE_PRECISION = 4.0  # of the prior on ω: another person does not end in quite the same state
-SPEEDS = np.exp(np.linspace(-0.45, 0.45, 7))  # nor take quite as long
+# The prior on ν times the mean length. It is for lengths that vary by a third, as those of
+# different people do, and gives way to many regular examples.
+USUAL_STEEPNESS, STEEPNESS_PRECISION = 3.5, 0.45
 CURVE_POINTS = 100
 
 
@@ -32,6 +34,8 @@ class Boundary(NamedTuple):
     intercept: float
     weights: Floats
     """(primitive, dim) ω"""
+    usual_logit: float = 0.0
+    """ωᵀx for the mean state at which the action might have ended."""
 
 
 def geometric(endings: Endings) -> Boundary:
@@ -42,20 +46,27 @@ def geometric(endings: Endings) -> Boundary:
     return Boundary(0.0, float(np.log(ends / stays)), weights)
 
 
-def duration_slope(lengths: Floats) -> float:
-    """ν of equation 14, by logistic regression of "ends now" on duration, for these lengths."""
-    varied = np.sort(np.outer(lengths, SPEEDS).ravel())
-    width = max(1.0, varied[-1] / CURVE_POINTS)
-    edges = np.arange(0, varied[-1] + width, width)
-    ends = np.histogram(varied, edges)[0]
-    stays = np.clip(varied[:, None] - edges[:-1], 0, width).sum(axis=0)
-    design = np.tile(np.column_stack([edges[1:] / varied.mean(), np.ones(len(ends))]), (2, 1))
+def duration_slope(lengths: Floats, worth: float = 1.0) -> float:
+    """ν of equation 14, by logistic regression of "ends now" on duration, for these lengths.
+
+    Each is `worth` so many independent examples.
+    """
+    ordered = np.sort(lengths)
+    width = max(1.0, ordered[-1] / CURVE_POINTS)
+    edges = np.arange(0, ordered[-1] + width, width)
+    ends = np.histogram(ordered, edges)[0]
+    stays = np.clip(ordered[:, None] - edges[:-1], 0, width).sum(axis=0)
+    design = np.tile(np.column_stack([edges[1:] / ordered.mean(), np.ones(len(ends))]), (2, 1))
     targets, weights = (
         np.repeat([1.0, 0.0], len(ends)),
         np.concatenate([ends, np.maximum(stays - ends, 0)]),
     )
-    slope = logistic(design, targets, weights, 0.0, np.array([0.1, 1e-6]), np.zeros(2))[0]
-    return max(0.0, float(slope / varied.mean()))
+    usual, precision = USUAL_STEEPNESS * design[:, 0], np.array([STEEPNESS_PRECISION, 1e-6])
+    start = np.array([0.0, -USUAL_STEEPNESS - np.log(ordered.mean())])
+    steepness = (
+        USUAL_STEEPNESS + logistic(design, targets, worth * weights, usual, precision, start)[0]
+    )
+    return max(0.0, float(steepness / ordered.mean()))
 
 
 def fit(endings: Endings, slope: float) -> Boundary:
@@ -86,7 +97,8 @@ def fit(endings: Endings, slope: float) -> Boundary:
             weights[primitive] = logistic(
                 design, targets, share, offset, precision, weights[primitive]
             )
-    return Boundary(slope, float(base + shift[0] - (weights @ centre).mean()), weights)
+    usual_logit = float((weights @ centre).mean())
+    return Boundary(slope, float(base + shift[0]) - usual_logit, weights, usual_logit)
 
 
 def sigma_points(mean: Floats, cov: Floats) -> Floats:

@@ -30,7 +30,8 @@ MAX_STEPS = 3000  # of one action; its few hundred parameters need no more
 MAX_EXAMPLE_SECONDS = 9.0  # of a longer one, EM sees the start, the end and part of the middle
 ANCHOR = 50.0  # nats against a stage that is out of place
 PENALTY = 0.2  # α, for each example
-HAZARD_FLOOR, HAZARD_CAP = 0.02, 5.0  # a second
+HAZARD_FLOOR, HAZARD_CAP = 0.02, 8.0  # endings in the usual length of an action's last stage
+MOST_HAZARD, BACKGROUND_FLOOR = 0.7, 1e-3  # a step
 BACKGROUND_SECONDS = 2.0  # how long it lasts, where training shows none
 BACKGROUND_CHOICE = 0.3
 MID_ACTION_START = 0.1  # the weight of a stream that begins inside an action
@@ -86,7 +87,11 @@ def learn(
     systems = Systems(*map(np.concatenate, zip(*(a.systems for a in actions), strict=True)))
     bank = kalman.tabulate(systems, np.vstack([a.boundary.weights for a in actions]))
     any_order = transitions.ANY_ORDER_IN_A_SET if settings.repeats else transitions.ANY_ORDER
-    chain = _chain(actions, bank, transitions.switches(corpus, any_order), stride / corpus.rate)
+    typical = corpus.typical_seconds() * corpus.rate / stride
+    last_stage = typical
+    if settings.has_stages:
+        last_stage = np.array([phases.edge(steps, corpus.rate / stride) for steps in typical])
+    chain = _chain(actions, bank, transitions.switches(corpus, any_order), last_stage)
     if not by_action[BACKGROUND]:
         chain.opening[: len(actions[BACKGROUND].stages)] *= transitions.UNSEEN_BACKGROUND
     stages = np.concatenate([action.stages for action in actions])
@@ -160,7 +165,7 @@ def _learn_action(
         steps[near] + 1, ended[near], posterior[near], fit.moments.mean[near], fit.moments.cov[near]
     )
     if timed and settings.has_boundary_model:
-        found = boundary.fit(endings, boundary.duration_slope(lengths))
+        found = boundary.fit(endings, boundary.duration_slope(lengths, 1 / COPIES))
     else:
         found = boundary.geometric(endings)
     weights[terminal] = found.weights
@@ -226,18 +231,22 @@ def _open_forward(moves: Floats, stages: Ints) -> Floats:
     return rows
 
 
-def _chain(actions: list[_Action], bank: Bank, switches: Floats, step: float) -> Chain:
+def _chain(actions: list[_Action], bank: Bank, switches: Floats, last_stage: Floats) -> Chain:
+    """`last_stage` is (action,) the steps that each usually spends where it may end."""
     firsts = np.array([action.stages == action.stages[0] for action in actions])
     entry = (firsts / firsts.sum(axis=1, keepdims=True)).ravel()
     # A path enters background through one primitive, and would otherwise pay for the choice.
     entry[: firsts.shape[1]] **= BACKGROUND_CHOICE
+    floor, cap = (-np.expm1(-endings / last_stage) for endings in (HAZARD_FLOOR, HAZARD_CAP))
+    floor[BACKGROUND], cap[BACKGROUND] = BACKGROUND_FLOOR, MOST_HAZARD
     hazard = Hazard(
-        np.array([action.boundary.slope for action in actions]),
-        np.array([action.boundary.intercept for action in actions]),
-        bank.cue_softening,
-        np.concatenate([action.stages == action.stages[-1] for action in actions]),
-        float(-np.expm1(-HAZARD_FLOOR * step)),
-        float(-np.expm1(-HAZARD_CAP * step)),
+        slope=np.array([action.boundary.slope for action in actions]),
+        intercept=np.array([action.boundary.intercept for action in actions]),
+        softening=bank.cue_softening,
+        terminal=np.concatenate([action.stages == action.stages[-1] for action in actions]),
+        floor=floor,
+        cap=cap.clip(max=MOST_HAZARD),
+        usual_logit=np.array([action.boundary.usual_logit for action in actions]),
     )
     moves = np.array([action.moves for action in actions])
     return Chain(switches, entry, moves, np.maximum(entry, MID_ACTION_START), hazard)

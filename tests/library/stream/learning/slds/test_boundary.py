@@ -25,5 +25,12 @@ def test_the_hazard_and_the_telling_direction_of_the_state_are_recovered():
 
 def test_regular_durations_give_a_steep_hazard_and_memoryless_ones_a_flat_one():
     rng = np.random.default_rng(0)
-    assert boundary.duration_slope(rng.normal(50, 2, 200)) > 0.05
+    regular, loose = (boundary.duration_slope(rng.normal(50, spread, 200)) for spread in (2, 10))
+    # Lengths with a deviation of σ have a slope of about 1.1 / σ, which the prior pulls in.
+    assert 0.25 < regular < 0.56
+    assert loose == pytest.approx(0.11, abs=0.02)
     assert boundary.duration_slope(rng.exponential(50, 2000)) < 0.002
+
+
+def test_a_few_equal_lengths_say_little_about_other_people():
+    assert 50 * boundary.duration_slope(np.full(3, 50.0)) < boundary.USUAL_STEEPNESS + 2

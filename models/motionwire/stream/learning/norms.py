@@ -1,0 +1,82 @@
+"""Measure what sound sensors look like in training, for `sensor_checks`."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from motionwire.arrays import Floats, Ints
+from motionwire.signals.body import describe, is_accelerometer
+from motionwire.signals.pose import Pose
+from motionwire.stream.sensor_checks import WINDOW_SECONDS, Norms
+
+DIRECTIONS = 96
+LEAST_STILL_SECONDS = 0.5
+STILL_MARGIN = 3.0  # times the longest in training
+
+
+def learn(channels: Sequence[str], pose: Pose, stretches: list[Floats], *, worn_any: bool) -> Norms:
+    """With `worn_any`, gravity may point either way along each axis."""
+    seen = np.any([np.isfinite(frames).any(axis=0) for frames in stretches], axis=0)
+    triads = [triad for triad in pose.triads if seen[triad].all()]
+    sensors = [*triads, *np.setdiff1d(pose.plain, triads)[:, None]]
+    hands = [np.ravel(list(hand.joints.values())) for hand in describe(channels).hands]
+    # A wrist that the skeleton shares stays when its hand is lost.
+    skeletons = [pose.joints.ravel(), *(np.setdiff1d(hand, pose.joints) for hand in hands)]
+    parts = [*sensors, *filter(len, skeletons)]
+    members = np.zeros((len(channels), len(parts)))
+    for part, columns in enumerate(sensors):
+        members[columns, part] = 1
+    means, squares = _windows(stretches, max(2, round(WINDOW_SECONDS * pose.rate)))
+    size, steady = np.sqrt(squares @ members), np.sqrt(means**2 @ members)
+    spread = np.sqrt(np.abs(size**2 - steady**2))
+    lively = np.percentile(spread, 80, axis=0) + 1e-30
+    shares = spread / lively
+    moving = shares[shares.max(axis=1) >= min(0.5, shares.max())]
+    directions = np.zeros((DIRECTIONS, len(channels)))
+    for part, columns in enumerate(triads):
+        pulled = np.flatnonzero(steady[:, part] > 0.7 * size[:, part])
+        if is_accelerometer(channels[columns[0]]) and _is_gravity(steady[:, part], len(pulled)):
+            chosen = pulled[np.linspace(0, len(pulled) - 1, DIRECTIONS).astype(int)]
+            directions[:, columns] = means[chosen][:, columns] / steady[chosen, part, None]
+            if worn_any:
+                negated = np.arange(DIRECTIONS)[:, None] >> np.arange(3) & 1
+                alike = directions[::8, columns].repeat(8, axis=0)
+                directions[:, columns] = np.where(negated, -alike, alike)
+    present = [np.concatenate([np.isfinite(s[:, c]).any(axis=1) for s in stretches]) for c in parts]
+    still = np.array([max(_longest_still(s[:, c]) for s in stretches) for c in parts]) / pose.rate
+    still[still >= (max(map(len, stretches)) - 1) / pose.rate] = np.inf  # it never changes
+    return Norms(
+        columns=np.concatenate(parts),
+        firsts=np.cumsum([0, *map(len, parts)]),
+        tracked=(np.arange(len(parts)) >= len(sensors)).astype(np.int64),
+        presence=np.array([frames.mean() for frames in present]),
+        longest_still=np.maximum(STILL_MARGIN * still, LEAST_STILL_SECONDS),
+        sizes=np.percentile(size, [0, 50, 100], axis=0),
+        lively=lively,
+        least_share=np.percentile(moving, 1, axis=0),
+        directions=directions,
+    )
+
+
+def _is_gravity(steady: Floats, pulled: int) -> bool:
+    """Gravity outweighs the motion in most windows, and has the same length in them."""
+    low, high = np.percentile(steady, [25, 75])
+    return bool(2 * pulled > len(steady) and low > 0.6 * high)
+
+
+def _windows(stretches: list[Floats], length: int) -> tuple[Floats, Floats]:
+    """The (window, channel) means and mean squares."""
+    means, squares = [], []
+    for frames in stretches:
+        firsts: Ints = np.arange(0, max(1, len(frames) - length + 1), length)
+        counts = np.add.reduceat(np.isfinite(frames), firsts, dtype=int).clip(1)
+        values = np.nan_to_num(frames).astype(float)
+        means.append(np.add.reduceat(values, firsts) / counts)
+        squares.append(np.add.reduceat(values**2, firsts) / counts)
+    return np.vstack(means), np.vstack(squares)
+
+
+def _longest_still(frames: Floats) -> float:
+    """The most frames in a row that repeat the one before."""
+    same = (frames[1:] == frames[:-1]).all(axis=1)
+    return float(np.diff(np.flatnonzero(np.concatenate([[True], ~same, [True]]))).max() - 1)

@@ -1,0 +1,72 @@
+"""How soon a model believes and answers, from how long its actions last."""
+
+import numpy as np
+
+from motionwire.arrays import Floats
+from motionwire.stream.evidence.mixing import Mix
+from motionwire.stream.inference.filter import BACKGROUND
+from motionwire.stream.inference.settle import Promptness
+from motionwire.stream.learning.corpus import Corpus
+from motionwire.stream.settings import Settings
+
+# Each pair is for gestures, which people expect an answer to at once, and for slow activities.
+LENGTH_SECONDS = (2.4, 4.0)  # of the median action
+HINDSIGHT_SECONDS = (0.25, 0.7)
+PATIENCE_SECONDS = (0.35, 1.1)
+AGREEMENT, SURE_AGREEMENT = 0.45, 0.95
+# Independent observations a second, for actions of one second. Chosen by cross-validation.
+LIVE_MIX, SETTLE_MIX = Mix(network=18.0, kalman=4.0), Mix(network=13.0, kalman=1.5)
+PAPER_LIVE_MIX, PAPER_SETTLE_MIX = 12.0, 6.0
+COUNTING_MIX = Mix(network=7.0, kalman=1.1)
+PACED_SECONDS = (0.3, 5.0)  # beyond these, an action's length makes no more difference
+
+
+def mixes(corpus: Corpus, settings: Settings) -> tuple[Mix, Mix]:
+    """For live labels and for settling. Short actions must be believed sooner."""
+    pace = float(np.percentile(corpus.typical_seconds()[BACKGROUND + 1 :], 25)) ** -0.5
+    if not settings.has_network:
+        return Mix(0.0, PAPER_LIVE_MIX * pace), Mix(0.0, PAPER_SETTLE_MIX * pace)
+    live = Mix(LIVE_MIX.network * pace, LIVE_MIX.kalman)
+    if settings.repeats:
+        return live, Mix(COUNTING_MIX.network * pace, COUNTING_MIX.kalman * pace)
+    _, mean = _paces(corpus)
+    return live, Mix(SETTLE_MIX.network * mean, SETTLE_MIX.kalman * mean)
+
+
+def hindsight_seconds(corpus: Corpus, settings: Settings) -> float:
+    """How long after a step the network has its last word on it."""
+    return min(_for_length(corpus, settings, HINDSIGHT_SECONDS), 0.4 * settings.max_delay_seconds)
+
+
+def promptness(corpus: Corpus, settings: Settings) -> Promptness:
+    paces, mean = _paces(corpus)
+    return Promptness(
+        sure_agreement=np.inf if settings.repeats else SURE_AGREEMENT,
+        patience_seconds=_for_length(corpus, settings, PATIENCE_SECONDS),
+        agreement=AGREEMENT,
+        hazard_weight=float(settings.has_boundary_model),
+        paces=paces / mean
+        if settings.has_network and not settings.repeats
+        else np.ones(len(paces)),
+    )
+
+
+def rarity(corpus: Corpus) -> Floats:
+    """(action,) how much the network underrates an action of under a second, for its few frames."""
+    times: Floats = 1 / corpus.typical_seconds().clip(PACED_SECONDS[0], 1.0)
+    times[BACKGROUND] = 1
+    return times
+
+
+def _paces(corpus: Corpus) -> tuple[Floats, float]:
+    """(action,) such that each action, short or long, is worth as many observations; and their
+    geometric mean."""
+    paces = 1 / corpus.typical_seconds().clip(*PACED_SECONDS)
+    return paces, float(np.exp(np.log(paces[BACKGROUND + 1 :]).mean()))
+
+
+def _for_length(corpus: Corpus, settings: Settings, pair: tuple[float, float]) -> float:
+    if settings.repeats:  # a count may come late, but must be right
+        return pair[1]
+    median = np.median(corpus.typical_seconds()[BACKGROUND + 1 :])
+    return float(np.interp(median, LENGTH_SECONDS, pair))

@@ -1,0 +1,95 @@
+"""Bring the artifacts and snapshots of format 1 to today's shapes.
+
+A format 1 model recognises as it did: it keeps its timing, and compares no shapes. It gains the
+sensor checks and the tolerance of ordinary clocks.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from motionwire.arrays import Array
+from motionwire.artifacts.tuple_trees import flatten
+from motionwire.signals import hands
+from motionwire.stream import shapes, snapshot
+from motionwire.stream.inference.settle import Promptness
+from motionwire.stream.sensor_checks import Norms
+
+_CLOCK_1 = np.dtype(
+    [("next", "i8"), ("last_index", "i8"), ("last_time", "f8"), ("origin", "f8"), ("made", "i8")]
+)
+_NOT_IN_STATE_1 = ("memory.tracks", "settling.recent.state_logit", "sensors.", "path")
+# Format 1 measured its sensors in windows of 3 s, and shorter ones reach further.
+_LARGER, _CALMER = 2.0, 0.25
+_STILL_SECONDS = 1.0
+
+
+def arrays_of_format_1(old: Mapping[str, Array]) -> dict[str, Array]:
+    actions, heads = len(old["tables.chain.switches"]), len(old["tables.judge.lags"])
+    promptness = Promptness(
+        sure_agreement=np.inf,
+        patience_seconds=1.1,
+        agreement=0.45,
+        hazard_weight=0.0,
+        paces=np.ones(actions),
+    )
+    return {
+        **old,
+        "tables.recipe.pose.hands": np.zeros((0, hands.POINTS, 3), np.int64),
+        "tables.judge.head_shares": np.full(heads, 1 / max(1, heads)),
+        "tables.chain.hazard.floor": np.full(actions, old["tables.chain.hazard.floor"].item()),
+        "tables.chain.hazard.cap": np.full(actions, old["tables.chain.hazard.cap"].item()),
+        "tables.chain.hazard.usual_logit": _usual_logits(old, actions),
+        **flatten(promptness, "tables.promptness"),
+        **flatten(shapes.absent(actions), "tables.shapes"),
+        **flatten(_norms(old), "tables.norms"),
+        "segment_calibration": np.append(old["segment_calibration"], [0.0, 0.0]),
+        "min_confidence": np.array(0.0),
+    }
+
+
+def _usual_logits(old: Mapping[str, Array], actions: int) -> Array:
+    """Format 1 kept no mean state of a last stage. Its dynamics lead there from the mean of all."""
+    last = (np.arange(actions) + 1) * old["tables.chain.moves"].shape[1] - 1
+    dynamics, offset, weights = (
+        old[f"tables.judge.bank.{name}"][..., last] for name in ("dynamics", "offset", "cue_state")
+    )
+    state = np.zeros(offset.shape)
+    for _ in range(round(1 / old["tables.judge.step_seconds"].item())):
+        state = np.einsum("ija,ja->ia", dynamics, state) + offset
+    logits: Array = (weights * state).sum(axis=0)
+    return logits
+
+
+def _norms(old: Mapping[str, Array]) -> Norms:
+    parts = [np.flatnonzero(members) for members in old["norms.members"]]
+    sensors, joints = len(parts), old["tables.recipe.pose.joints"].ravel()
+    if len(joints):
+        parts.append(joints)
+    spare = (0, len(parts) - sensors)
+    sizes = np.pad(old["norms.sizes"], ((0, 0), spare)) * [[1], [1], [_LARGER]]
+    tracked = np.arange(len(parts)) >= sensors
+    alive = tracked | (sizes[2] > 0)
+    several = np.array([len(columns) > 1 for columns in parts])
+    return Norms(
+        columns=np.concatenate(parts),
+        firsts=np.cumsum([0, *map(len, parts)]),
+        tracked=tracked.astype(np.int64),
+        presence=alive.astype(float),
+        longest_still=np.where(alive & several, _STILL_SECONDS, np.inf),
+        sizes=sizes,
+        lively=np.pad(old["norms.lively"], spare),
+        least_share=np.pad(old["norms.least_share"], spare) * _CALMER,
+        directions=old["norms.directions"],
+    )
+
+
+def fill_from_format_1(state: Mapping[str, Array], content: bytes) -> None:
+    """Fill a fresh session's arrays. What format 1 lacks begins afresh."""
+    clock, window = np.zeros(1, _CLOCK_1), np.zeros(3 * len(state["last_frame"]) + 1)
+    kept = [a for name, a in state.items() if not name.startswith(("clock", *_NOT_IN_STATE_1))]
+    snapshot.fill([clock, *kept, window], content)
+    for field in _CLOCK_1.names or ():
+        state["clock"][field] = clock[field]
+    state["clock"]["stamp"] = clock["last_time"]
+    state["clock"]["heard"] = clock["last_index"].item(), clock["last_time"].item()

@@ -1,0 +1,120 @@
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import motionwire
+from motionwire import simulate
+from tests.kept_models import kept_model
+
+IMU, SKELETON = (
+    replace(simulate.perform(sensor, simulate.routine(40, person=11), person=11), units={})
+    for sensor in ("imu", "skeleton")
+)
+ACC = np.arange(6) < 3
+UPSIDE_DOWN = np.array([-1, -1, 1] * 2)
+OTHER_WRIST = np.array([1, -1, 1, -1, 1, -1])
+
+
+def heard(model, frames):
+    """The labels of the segments, and the notices."""
+    trace = model.trace(
+        replace(IMU, frames=frames, channels=model.manifest.channels, rate=model.manifest.rate)
+    )
+    return [segment.label for segment in trace.segments], list(trace.notices)
+
+
+def judged(model, frames):
+    """Whether each segment of a changed `IMU` has the right label, and the notices."""
+    trace = model.trace(replace(IMU, frames=frames))
+    middles = IMU.frame_labels[[(s.start + s.end) // 2 for s in trace.segments]]
+    return [s.label == true for s, true in zip(trace.segments, middles, strict=True)], trace.notices
+
+
+def test_sound_sensors_get_no_notice(imu_model, skeleton_model):
+    for person in range(20, 26):
+        for sensor, model in (("imu", imu_model), ("skeleton", skeleton_model)):
+            script = [(None, 10), *simulate.routine(30, person)]
+            assert heard(model, simulate.perform(sensor, script, person).frames)[1] == []
+
+
+@pytest.mark.parametrize(
+    ("frames", "cause"),
+    [
+        (0 * IMU.frames, "acc_x, acc_y, acc_z: every value is 0"),
+        (IMU.frames[[150] * 500], "acc_x, .*gyro_z: the values have stopped changing"),
+        (
+            np.where(np.arange(6) == 1, np.nan, IMU.frames),
+            "acc_x, acc_y, acc_z: values are missing",
+        ),
+        (
+            ACC * np.gradient(IMU.frames, axis=0) + ~ACC * IMU.frames,
+            "gravity seems to have been removed",
+        ),
+        (IMU.frames * np.where(ACC, -1, 1), "acc_x, acc_y, acc_z: gravity points another way.*-1"),
+        (IMU.frames * UPSIDE_DOWN, "may be upside down"),
+        (IMU.frames / np.where(ACC, 9.81, 1), "acc_x, acc_y, acc_z.*1/9.807"),
+    ],
+    ids=["dead", "frozen", "lost", "weightless", "negated", "upside down", "in g"],
+)
+def test_a_broken_sensor_gives_no_segment_and_one_notice(imu_model, frames, cause):
+    labels, (notice,) = heard(imu_model, frames)
+    assert labels == []
+    assert re.search(cause, notice) and "nothing is labelled" in notice
+    assert imu_model.session().push(frames).label is None
+
+
+def test_a_sensor_on_the_other_wrist_gives_no_wrong_label_and_a_notice(imu_model):
+    right, (notice,) = judged(imu_model, IMU.frames * OTHER_WRIST)
+    assert all(right) and "on the other side" in notice
+
+
+@pytest.mark.parametrize(
+    ("factor", "cause"),
+    [
+        (57.3, " 57.3"),
+        (1 / 57.3, "1/57.3"),
+        (0, "every value is 0"),
+        (np.nan, "values are missing"),
+    ],
+)
+def test_without_a_sound_gyroscope_the_accelerometer_carries_on(imu_model, factor, cause):
+    right, (notice,) = judged(imu_model, IMU.frames * np.where(ACC, 1, factor))
+    assert notice.startswith("gyro_x, gyro_y, gyro_z") and cause in notice
+    assert all(right) and len(right) >= 0.6 * len(IMU.intervals)
+
+
+def test_an_action_ends_where_its_sensor_froze_and_the_next_is_found_after_it_thaws(imu_model):
+    frames = simulate.perform(
+        "imu", [("walk", 12), (None, 3), ("squat", 2.4), (None, 2)], 11
+    ).frames
+    frames[300:700] = frames[299]
+    walk, squat = imu_model.segment(replace(IMU, frames=frames, intervals=()))
+    assert (walk.label, squat.label) == ("walk", "squat")
+    assert walk.end == pytest.approx(300, abs=3)
+
+
+def test_a_fault_and_its_one_notice_outlive_a_resume(imu_model):
+    session, notices = imu_model.session(), []
+    for frames in np.array_split(IMU.frames * UPSIDE_DOWN, 57):
+        session = imu_model.resume(session.to_bytes())
+        notices += session.push(frames).notices
+    assert (session.segment_count, len(notices)) == (0, 1)
+
+
+def test_a_skeleton_whose_joints_are_mostly_at_the_origin_is_lost(skeleton_model):
+    labels, (notice,) = heard(skeleton_model, SKELETON.frames * (np.arange(60) < 15))
+    assert labels == [] and "most joints are missing or at the origin" in notice
+
+
+def test_a_skeleton_in_millimetres_keeps_its_labels_and_is_noticed(skeleton_model):
+    labels, (notice,) = heard(skeleton_model, SKELETON.frames * 1000)
+    assert labels == heard(skeleton_model, SKELETON.frames)[0] and "1000" in notice
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("signs", [1, UPSIDE_DOWN, OTHER_WRIST], ids=["as ever", "upside", "other"])
+def test_a_model_can_learn_every_way_of_wearing_a_sensor(imu_recordings, signs):
+    model = kept_model("worn", lambda: motionwire.train(imu_recordings, worn="any"))
+    assert heard(model, IMU.frames * signs) == ([i.label for i in IMU.intervals], [])
