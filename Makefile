@@ -1,16 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable
+# A worker a core, so the libraries' own threads would only get in each other's way.
+PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --dist loadfile
 
 .PHONY: demo test quick lint
 demo: .venv/runtime
 	$(BIN)/motionwire demo $(if $(DATA),--data "$(DATA)")
 
 test: .venv/test
-	$(BIN)/pytest --numprocesses auto --dist loadfile
+	$(PYTEST)
 
 quick: .venv/test
-	$(BIN)/pytest --numprocesses auto --dist loadfile -m "not slow"
+	$(PYTEST) -m "not slow"
 
 lint: .venv/dev
 	$(BIN)/ruff check .

@@ -38,6 +38,9 @@ def train(
     unlabelled: Literal["background", "ignore"] = "background",
     rate: float | None = None,
     repeats: bool = False,
+    background: Sequence[str] = (),
+    delay: float | None = None,
+    worn: Literal["as_recorded", "any"] = "as_recorded",
     seed: int = 0,
     progress: Progress = silent,
     warn: Callable[[str], None] = lambda warning: None,
@@ -47,10 +50,14 @@ def train(
 
     Args:
         recordings: Labelled by intervals or, as clips, each by one label.
-        kind: One of `KINDS`. By default `fused` if every recording is a clip, else `stream`.
+        kind: One of `KINDS`. By default `fused` if every recording is a clip and no setting of
+            a stream model is given, else `stream`.
         unlabelled: Whether frames with no label mean "nothing is happening", or are left out.
         rate: The rate that the model runs at, by default that of the recordings.
         repeats: Each labelled span is a set, and the model learns to find its repetitions.
+        background: Labels that mean that nothing is happening, such as `idle`.
+        delay: The most seconds that a segment may come after its end. By default 2.9.
+        worn: With `any`, sensors may be upside down, back to front or on the other side.
         seed: The same seed gives the same model.
         progress: Called with a step's name and the share done, from 0 to 1.
         warn: Called with each of the manifest's warnings: those about the data before the wait.
@@ -61,13 +68,18 @@ def train(
     """
     if not recordings:
         raise DataError("there are no recordings to train on")
-    kind = kind or ("stream" if repeats else default_kind(recordings))
+    given = {"background": background, "max_delay_seconds": delay, "worn": worn}
+    unset: tuple[object, ...] = ((), [], None, "as_recorded")
+    stream_settings |= {name: value for name, value in given.items() if value not in unset}
+    kind = kind or ("stream" if repeats or stream_settings else default_kind(recordings))
     if kind not in KINDS:
         raise DataError(f"the kind of model must be one of {', '.join(KINDS)}, not {kind!r}")
     if kind != "stream" and repeats:
         raise DataError(f"repetitions are counted by the kind stream, not by {kind}")
     if kind != "stream" and stream_settings:
-        raise DataError(f"the kind {kind} has no setting {', '.join(stream_settings)}")
+        raise DataError(
+            f"the kind {kind} has no setting {', '.join(stream_settings)}: the kind stream has"
+        )
     checked = checks.warnings(recordings)
     for warning in checked:
         warn(warning)

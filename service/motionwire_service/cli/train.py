@@ -25,6 +25,11 @@ class Unlabelled(StrEnum):
     ignore = "ignore"
 
 
+class Worn(StrEnum):
+    as_recorded = "as_recorded"
+    any = "any"
+
+
 KindOption = Annotated[
     Kind | None, typer.Option(help="By default fused for class folders, and otherwise stream.")
 ]
@@ -50,6 +55,26 @@ def command(
         ),
     ] = None,
     repeats: RepeatsOption = False,
+    background: Annotated[
+        str,
+        typer.Option(
+            metavar="LABELS",
+            show_default=False,
+            help="Labels that mean nothing is happening, such as idle,rest.",
+        ),
+    ] = "",
+    delay: Annotated[
+        float | None,
+        typer.Option(
+            min=0.3,
+            max=30,
+            metavar="SECONDS",
+            help="The longest wait for a segment after its end. By default 2.9.",
+        ),
+    ] = None,
+    worn: Annotated[
+        Worn, typer.Option(help="With any, a sensor may be upside down or on the other wrist.")
+    ] = Worn.as_recorded,
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same model.")] = 0,
     *,
     reading: ReadingKeywords,
@@ -60,7 +85,11 @@ def command(
     folder.check_target(out)
     recordings = inputs.recordings(data, reading | {"rate": rate})
     options = chosen(kind, unlabelled, repeats=repeats)
-    train_and_save(recordings, out, rate=rate, seed=seed, **options)
+    options |= {"rate": rate, "delay": delay, "worn": worn.value, "seed": seed}
+    labels = [label.strip() for label in background.split(",") if label.strip()]
+    model = train_and_save(recordings, out, background=labels, **options)
+    if kind is None and model.manifest.kind != "stream":
+        output.say("This model classifies finished clips. For live labels, add --kind stream.")
 
 
 def chosen(kind: Kind | None, unlabelled: Unlabelled | None, *, repeats: bool) -> dict[str, Any]:
