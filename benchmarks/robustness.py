@@ -8,12 +8,9 @@ from dataclasses import replace
 
 import disturbances as change
 import numpy as np
-import polars as pl
 
 import motionwire
 from motionwire.signals.body import describe
-
-LEFT_OUT_CLASSES = 3
 
 
 def changes(sample, rng):
@@ -37,30 +34,35 @@ def changes(sample, rng):
     yield "5 frames a second", lambda r: change.every(r, round(r.rate / 5))
 
 
-def without(recording, label):
-    """The recording's pieces around every example of `label`."""
+def without(recording, labels):
+    """The recording's pieces around every example of `labels`."""
     edges = [
         0,
-        *(at for i in recording.intervals if i.label == label for at in i[1:]),
+        *(at for i in recording.intervals if i.label in labels for at in i[1:]),
         len(recording),
     ]
     return [recording.cut(a, b) for a, b in zip(edges[::2], edges[1::2], strict=True) if b > a]
 
 
-def null_share(model, test, label):
-    """Of the frames of `label`, and of all other labelled frames."""
-    frames = motionwire.evaluate(model, test).predictions.drop_nulls("truth")
-    null, own = pl.col("live").is_null(), pl.col("truth") == label
-    return 100 * frames.filter(own).select(null.mean()).item(), 100 * frames.filter(~own).select(
-        null.mean()
-    ).item()
+def named(model, test, labels):
+    """The percentages of `labels` that make no segment, and of other actions that get their own."""
+    rejected, found = [], []
+    for recording in test:
+        segments = model.segment(recording)
+        for truth, start, end in recording.intervals:
+            shared = [(s, min(end, s.end) - max(start, s.start)) for s in segments]
+            if truth in labels:
+                rejected.append(all(2 * n <= min(end - start, s.end - s.start) for s, n in shared))
+            else:
+                found.append(any(s.label == truth and 2 * n > end - start for s, n in shared))
+    return 100 * np.mean(rejected), 100 * np.mean(found)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model")
     parser.add_argument("test")
-    parser.add_argument("--leave-out", metavar="TRAIN", help="retrain without a class, a few times")
+    parser.add_argument("--leave-out", metavar="TRAIN", help="retrain without every third class")
     options, rng = parser.parse_args(), np.random.default_rng(0)
     model, test = motionwire.load(options.model), motionwire.read(options.test)
     test = [replace(r, times=None) for r in test if r.intervals]
@@ -72,15 +74,13 @@ def main():
     noise = model.trace(change.noise_like(test[0], rng))
     print(f"pure noise: {100 * (noise.live < 0).mean():.1f}% null")
     if options.leave_out:
-        train, classes = motionwire.read(options.leave_out), model.manifest.classes
-        for label in rng.choice(classes, LEFT_OUT_CLASSES, replace=False).tolist():
-            rest = [piece for recording in train for piece in without(recording, label)]
-            blind = motionwire.train(rest, unlabelled=model.settings.unlabelled)
-            left_out, known = null_share(blind, test, label)
-            print(
-                f"no {label}: {left_out:.1f}% null, others {known:.1f}%",
-                flush=True,
-            )
+        train, labels = motionwire.read(options.leave_out), sorted(model.manifest.classes)[1::3]
+        rest = [piece for recording in train for piece in without(recording, labels)]
+        blind = motionwire.train(rest, unlabelled=model.settings.unlabelled)
+        rejected, found = named(blind, test, labels)
+        print(
+            f"without {', '.join(labels)}: {rejected:.1f}% rejected, {found:.1f}% of others found"
+        )
 
 
 if __name__ == "__main__":

@@ -27,7 +27,7 @@ def test_what_training_tuned_is_not_kept(clip_model):
 
 def test_a_stream_setting_is_refused_for_clips():
     with pytest.raises(DataError, match="fused has no setting variant"):
-        motionwire.train(simulate.clips(people=1, each=1), variant="slds")
+        motionwire.train(simulate.clips(people=1, each=1), "fused", variant="slds")
 
 
 def test_the_data_is_checked_once_and_its_warnings_come_before_the_wait(monkeypatch):

@@ -21,7 +21,9 @@ def observe(model: "StreamModel", recording: Recording, min_confidence: float | 
     """Stream the recording through a session, and tabulate frames, segments, matches and counts."""
     trace = model.trace(recording, min_confidence)
     settings, known = model.manifest.settings, model.manifest.classes
-    background = settings.get("background") or ()
+    meant = {label.casefold() for label in settings.get("background", ())}
+    present = {recording.label, *(interval.label for interval in recording.intervals)}
+    background = [label for label in present if label and label.casefold() in meant]
     labelled = (
         [Interval(recording.label, 0, len(recording))]
         if recording.label and recording.label in background

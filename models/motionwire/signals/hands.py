@@ -14,7 +14,7 @@ from motionwire.signals.fingers import FINGERS, Hand
 
 # The points of a hand, as `fingers.Hand.points` orders them: the root, then three of each finger.
 ROOT, BASE, MIDDLE, TIP = 0, 1, 2, 3
-THUMB, INDEX, PINKY = 0, 3, 12
+THUMB, INDEX, MIDDLE_FINGER, PINKY = 0, 3, 6, 12
 POINTS = 1 + 3 * len(FINGERS)
 NO_COLUMN = -1
 """For the depth of a hand that is seen in two dimensions."""

@@ -16,13 +16,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from motionwire.arrays import Array, Floats, Ints, Mask
+from motionwire.arrays import Array, Floats, Ints
 from motionwire.compiled import kernel_step, lean_kernel
 from motionwire.signals import hands
 from motionwire.signals.body import describe
 from motionwire.signals.skeletons import may_be_centre
 
 STANCE_SECONDS = 6.0  # longer than most single actions, and short enough to follow a turn
+TRUNK_REACH, PALM_REACH = 1.0, 4.0
 LIMB_ROOT_WEIGHT = 1e-3  # limbs place the root only while the hips are missing
 
 
@@ -52,8 +53,9 @@ class Joints(NamedTuple):
 
     columns: Ints
     """(joint, axis)"""
-    may_be_centre: Mask
-    """(joint,)"""
+    centre_reach: Floats
+    """(joint,) if a tracker may centre the others on it: how far it may be from their mean, in
+    their standard deviations. Otherwise 0."""
 
 
 STANCE = np.dtype(
@@ -71,12 +73,15 @@ STANCE = np.dtype(
 def joints_among(channels: tuple[str, ...]) -> Joints:
     body = describe(channels)
     joints = dict(body.joints)
-    for hand in body.hands:  # but for the root and the knuckles, on which a hand may be centred
-        for name in hand.points[hands.MIDDLE :: 3] + hand.points[hands.TIP :: 3]:
-            if len(hand.joints[name]) == len(next(iter(joints.values()), hand.joints[name])):
-                joints[name] = hand.joints[name]
+    reach = {name: TRUNK_REACH for name in joints if may_be_centre(name)}
+    for hand in body.hands:
+        axes = len(next(iter((joints | hand.joints).values())))
+        if len(hand.joints[hand.points[hands.ROOT]]) == axes:
+            centres = hand.points[hands.ROOT], hand.points[hands.MIDDLE_FINGER + hands.BASE]
+            reach |= {name: PALM_REACH for name in centres if name not in joints}
+            joints |= hand.joints
     columns = np.array(list(joints.values()) or np.empty((0, 3)), np.int64)
-    return Joints(columns, np.array([may_be_centre(name) for name in joints], bool))
+    return Joints(columns, np.array([reach.get(name, 0.0) for name in joints]))
 
 
 def blank_lost_joints(channels: Sequence[str], frames: Floats) -> None:
@@ -96,14 +101,14 @@ def _blank_each_frame(joints: Joints, frames: Floats) -> None:
 def blank_lost_joints_of_frame(joints: Joints, frame: Floats) -> None:
     """Trackers put a joint that they have lost exactly at the origin.
 
-    Some also centre the skeleton on a joint of the trunk. That one is at the origin and not lost,
-    which shows in the rest of the body lying around it.
+    Some also centre the skeleton on a joint of the trunk, or a hand on its wrist. That one is at
+    the origin and not lost, which shows in the rest of the body lying around it.
     """
     columns = joints.columns
     for joint in range(len(columns)):
         if _squared_length(columns[joint], frame) != 0:
             continue
-        if not (joints.may_be_centre[joint] and _surrounds_origin(columns, frame)):
+        if not _surrounds_origin(columns, frame, joints.centre_reach[joint]):
             for column in columns[joint]:
                 frame[column] = np.nan
 
@@ -117,8 +122,8 @@ def _squared_length(columns: Ints, frame: Floats) -> float:
 
 
 @kernel_step
-def _surrounds_origin(columns: Ints, frame: Floats) -> bool:
-    """Whether the origin is within one standard deviation of the tracked joints' mean."""
+def _surrounds_origin(columns: Ints, frame: Floats, reach: float) -> bool:
+    """Whether the origin is within `reach` standard deviations of the tracked joints' mean."""
     offset = spread = 0.0
     for axis in range(columns.shape[1]):
         count = total = squares = 0.0
@@ -130,7 +135,7 @@ def _surrounds_origin(columns: Ints, frame: Floats) -> bool:
             return False
         offset += (total / count) ** 2
         spread += squares / count - (total / count) ** 2
-    return offset < spread
+    return offset < reach**2 * spread
 
 
 def width(pose: Pose) -> int:

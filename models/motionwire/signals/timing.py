@@ -24,7 +24,7 @@ def rate_of(times: Floats) -> float | None:
         return None
     middle = (len(forward) - 1) // 2
     usual = np.partition(forward, middle)[middle]
-    steps = steps[(steps >= 0) & (steps <= max(GAP_SECONDS, GAP_FRAMES * usual))]
+    steps = steps[(steps >= 0) & (steps <= long_step(1 / usual))]
     regular = steps[np.abs(steps - usual) < 0.55 * usual]
     # A steady clock that drops frames keeps its rate. One that stamps frames in bursts, as they
     # arrive, has only an average.
@@ -32,6 +32,11 @@ def rate_of(times: Floats) -> float | None:
     if regular.sum() >= 0.5 * steps.sum() and hurried <= 0.05 * len(steps):
         steps = regular
     return float(f"{len(steps) / steps.sum():.5g}")
+
+
+def long_step(rate: float) -> float:
+    """The seconds between two frames beyond which a step is no ordinary one."""
+    return max(GAP_SECONDS, GAP_FRAMES / rate)
 
 
 def longest_pause(rate: float) -> float:

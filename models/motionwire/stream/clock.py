@@ -20,6 +20,9 @@ CLOCK = np.dtype(
         ("stamp", "f8"),  # the latest time as the client gave it
         ("shared", "i8"),  # how many frames after the first have come with that time
         ("heard", "f8", 2),  # the number and the time of the last frame with a sound value
+        ("dropout", "f8", 3),  # the frame and time at which the latest began, and its end's time
+        ("late", "f8"),  # the time of the last frame that was skipped
+        ("set_back", "f8", 2),  # the frame at which the clock last was, and by how many seconds
     ]
 )
 Clock = Any
@@ -76,6 +79,30 @@ def is_break(source: Source, clock: Clock, time: float) -> bool:
     return bool(
         time < clock.last_time - STEP_BACK_SECONDS or time - clock.heard[1] > source.longest_pause
     )
+
+
+@kernel_step
+def admits(source: Source, clock: Clock, time: float) -> bool:
+    """A frame that is no later than the last one used is skipped. But if the next goes on from it,
+    the clock was set back, and the model's frames follow the new time."""
+    if clock.made == 0 or time > clock.last_time:
+        return True
+    if clock.last_index == clock.next - 1 or time <= clock.late:
+        clock.late = time
+        return False
+    seconds = clock.last_time + (clock.next - clock.last_index) / source.rate - time
+    clock.set_back[0], clock.set_back[1] = clock.next, seconds
+    clock.origin -= seconds
+    clock.last_time -= seconds
+    clock.heard[1] -= seconds
+    return True
+
+
+@kernel_step
+def elapsed(clock: Clock, mark: Floats) -> float:
+    """The seconds from the origin to a recent frame number and time."""
+    before = mark[0] < clock.set_back[0]
+    return float(mark[1] - clock.origin - (clock.set_back[1] if before else 0.0))
 
 
 @kernel_step

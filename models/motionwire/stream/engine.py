@@ -131,7 +131,7 @@ def run(engine: Engine, frames: Floats, times: Floats, trace: Floats, stop: bool
             _stop(engine)
         if stop:
             break
-        if clock.made == 0 or time > clock.last_time:  # a frame that comes too late is skipped
+        if clocks.admits(source, clock, time):
             _take(engine, frames[row], time)
         clock.next += 1
         if len(trace):
@@ -151,6 +151,7 @@ def _take(engine: Engine, frame: Floats, time: float) -> None:
     sound, misled = sensor_checks.check(tables.norms, state.sensors, work.frame, period)
     if clock.made == 0 and sound:
         clock.origin, state.memory.frames[0] = time, 0
+        clock.set_back[1] = clock.dropout[1] = clock.dropout[2] = 0
         clock.heard[0], clock.heard[1] = clock.next, time
     if not sound:
         taken_back = min(misled, max(0.0, clock.heard[1] - clock.origin))
@@ -159,6 +160,10 @@ def _take(engine: Engine, frame: Floats, time: float) -> None:
     if clock.made or sound:
         _make_frames(engine, time, sound)
     if sound:
+        if time - clock.heard[1] > source.dropout:
+            clock.dropout[0], clock.dropout[2] = clock.heard[0] + 1, time
+            clock.dropout[1] = clock.heard[1] + 1 / source.rate
+            settle.postpone(state.settling, clock.heard[0] + 0.5, float(clock.next), time)
         clock.heard[0], clock.heard[1] = clock.next, time
     clock.last_index, clock.last_time = clock.next, time
     for channel in range(len(work.frame)):
@@ -182,7 +187,7 @@ def _make_frames(engine: Engine, time: float, sound: bool) -> None:
             mark = marks[step % len(marks)]
             if known:
                 mark[0], mark[1] = clock.next - (1 - share) * (clock.next - clock.last_index), now
-            else:  # no boundary lies in a dropout
+            else:  # no boundary lies inside a dropout
                 mark[0], mark[1] = clock.heard[0] + 1, clock.heard[1] + 1 / source.rate
         if known:
             clocks.blend(state.last_frame, work.frame, share, work.blended)
@@ -223,16 +228,21 @@ def _step(engine: Engine, step: int, unheard: float) -> None:
     if step >= timing.lag:
         given = work.settling.outbox.size[0]
         _settle(engine, step - timing.lag)
-        _compare(engine, given, step)
+        _complete(engine, given, step)
 
 
 @kernel_step
-def _compare(engine: Engine, given: int, step: int) -> None:
-    """Find the likeness of each segment in the outbox, after the first `given`."""
+def _complete(engine: Engine, given: int, step: int) -> None:
+    """Finish each segment in the outbox after the first `given`: its end, and its likeness."""
     tables, source, _, state, work = engine
-    origin, rate = state.clock[0].origin, source.model_rate / tables.stride
+    clock, rate = state.clock[0], source.model_rate / tables.stride
     for final in work.settling.outbox.finals[given : work.settling.outbox.size[0]]:
-        start, end = (final.start[1] - origin) * rate, (final.end[1] - origin) * rate
+        if clock.dropout[1] < final.end[1] <= clock.dropout[2]:
+            final.end[0], final.end[1] = clock.dropout[0], clock.dropout[1]
+        start, end = (
+            clocks.elapsed(clock, final.start) * rate,
+            clocks.elapsed(clock, final.end) * rate,
+        )
         likeness = shapes.compare(
             tables.shapes, state.path, final.action, start, end, step, work.shapes
         )
@@ -271,6 +281,6 @@ def _stop(engine: Engine) -> None:
     if steps:
         work.end[0], work.end[1] = clock.heard[0] + 1, clock.heard[1] + 1 / source.rate
         settle.finish(tables.chain, timing, state.settling, steps - 1, work.end, outbox)
-        _compare(engine, given, steps - 1)
+        _complete(engine, given, steps - 1)
     clock.made = 0
     readout.clear(state.reading)

@@ -4,13 +4,14 @@ A format 1 model recognises as it did: it keeps its timing, and compares no shap
 sensor checks and the tolerance of ordinary clocks.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from motionwire.arrays import Array
 from motionwire.artifacts.tuple_trees import flatten
 from motionwire.signals import hands
+from motionwire.signals.body import is_accelerometer, is_gyroscope
 from motionwire.stream import shapes, snapshot
 from motionwire.stream.inference.settle import Promptness
 from motionwire.stream.sensor_checks import Norms
@@ -24,7 +25,7 @@ _LARGER, _CALMER = 2.0, 0.25
 _STILL_SECONDS = 1.0
 
 
-def arrays_of_format_1(old: Mapping[str, Array]) -> dict[str, Array]:
+def arrays_of_format_1(old: Mapping[str, Array], channels: Sequence[str]) -> dict[str, Array]:
     actions, heads = len(old["tables.chain.switches"]), len(old["tables.judge.lags"])
     promptness = Promptness(
         sure_agreement=np.inf,
@@ -42,7 +43,7 @@ def arrays_of_format_1(old: Mapping[str, Array]) -> dict[str, Array]:
         "tables.chain.hazard.usual_logit": _usual_logits(old, actions),
         **flatten(promptness, "tables.promptness"),
         **flatten(shapes.absent(actions), "tables.shapes"),
-        **flatten(_norms(old), "tables.norms"),
+        **flatten(_norms(old, channels), "tables.norms"),
         "segment_calibration": np.append(old["segment_calibration"], [0.0, 0.0]),
         "min_confidence": np.array(0.0),
     }
@@ -61,7 +62,7 @@ def _usual_logits(old: Mapping[str, Array], actions: int) -> Array:
     return logits
 
 
-def _norms(old: Mapping[str, Array]) -> Norms:
+def _norms(old: Mapping[str, Array], channels: Sequence[str]) -> Norms:
     parts = [np.flatnonzero(members) for members in old["norms.members"]]
     sensors, joints = len(parts), old["tables.recipe.pose.joints"].ravel()
     if len(joints):
@@ -71,16 +72,20 @@ def _norms(old: Mapping[str, Array]) -> Norms:
     tracked = np.arange(len(parts)) >= sensors
     alive = tracked | (sizes[2] > 0)
     several = np.array([len(columns) > 1 for columns in parts])
+    # Format 1 took each joint of a hand for a sensor, and a hand may well leave the view.
+    firsts = [channels[columns[0]] for columns in parts]
+    worn = np.array([is_accelerometer(name) or is_gyroscope(name) for name in firsts])
     return Norms(
         columns=np.concatenate(parts),
         firsts=np.cumsum([0, *map(len, parts)]),
         tracked=tracked.astype(np.int64),
-        presence=alive.astype(float),
+        presence=(alive & (tracked | worn)).astype(float),
         longest_still=np.where(alive & several, _STILL_SECONDS, np.inf),
         sizes=sizes,
         lively=np.pad(old["norms.lively"], spare),
         least_share=np.pad(old["norms.least_share"], spare) * _CALMER,
         directions=old["norms.directions"],
+        vigours=np.full((len(old["norms.directions"]), len(parts)), np.nan),
     )
 
 

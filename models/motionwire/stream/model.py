@@ -80,7 +80,11 @@ class StreamModel(Recogniser, Displayed):
     @classmethod
     def from_artifact(cls, manifest: Manifest, arrays: Mapping[str, Array]) -> "StreamModel":
         if manifest.format_version == 1:
-            return cls(manifest, rebuild(Learned, migration.arrays_of_format_1(arrays)), arrays)
+            return cls(
+                manifest,
+                rebuild(Learned, migration.arrays_of_format_1(arrays, manifest.channels)),
+                arrays,
+            )
         return cls(manifest, rebuild(Learned, arrays))
 
     def save(self, path: str | Path) -> None:

@@ -24,9 +24,12 @@ MARGIN = 3.0  # times beyond anything in training
 CREDIT, TURNED_CREDIT = 4.0, 160.0
 DEBT, TURNED_DEBT, SCALE_DEBT = 6.0, 24.0, 40.0  # sound windows after which a fault is forgotten
 CONCENTRATION = 10.0  # of the kernel around each direction of gravity in training: about 18°
+VIGOUR_WIDTH = 0.6
 TURNED_NATS = 1.2  # by which negated axes must explain a window's gravity better, for a vote
 TURNS, AS_IT_IS = 8, cast(int, np.int64(0))  # a bit for each axis that is negated
 USUALLY_THERE = 0.75  # of the training frames; the absence of any other part is no fault
+NEVER_SEEN, RARE_POSE_VOTES = -5.5, 10.0  # a log density; the votes needed where it is higher
+CLEAR_VOTES = 4.0  # of one such window, for a sensor with no sound past
 LEAST_JOINTS = 0.5  # of a skeleton, for it to be followed
 
 HEALTH = np.dtype(
@@ -37,6 +40,7 @@ HEALTH = np.dtype(
         ("odd", "i8"),  # the fault that its windows last voted for
         ("votes", "f8"),  # above 0, that fault holds
         ("turned_votes", "f8", TURNS),
+        ("turned", "i8"),  # whether those have decided that it is
         ("size", "f8"),  # these three of the last window: its root mean square,
         ("steady", "f8"),  # the length of its mean,
         ("spread", "f8"),  # and what is left
@@ -57,7 +61,7 @@ class Norms(NamedTuple):
     firsts: Ints
     """(part + 1,) where each begins in `columns`."""
     tracked: Ints
-    """(part,) 1 for a skeleton or a hand, which may lose some of its joints."""
+    """(part,) 1 for a skeleton, which may lose some of its joints."""
     presence: Floats
     """(part,) the share of frames in which it had values."""
     longest_still: Floats
@@ -70,6 +74,8 @@ class Norms(NamedTuple):
     """(part,) of `lively`, in the windows where some sensor moved."""
     directions: Floats
     """(direction, channel) unit vectors of gravity, for the sensors that feel it; else zeros."""
+    vigours: Floats
+    """(direction, part) the `vigour` of the window that gave each. NaN where it is not known."""
 
 
 class Sensors(NamedTuple):
@@ -201,10 +207,7 @@ def _fault(
         return FROZEN
     if health.votes > 0:
         return int(health.odd)
-    for turn in range(1, TURNS):
-        if health.turned_votes[turn] > 0:
-            return TURNED
-    return SOUND
+    return TURNED if health.turned else SOUND
 
 
 @kernel_step
@@ -240,7 +243,7 @@ def _judge_window(norms: Norms, sensors: Sensors) -> None:
         if norms.sizes[2, part] > 0 and abs(health.size) < np.inf:
             _vote_on_size(norms, part, health, liveliest)
             if _feels_gravity(norms, part) and health.steady > 0.5 * norms.sizes[1, part]:
-                _vote_on_turns(norms, norms.columns[_of(norms, part)], health, window[1])
+                _vote_on_turns(norms, part, health, window[1])
     for channel in range(window.shape[1]):
         window[0, channel] = window[1, channel] = window[2, channel] = 0
     sensors.window_seconds[0] = 0
@@ -273,24 +276,38 @@ def _vote_on_size(norms: Norms, part: int, health: Health, liveliest: float) -> 
 
 
 @kernel_step
-def _vote_on_turns(norms: Norms, columns: Ints, health: Health, mean: Floats) -> None:
+def _vote_on_turns(norms: Norms, part: int, health: Health, mean: Floats) -> None:
     """Whether gravity would look more as in training with some of the axes negated."""
-    as_it_is = _log_density(norms, columns, mean, health.steady, AS_IT_IS)
+    as_it_is = _log_density(norms, part, health, mean, AS_IT_IS)
+    # An arm that is held up looks, for a while, like a sensor that is upside down.
+    needed = 0.0 if health.turned or as_it_is < NEVER_SEEN else RARE_POSE_VOTES
+    health.turned = False
     for turn in range(1, TURNS):
         gain = 0.0
         if as_it_is < -TURNED_NATS:  # no density is above 1
-            gain = _log_density(norms, columns, mean, health.steady, turn) - as_it_is
-        votes = health.turned_votes[turn] + max(-1.0, min(1.0, gain / TURNED_NATS - 1))
+            gain = _log_density(norms, part, health, mean, turn) - as_it_is
+        most = CLEAR_VOTES if as_it_is < NEVER_SEEN and health.turned_votes[turn] >= 0 else 1.0
+        votes = health.turned_votes[turn] + max(-1.0, min(most, 2 * (gain / TURNED_NATS - 1)))
         health.turned_votes[turn] = max(-TURNED_CREDIT, min(TURNED_DEBT, votes))
+        health.turned |= health.turned_votes[turn] > needed
 
 
 @kernel_step
-def _log_density(norms: Norms, columns: Ints, mean: Floats, length: float, turn: int) -> float:
-    total = 0.0
-    for direction in norms.directions:
-        cosine = 0.0
+def _log_density(norms: Norms, part: int, health: Health, mean: Floats, turn: int) -> float:
+    """How usual a window's gravity and vigour are together. An arm that is up and still may be new
+    where one that is up and waving is not."""
+    columns, now, total = norms.columns[_of(norms, part)], vigour(health.spread, health.steady), 0.0
+    for example in range(len(norms.directions)):
+        cosine, apart = 0.0, (now - norms.vigours[example, part]) / VIGOUR_WIDTH
         for axis in range(3):
             sign = -1 if turn >> axis & 1 else 1
-            cosine += sign * mean[columns[axis]] * direction[columns[axis]] / length
-        total += math.exp(CONCENTRATION * (cosine - 1))
+            cosine += sign * mean[columns[axis]] * norms.directions[example, columns[axis]]
+        unlike = 0.0 if math.isnan(apart) else apart**2 / 2
+        total += math.exp(CONCENTRATION * (cosine / health.steady - 1) - unlike)
     return math.log(total / len(norms.directions) + 1e-3)
+
+
+@lean_kernel
+def vigour(spread: float, gravity: float) -> float:
+    """On a logarithmic scale, on which all tremor is the same."""
+    return math.log(spread / gravity + 0.03)

@@ -23,7 +23,7 @@ MAX_TIME = 1e11  # seconds; beyond it a float64 cannot tell one frame from the n
 PAUSE_STEPS = 2.0  # a shorter pause between two actions is only the uncertainty of their boundary
 SLIVER, SLIVER_SECONDS = 0.15, 0.4  # of an action's usual length, and at most: too short to be one
 MOSTLY_DONE = 0.6  # of the usual length: a shorter repetition that lacks a stage does not count
-TELLING_STEPS = 3  # a clock's first steps, which give away its unit; fewer may be pauses
+TELLING_STEPS = 5  # a clock's first steps, which give away its unit; fewer may be pauses
 LOW_RATE = 0.4  # of the training rate
 
 
@@ -209,8 +209,6 @@ class Session:
         steps = [
             (time - before) / (frame - first) for (first, before), (frame, time) in pairwise(stamps)
         ]
-        if not all(step > longest_pause(rate) for step in steps):
-            return None
         if len(steps) < TELLING_STEPS:
             return stamps
         if unit := small_unit(usual := float(np.median(steps)), rate):
@@ -270,11 +268,14 @@ class Session:
             if end == self.open_from and self._open_from_time is None:  # found again
                 self._open_from_time = float(end_time)
             return None
-        if end_time - start_time < (self._shortest if whole else self._shortest_part)[action]:
+        seconds = max(end_time - start_time, (end - start) / self._engine.source.rate)
+        if seconds < (self._shortest if whole else self._shortest_part)[action]:
             return None
         confidence = self._model.segment_confidence(support, *likeness.tolist())
         if confidence < self._min_confidence:
             return None
+        if touches and self._open_from_time is not None:  # but not across a dropout
+            touches = start_time - self._open_from_time < self._engine.source.dropout
         if start < self.open_from + (self._shortest_pause if touches else 0):
             moved = start_time + (self.open_from - start) / (end - start) * (end_time - start_time)
             start = self.open_from

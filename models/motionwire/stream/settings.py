@@ -22,7 +22,7 @@ class Settings:
     rate: float | None = None
     """What the model runs at. By default the recordings' median rate, up to 100 Hz."""
     max_delay_seconds: float = 2.9
-    """A segment is given at most this long after its end."""
+    """A segment is given at most this long after its end, unless a dropout holds it up."""
     seed: int = 0
     background: tuple[str, ...] = ()
     """Labels that mean that nothing is happening, such as `idle`."""

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from motionwire.signals import hands
+from motionwire.signals import hands, pose
 from motionwire.signals.body import describe
 from motionwire.signals.fingers import FINGERS
 from motionwire.signals.skeletons import LAYOUTS
@@ -51,3 +51,10 @@ def test_two_hands_are_two_and_a_bodys_thumbs_are_none():
         == 2
     )
     assert describe(LAYOUTS["mediapipe_world"].channels).hands == ()
+
+
+def test_a_hand_may_be_centred_on_its_wrist_but_is_lost_with_every_joint_at_the_origin():
+    centred = POINTS[0] - POINTS[0, LAYOUTS["leap"].joints.index("wrist")]
+    frames = np.stack([centred, 0 * centred]).reshape(2, -1)
+    pose.blank_lost_joints(MOTION.channels, frames)
+    assert np.isnan(frames).mean(axis=1).tolist() == [0, 1]

@@ -46,7 +46,7 @@ def test_frames_that_share_a_time_are_as_frames_with_none(imu_model, together):
         (NUMBERS - 1.05 * (NUMBERS % 40 == 39)) / 50,
         (NUMBERS + (NUMBERS % 40 == 20) - (NUMBERS % 40 == 21)) / 50,
         (NUMBERS - (NUMBERS >= 10)) / 50,
-        (NUMBERS - 15 * (NUMBERS >= 30)) / 50,
+        (NUMBERS - 45 * (ROUTINE.intervals[0].start + 10 <= NUMBERS)) / 50,
     ],
     ids=["1 ms back", "swapped", "one repeated", "corrected"],
 )
@@ -72,6 +72,12 @@ def test_an_action_goes_on_through_a_dropout(imu_model, seconds):
 def test_a_segment_ends_at_the_last_value_however_many_empty_frames_follow(imu_model):
     frames = np.vstack([WALK.frames[:300], np.full((400, 6), np.nan)])
     assert spans(imu_model.session().push(frames).segments) == [("walk", 0, 300)]
+
+
+def test_milliseconds_are_refused_at_any_rate_and_with_an_uneven_start(imu_model):
+    for rate, times in (1000, np.arange(9.0)), (50, [0, 2, 40, 60, 80, 100, 120, 140, 160]):
+        with pytest.raises(DataError, match="milliseconds"):
+            imu_model.session(rate=rate).push(WALK.frames[:9], times)
 
 
 @pytest.mark.parametrize("size", [1, 3, 100])

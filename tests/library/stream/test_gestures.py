@@ -36,3 +36,21 @@ def test_a_gesture_is_given_when_the_hand_then_leaves_the_view(model):
     session.push(NEW_PERSON.frames[: first.end + 5])
     update = session.push(np.full((30, len(NEW_PERSON.channels)), np.nan))
     assert (update.label, [segment.label for segment in update.segments]) == (None, ["pinch"])
+
+
+@pytest.mark.parametrize("empty", [True, False], ids=["empty frames", "no frames"])
+def test_a_pose_that_comes_into_view_starts_when_it_does(model, empty):
+    fist = next(interval for interval in NEW_PERSON.intervals if interval.label == "fist")
+    numbers = np.arange(len(NEW_PERSON))
+    away = (numbers >= fist.start - 30) & (numbers < fist.start + 8)
+    frames, kept = np.where(away[:, None], np.nan, NEW_PERSON.frames), ~away | empty
+    seen = replace(NEW_PERSON, frames=frames[kept], times=numbers[kept] / 30, intervals=())
+    found = next(segment for segment in model.segment(seen) if segment.label == "fist")
+    assert found.start_time == pytest.approx((fist.start + 8) / 30, abs=0.1)
+    assert numbers[kept][found.start] == pytest.approx(fist.start + 8, abs=3)
+
+
+def test_a_hand_that_lacks_a_channel_gets_a_notice_and_no_label(model):
+    lost = np.array(NEW_PERSON.channels) == "index_tip_x"
+    trace = model.trace(replace(NEW_PERSON, frames=np.where(lost, np.nan, NEW_PERSON.frames)))
+    assert trace.segments == [] and "values are missing" in trace.notices[0]

@@ -39,6 +39,13 @@ def test_sound_sensors_get_no_notice(imu_model, skeleton_model):
             assert heard(model, simulate.perform(sensor, script, person).frames)[1] == []
 
 
+def test_a_stream_may_begin_with_the_arm_up(imu_model):
+    waving = simulate.perform("imu", [("wave", 5), (None, 2)], 11).cut(25, 350)
+    trace = imu_model.trace(waving)
+    assert [s.label for s in trace.segments] == ["wave"]
+    assert trace.confidence[5:].all() and not trace.notices
+
+
 @pytest.mark.parametrize(
     ("frames", "cause"),
     [
@@ -53,10 +60,9 @@ def test_sound_sensors_get_no_notice(imu_model, skeleton_model):
             "gravity seems to have been removed",
         ),
         (IMU.frames * np.where(ACC, -1, 1), "acc_x, acc_y, acc_z: gravity points another way.*-1"),
-        (IMU.frames * UPSIDE_DOWN, "may be upside down"),
         (IMU.frames / np.where(ACC, 9.81, 1), "acc_x, acc_y, acc_z.*1/9.807"),
     ],
-    ids=["dead", "frozen", "lost", "weightless", "negated", "upside down", "in g"],
+    ids=["dead", "frozen", "lost", "weightless", "negated", "in g"],
 )
 def test_a_broken_sensor_gives_no_segment_and_one_notice(imu_model, frames, cause):
     labels, (notice,) = heard(imu_model, frames)
@@ -65,8 +71,9 @@ def test_a_broken_sensor_gives_no_segment_and_one_notice(imu_model, frames, caus
     assert imu_model.session().push(frames).label is None
 
 
-def test_a_sensor_on_the_other_wrist_gives_no_wrong_label_and_a_notice(imu_model):
-    right, (notice,) = judged(imu_model, IMU.frames * OTHER_WRIST)
+@pytest.mark.parametrize("signs", [UPSIDE_DOWN, OTHER_WRIST], ids=["upside down", "other wrist"])
+def test_a_turned_sensor_gives_no_wrong_label_and_a_notice(imu_model, signs):
+    right, (notice,) = judged(imu_model, IMU.frames * signs)
     assert all(right) and "on the other side" in notice
 
 
@@ -97,7 +104,7 @@ def test_an_action_ends_where_its_sensor_froze_and_the_next_is_found_after_it_th
 
 def test_a_fault_and_its_one_notice_outlive_a_resume(imu_model):
     session, notices = imu_model.session(), []
-    for frames in np.array_split(IMU.frames * UPSIDE_DOWN, 57):
+    for frames in np.array_split(IMU.frames * np.where(ACC, -1, 1), 57):
         session = imu_model.resume(session.to_bytes())
         notices += session.push(frames).notices
     assert (session.segment_count, len(notices)) == (0, 1)

@@ -14,7 +14,7 @@ from motionwire.signals.channels import ChannelMap, Schema, common_schema, match
 from motionwire.signals.pose import blank_lost_joints
 from motionwire.signals.recording import Recording
 from motionwire.signals.resampling import at_times, fill_gaps, resample
-from motionwire.signals.timing import longest_pause
+from motionwire.signals.timing import long_step
 
 EVENT_TABLE = "events"
 """`Recording.format` of a table of events, which has a 0/1 channel for each event in it."""
@@ -207,7 +207,7 @@ def _clock(clip: Recording) -> Floats | None:
         return None
     period = 1 / clip.rate
     gaps = np.diff(clip.times)
-    gaps = np.where(gaps >= 0, np.minimum(gaps, longest_pause(clip.rate)), period)
+    gaps = np.where(gaps >= 0, np.minimum(gaps, long_step(clip.rate)), period)
     clock = np.concatenate([[0.0], np.cumsum(gaps)])
     even = np.abs(clock - period * np.arange(len(clock))).max() < period / 2
     return None if even or not clock[-1] else clock

@@ -38,7 +38,7 @@ class _SensorPieces:
         times = piece.frame_times + self.shift
         if piece.times is None:  # each piece is counted from zero
             times = times + self._count / piece.rate
-        if np.diff(times, prepend=self.reached).min() < -timing.GAP_SECONDS:
+        if np.diff(times, prepend=self.reached).min() < -timing.STEP_BACK_SECONDS:
             raise DataError(
                 f"{piece.name}: the clock steps back, so it cannot be aligned with other sensors"
             )

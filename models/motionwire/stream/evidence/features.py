@@ -75,8 +75,11 @@ class Memory(NamedTuple):
     """(hand,)"""
 
 
-def learn(pose: Pose, samples: list[Floats]) -> Recipe:
-    """Scale the features to some (time, channel) stretches of training frames."""
+def learn(pose: Pose, samples: list[Floats], memory: float = 1.0) -> Recipe:
+    """Scale the features to some (time, channel) stretches of training frames.
+
+    The slowest averages are `memory` times as long as usual, and the quickest as usual.
+    """
     signals = np.ma.masked_invalid(np.vstack([normalised(pose, frames) for frames in samples]))
     centre, variance = signals.mean(axis=0).filled(0.0), signals.var(axis=0).filled(0.0)
     count, (joints, axes) = len(centre), pose.joints.shape
@@ -98,7 +101,8 @@ def learn(pose: Pose, samples: list[Floats]) -> Recipe:
     pairs = [pair for group in groups for pair in combinations(group, 2)]
 
     def gains(seconds: tuple[float, ...]) -> Floats:
-        return np.array([1 - math.exp(-1 / (pose.rate * span)) for span in seconds], F32)
+        spans = np.array(seconds) * memory ** np.linspace(0, 1, len(seconds)) ** 2
+        return np.asarray(-np.expm1(-1 / (pose.rate * spans)), F32)
 
     return Recipe(
         pose=pose,

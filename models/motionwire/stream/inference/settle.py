@@ -174,6 +174,25 @@ def finish(
 
 
 @kernel_step
+def postpone(state: Settling, after: float, frame: float, time: float) -> None:
+    """After a dropout: whatever began later than the frame number `after` begins at this frame."""
+    for mark in state.recent.marks:
+        if mark[0] > after:
+            mark[0], mark[1] = frame, time
+    _postpone(state.paths.open, after, frame, time)
+    _postpone(state.held, after, frame, time)
+    for spans in state.paths.closed:
+        _postpone(spans, after, frame, time)
+
+
+@kernel_step
+def _postpone(spans: Array, after: float, frame: float, time: float) -> None:
+    for span in spans:
+        if span.frame > after:
+            span.frame, span.time = frame, time
+
+
+@kernel_step
 def pace_of(paces: Floats, posterior: Floats) -> float:
     """The pace of whichever action this step may be. All modes take it, which favours none."""
     total = weighted = 1e-30

@@ -11,7 +11,7 @@ from motionwire.stream.evidence import features
 from motionwire.stream.evidence.mixing import PHASES, Mixer
 from motionwire.stream.inference.readout import Readout
 from motionwire.stream.learning import exemplars, norms, phases, tempo
-from motionwire.stream.learning.confidence import MIN_CONFIDENCE, SEGMENT_CALIBRATION
+from motionwire.stream.learning.confidence import MIN_CONFIDENCE, segment_calibration
 from motionwire.stream.learning.corpus import Corpus
 from motionwire.stream.learning.network import symmetries
 from motionwire.stream.learning.network import training as network
@@ -47,10 +47,9 @@ def learn(corpus: Corpus, settings: Settings, progress: Progress, effort: float 
     if settings.repeats:
         variety += VARIETY_OF_PHASES
     augmenter = Augmenter(channels, pose, sample, variety, worn_any=worn_any)
-    pieces = _some(stretches)
     if augmenter.hands and augmenter.mirror:  # the other hand may never have been in view
-        pieces += [augmenter.mirror.apply(piece) for piece in pieces]
-    recipe = features.learn(pose, pieces)
+        stretches += [augmenter.mirror.apply(frames) for frames in stretches]
+    recipe = features.learn(pose, _some(stretches), tempo.memory(corpus))
     dynamics = slds.learn(
         corpus, recipe, stride, augmenter, settings, rng, part_of(progress, 0, 0.2)
     )
@@ -104,7 +103,9 @@ def learn(corpus: Corpus, settings: Settings, progress: Progress, effort: float 
         norms=norms.learn(channels, pose, stretches, worn_any=worn_any),
     )
     verified = settings.has_network and not settings.repeats
-    return Learned(tables, np.array(SEGMENT_CALIBRATION), MIN_CONFIDENCE if verified else 0.0)
+    return Learned(
+        tables, segment_calibration(corpus, settings), MIN_CONFIDENCE if verified else 0.0
+    )
 
 
 def _some(stretches: list[Floats]) -> list[Floats]:

@@ -9,9 +9,10 @@ from scipy.special import expit, logit
 from motionwire.arrays import Floats
 from motionwire.scoring.calibration import platt
 from motionwire.stream.inference import readout
-from motionwire.stream.learning.corpus import IGNORED, Take
+from motionwire.stream.learning.corpus import IGNORED, Corpus, Take
 from motionwire.stream.learning.holding_out import count_segments
 from motionwire.stream.model import Trace
+from motionwire.stream.settings import Settings
 
 SEGMENT_CALIBRATION = (1.05, 0.6, 2.0, 1.7)
 """See `Learned.segment_calibration`. Held-out takes have too little unknown motion to fit it, so it
@@ -19,7 +20,7 @@ was fitted once, over hand, Kinect and IMU sets with and without a third of thei
 MIN_CONFIDENCE = 0.5
 MOST_LOST = 5.0
 """The percentage of right segments, on held-out takes, that may fall under `MIN_CONFIDENCE`."""
-MOST_LENIENCY = 1.0  # nats
+MOST_LENIENCY, WITHOUT_OTHER_MOTION = 1.0, 0.4  # nats
 LIVE_PRIOR = (0.0, 0.2, 0.2)
 """The bias, and the weights of the filter's and the network's log-odds."""
 MAX_FRAMES = 20_000
@@ -61,9 +62,12 @@ def leniency(trials: list[Trial], classes: tuple[str, ...]) -> float:
     return float(np.clip(lacking, 0, MOST_LENIENCY))
 
 
-def segment_calibration(leniency: float) -> Floats:
-    bias, *weights = SEGMENT_CALIBRATION
-    return np.array([bias + leniency, *weights])
+def segment_calibration(corpus: Corpus, settings: Settings) -> Floats:
+    """A network that has seen no other motion names more of it, so its segments need more proof."""
+    calibration = np.array(SEGMENT_CALIBRATION)
+    if settings.unlabelled == "background" and not corpus.has_other_motion:
+        calibration[0] -= WITHOUT_OTHER_MOTION
+    return calibration
 
 
 def given(trials: list[Trial], leniency: float, min_confidence: float) -> list[Trial]:

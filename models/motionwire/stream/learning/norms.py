@@ -5,12 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from motionwire.arrays import Floats, Ints
-from motionwire.signals.body import describe, is_accelerometer
+from motionwire.signals.body import is_accelerometer
+from motionwire.signals.hands import NO_COLUMN
 from motionwire.signals.pose import Pose
-from motionwire.stream.sensor_checks import WINDOW_SECONDS, Norms
+from motionwire.stream.sensor_checks import WINDOW_SECONDS, Norms, vigour
 
 DIRECTIONS = 96
 LEAST_STILL_SECONDS = 0.5
+USUALLY_STILL = 0.8  # of its frames
 STILL_MARGIN = 3.0  # times the longest in training
 
 
@@ -19,10 +21,10 @@ def learn(channels: Sequence[str], pose: Pose, stretches: list[Floats], *, worn_
     seen = np.any([np.isfinite(frames).any(axis=0) for frames in stretches], axis=0)
     triads = [triad for triad in pose.triads if seen[triad].all()]
     sensors = [*triads, *np.setdiff1d(pose.plain, triads)[:, None]]
-    hands = [np.ravel(list(hand.joints.values())) for hand in describe(channels).hands]
+    body = [pose.joints.ravel()] if len(pose.joints) else []
     # A wrist that the skeleton shares stays when its hand is lost.
-    skeletons = [pose.joints.ravel(), *(np.setdiff1d(hand, pose.joints) for hand in hands)]
-    parts = [*sensors, *filter(len, skeletons)]
+    hands = [np.setdiff1d(hand, [NO_COLUMN, *pose.joints.ravel()]) for hand in pose.hands]
+    parts = [*sensors, *(hand[seen[hand]] if seen[hand].any() else hand for hand in hands), *body]
     members = np.zeros((len(channels), len(parts)))
     for part, columns in enumerate(sensors):
         members[columns, part] = 1
@@ -33,6 +35,7 @@ def learn(channels: Sequence[str], pose: Pose, stretches: list[Floats], *, worn_
     shares = spread / lively
     moving = shares[shares.max(axis=1) >= min(0.5, shares.max())]
     directions = np.zeros((DIRECTIONS, len(channels)))
+    vigours = np.full((DIRECTIONS, len(parts)), np.nan)
     for part, columns in enumerate(triads):
         pulled = np.flatnonzero(steady[:, part] > 0.7 * size[:, part])
         if is_accelerometer(channels[columns[0]]) and _is_gravity(steady[:, part], len(pulled)):
@@ -42,19 +45,21 @@ def learn(channels: Sequence[str], pose: Pose, stretches: list[Floats], *, worn_
                 negated = np.arange(DIRECTIONS)[:, None] >> np.arange(3) & 1
                 alike = directions[::8, columns].repeat(8, axis=0)
                 directions[:, columns] = np.where(negated, -alike, alike)
+            else:
+                vigours[:, part] = list(map(vigour, spread[chosen, part], steady[chosen, part]))
     present = [np.concatenate([np.isfinite(s[:, c]).any(axis=1) for s in stretches]) for c in parts]
-    still = np.array([max(_longest_still(s[:, c]) for s in stretches) for c in parts]) / pose.rate
-    still[still >= (max(map(len, stretches)) - 1) / pose.rate] = np.inf  # it never changes
+    still = np.array([_longest_still([s[:, c] for s in stretches]) for c in parts]) / pose.rate
     return Norms(
         columns=np.concatenate(parts),
         firsts=np.cumsum([0, *map(len, parts)]),
-        tracked=(np.arange(len(parts)) >= len(sensors)).astype(np.int64),
+        tracked=(np.arange(len(parts)) >= len(parts) - len(body)).astype(np.int64),
         presence=np.array([frames.mean() for frames in present]),
         longest_still=np.maximum(STILL_MARGIN * still, LEAST_STILL_SECONDS),
         sizes=np.percentile(size, [0, 50, 100], axis=0),
         lively=lively,
         least_share=np.percentile(moving, 1, axis=0),
         directions=directions,
+        vigours=vigours,
     )
 
 
@@ -76,7 +81,10 @@ def _windows(stretches: list[Floats], length: int) -> tuple[Floats, Floats]:
     return np.vstack(means), np.vstack(squares)
 
 
-def _longest_still(frames: Floats) -> float:
-    """The most frames in a row that repeat the one before."""
-    same = (frames[1:] == frames[:-1]).all(axis=1)
-    return float(np.diff(np.flatnonzero(np.concatenate([[True], ~same, [True]]))).max() - 1)
+def _longest_still(stretches: list[Floats]) -> float:
+    """The most frames in a row that repeat the one before. Endless for a part that mostly repeats
+    itself, as a switch does."""
+    same = np.concatenate([np.append(False, (s[1:] == s[:-1]).all(axis=1)) for s in stretches])
+    if same.mean() > USUALLY_STILL:
+        return np.inf
+    return float(np.diff(np.flatnonzero(np.append(~same, True))).max() - 1)

@@ -13,6 +13,7 @@ from motionwire.stream.settings import Settings
 LENGTH_SECONDS = (2.4, 4.0)  # of the median action
 HINDSIGHT_SECONDS = (0.25, 0.7)
 PATIENCE_SECONDS = (0.35, 1.1)
+ACTIVITY_SECONDS = (4.5, 6.0)  # of the median action: where a longer past begins to help
 AGREEMENT, SURE_AGREEMENT = 0.45, 0.95
 # Independent observations a second, for actions of one second. Chosen by cross-validation.
 LIVE_MIX, SETTLE_MIX = Mix(network=18.0, kalman=4.0), Mix(network=13.0, kalman=1.5)
@@ -51,6 +52,11 @@ def promptness(corpus: Corpus, settings: Settings) -> Promptness:
     )
 
 
+def memory(corpus: Corpus) -> float:
+    """How many times as long as usual the features' slowest averages are."""
+    return float(np.interp(_median_seconds(corpus), ACTIVITY_SECONDS, (1.0, 2.0)))
+
+
 def rarity(corpus: Corpus) -> Floats:
     """(action,) how much the network underrates an action of under a second, for its few frames."""
     times: Floats = 1 / corpus.typical_seconds().clip(PACED_SECONDS[0], 1.0)
@@ -68,5 +74,8 @@ def _paces(corpus: Corpus) -> tuple[Floats, float]:
 def _for_length(corpus: Corpus, settings: Settings, pair: tuple[float, float]) -> float:
     if settings.repeats:  # a count may come late, but must be right
         return pair[1]
-    median = np.median(corpus.typical_seconds()[BACKGROUND + 1 :])
-    return float(np.interp(median, LENGTH_SECONDS, pair))
+    return float(np.interp(_median_seconds(corpus), LENGTH_SECONDS, pair))
+
+
+def _median_seconds(corpus: Corpus) -> float:
+    return float(np.median(corpus.typical_seconds()[BACKGROUND + 1 :]))

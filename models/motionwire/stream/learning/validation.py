@@ -34,14 +34,15 @@ class Choice:
     live_mix: Mix
     settle_mix: Mix
     live_calibration: Floats
-    segment_calibration: Floats
+    leniency: float
     validation: Validation
 
     def applied_to(self, learned: Learned) -> Learned:
         tables = with_mixes(learned, self.live_mix, self.settle_mix).tables
         readout = tables.readout._replace(calibration=self.live_calibration)
+        calibration = learned.segment_calibration + np.array([self.leniency, 0, 0, 0])
         return learned._replace(
-            tables=tables._replace(readout=readout), segment_calibration=self.segment_calibration
+            tables=tables._replace(readout=readout), segment_calibration=calibration
         )
 
 
@@ -102,7 +103,7 @@ def choose(
         mixes[for_live][0],
         mixes[for_settling][1],
         confidence.calibrate_live(trials[for_live]),
-        confidence.segment_calibration(leniency[for_settling]),
+        leniency[for_settling],
         validation,
     )
 

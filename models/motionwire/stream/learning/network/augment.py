@@ -120,7 +120,7 @@ class Augmenter:
                 0
             ]
             for hand in self.hands:
-                radius = np.nan_to_num(np.sqrt(stop[hand].var(axis=0).sum()))
+                radius = np.sqrt(_centre((stop[hand] - _centre(stop[hand])) ** 2).sum())
                 stop[hand] += rng.normal(0, radius * rng.random(), hand.shape[1])
             stops.append(stop)
         lengths = (rng.uniform(*MOVE_SECONDS, len(poses)) * rate).astype(int) + 1
@@ -167,7 +167,7 @@ def _worn_devices(channels: Sequence[str], plain: Ints) -> list[tuple[Ints, Ints
 
 def _vary_hand(points: Floats, strength: float, rng: np.random.Generator) -> Floats:
     """(time, joint, axis) `points` with a longer or shorter path, held and built otherwise."""
-    axes, path = points.shape[2], points.mean(axis=1, keepdims=True)
+    axes, path = points.shape[2], _centre(points.swapaxes(0, 1))[:, None]
     shape = points - path
     size = np.sqrt(_centre(shape**2).sum(axis=1).mean())
     shape += rng.normal(0, FINGER_OFFSET * strength * size, shape.shape[1:])
