@@ -4,11 +4,12 @@ A format 1 model recognises as it did: it keeps its timing, and compares no shap
 sensor checks and the tolerance of ordinary clocks.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
 from motionwire.arrays import Array
+from motionwire.artifacts.manifest import Manifest
 from motionwire.artifacts.tuple_trees import flatten
 from motionwire.signals import hands
 from motionwire.signals.body import is_accelerometer, is_gyroscope
@@ -25,7 +26,7 @@ _LARGER, _CALMER = 2.0, 0.25
 _STILL_SECONDS = 1.0
 
 
-def arrays_of_format_1(old: Mapping[str, Array], channels: Sequence[str]) -> dict[str, Array]:
+def arrays_of_format_1(old: Mapping[str, Array], manifest: Manifest) -> dict[str, Array]:
     actions, heads = len(old["tables.chain.switches"]), len(old["tables.judge.lags"])
     promptness = Promptness(
         sure_agreement=np.inf,
@@ -43,7 +44,7 @@ def arrays_of_format_1(old: Mapping[str, Array], channels: Sequence[str]) -> dic
         "tables.chain.hazard.usual_logit": _usual_logits(old, actions),
         **flatten(promptness, "tables.promptness"),
         **flatten(shapes.absent(actions), "tables.shapes"),
-        **flatten(_norms(old, channels), "tables.norms"),
+        **flatten(_norms(old, manifest), "tables.norms"),
         "segment_calibration": np.append(old["segment_calibration"], [0.0, 0.0]),
         "min_confidence": np.array(0.0),
     }
@@ -62,7 +63,7 @@ def _usual_logits(old: Mapping[str, Array], actions: int) -> Array:
     return logits
 
 
-def _norms(old: Mapping[str, Array], channels: Sequence[str]) -> Norms:
+def _norms(old: Mapping[str, Array], manifest: Manifest) -> Norms:
     parts = [np.flatnonzero(members) for members in old["norms.members"]]
     sensors, joints = len(parts), old["tables.recipe.pose.joints"].ravel()
     if len(joints):
@@ -73,7 +74,7 @@ def _norms(old: Mapping[str, Array], channels: Sequence[str]) -> Norms:
     alive = tracked | (sizes[2] > 0)
     several = np.array([len(columns) > 1 for columns in parts])
     # Format 1 took each joint of a hand for a sensor, and a hand may well leave the view.
-    firsts = [channels[columns[0]] for columns in parts]
+    firsts = [manifest.channels[columns[0]] for columns in parts]
     worn = np.array([is_accelerometer(name) or is_gyroscope(name) for name in firsts])
     return Norms(
         columns=np.concatenate(parts),
@@ -86,6 +87,7 @@ def _norms(old: Mapping[str, Array], channels: Sequence[str]) -> Norms:
         least_share=np.pad(old["norms.least_share"], spare) * _CALMER,
         directions=old["norms.directions"],
         vigours=np.full((len(old["norms.directions"]), len(parts)), np.nan),
+        any_way_round=manifest.settings["repeats"],
     )
 
 

@@ -82,7 +82,7 @@ class StreamModel(Recogniser, Displayed):
         if manifest.format_version == 1:
             return cls(
                 manifest,
-                rebuild(Learned, migration.arrays_of_format_1(arrays, manifest.channels)),
+                rebuild(Learned, migration.arrays_of_format_1(arrays, manifest)),
                 arrays,
             )
         return cls(manifest, rebuild(Learned, arrays))

@@ -76,6 +76,8 @@ class Norms(NamedTuple):
     """(direction, channel) unit vectors of gravity, for the sensors that feel it; else zeros."""
     vigours: Floats
     """(direction, part) the `vigour` of the window that gave each. NaN where it is not known."""
+    any_way_round: bool
+    """Whether the model takes a turned sensor, which is then no fault."""
 
 
 class Sensors(NamedTuple):
@@ -242,7 +244,8 @@ def _judge_window(norms: Norms, sensors: Sensors) -> None:
         health = sensors.health[part]
         if norms.sizes[2, part] > 0 and abs(health.size) < np.inf:
             _vote_on_size(norms, part, health, liveliest)
-            if _feels_gravity(norms, part) and health.steady > 0.5 * norms.sizes[1, part]:
+            pulled = _feels_gravity(norms, part) and health.steady > 0.5 * norms.sizes[1, part]
+            if pulled and not norms.any_way_round:
                 _vote_on_turns(norms, part, health, window[1])
     for channel in range(window.shape[1]):
         window[0, channel] = window[1, channel] = window[2, channel] = 0

@@ -42,6 +42,7 @@ def learn(corpus: Corpus, settings: Settings, progress: Progress, effort: float 
     sample = corpus.sample()
     pose = poses.learn(channels, sample, corpus.rate)
     worn_any = settings.worn == "any"
+    any_way_round = worn_any or settings.repeats  # a turned sensor still shows repetitions
     # The fewer people there are, the more of the variety between people must be made up.
     variety = VARIETY + VARIETY_OF_ONE / corpus.people
     if settings.repeats:
@@ -56,8 +57,7 @@ def learn(corpus: Corpus, settings: Settings, progress: Progress, effort: float 
     exemplary = shapes.absent(corpus.actions)
     if settings.has_network:
         mirroring = symmetries.mirroring(corpus, recipe, stride, augmenter)
-        # A shape depends on how the sensor is worn, and a set is counted and not verified.
-        if not (worn_any or settings.repeats):
+        if not any_way_round:  # a shape depends on how the sensor is worn
             delay = settings.max_delay_seconds
             exemplary = exemplars.learn(corpus, recipe, stride, mirroring, delay, rng)
         rest = part_of(progress, 0.2, 1)
@@ -100,7 +100,7 @@ def learn(corpus: Corpus, settings: Settings, progress: Progress, effort: float 
         slots=slots,
         promptness=tempo.promptness(corpus, settings),
         shapes=exemplary,
-        norms=norms.learn(channels, pose, stretches, worn_any=worn_any),
+        norms=norms.learn(channels, pose, stretches, any_way_round=any_way_round),
     )
     verified = settings.has_network and not settings.repeats
     return Learned(

@@ -63,9 +63,14 @@ def leniency(trials: list[Trial], classes: tuple[str, ...]) -> float:
 
 
 def segment_calibration(corpus: Corpus, settings: Settings) -> Floats:
-    """A network that has seen no other motion names more of it, so its segments need more proof."""
+    """A network that has seen no other motion names more of it, so its segments need more proof.
+
+    One person's examples already ask more than others can show.
+    """
     calibration = np.array(SEGMENT_CALIBRATION)
-    if settings.unlabelled == "background" and not corpus.has_other_motion:
+    if settings.unlabelled == "background" and not (
+        corpus.has_other_motion or corpus.is_one_persons
+    ):
         calibration[0] -= WITHOUT_OTHER_MOTION
     return calibration
 

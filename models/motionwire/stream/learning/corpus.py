@@ -76,6 +76,12 @@ class Corpus:
         return len({take.subject or take.recording % 2 for take in self.takes})
 
     @property
+    def is_one_persons(self) -> bool:
+        """Whether every take is known to be of the same person."""
+        subjects = {take.subject for take in self.takes}
+        return len(subjects) == 1 and None not in subjects
+
+    @property
     def has_other_motion(self) -> bool:
         """Whether there is more background than the idle ends of takes."""
         stretches = self.durations()[BACKGROUND]

@@ -60,7 +60,7 @@ def learn(
         shapes.outline(path, 0, len(path) - 1, axes.shape[1], shape)
     actions = np.array([example.action for example in chosen])
     usual, weights = _usual(_distances(chosen, outlines, corpus.actions), actions, corpus.actions)
-    if len(subjects := {take.subject for take in corpus.takes}) == 1 and None not in subjects:
+    if corpus.is_one_persons:
         usual += TOWARDS_STRANGERS * np.maximum(STRANGERS - usual, 0)
     return Shapes(
         axes, outlines, actions, usual, weights, interval, math.ceil(kept_steps / interval)

@@ -16,8 +16,9 @@ USUALLY_STILL = 0.8  # of its frames
 STILL_MARGIN = 3.0  # times the longest in training
 
 
-def learn(channels: Sequence[str], pose: Pose, stretches: list[Floats], *, worn_any: bool) -> Norms:
-    """With `worn_any`, gravity may point either way along each axis."""
+def learn(
+    channels: Sequence[str], pose: Pose, stretches: list[Floats], *, any_way_round: bool
+) -> Norms:
     seen = np.any([np.isfinite(frames).any(axis=0) for frames in stretches], axis=0)
     triads = [triad for triad in pose.triads if seen[triad].all()]
     sensors = [*triads, *np.setdiff1d(pose.plain, triads)[:, None]]
@@ -41,12 +42,7 @@ def learn(channels: Sequence[str], pose: Pose, stretches: list[Floats], *, worn_
         if is_accelerometer(channels[columns[0]]) and _is_gravity(steady[:, part], len(pulled)):
             chosen = pulled[np.linspace(0, len(pulled) - 1, DIRECTIONS).astype(int)]
             directions[:, columns] = means[chosen][:, columns] / steady[chosen, part, None]
-            if worn_any:
-                negated = np.arange(DIRECTIONS)[:, None] >> np.arange(3) & 1
-                alike = directions[::8, columns].repeat(8, axis=0)
-                directions[:, columns] = np.where(negated, -alike, alike)
-            else:
-                vigours[:, part] = list(map(vigour, spread[chosen, part], steady[chosen, part]))
+            vigours[:, part] = list(map(vigour, spread[chosen, part], steady[chosen, part]))
     present = [np.concatenate([np.isfinite(s[:, c]).any(axis=1) for s in stretches]) for c in parts]
     still = np.array([_longest_still([s[:, c] for s in stretches]) for c in parts]) / pose.rate
     return Norms(
@@ -60,6 +56,7 @@ def learn(channels: Sequence[str], pose: Pose, stretches: list[Floats], *, worn_
         least_share=np.percentile(moving, 1, axis=0),
         directions=directions,
         vigours=vigours,
+        any_way_round=any_way_round,
     )
 
 

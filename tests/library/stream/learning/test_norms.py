@@ -10,7 +10,7 @@ def test_a_switch_may_rest_for_ever_and_a_sensor_may_not(imu_recordings):
     take = imu_recordings[0]
     frames = np.column_stack([take.frames, np.arange(len(take)) % 100 > 5]).astype("f4")
     channels = [*take.channels, "button"]
-    found = norms.learn(channels, pose.learn(channels, frames, 50.0), [frames], worn_any=False)
+    found = norms.learn(channels, pose.learn(channels, frames, 50.0), [frames], any_way_round=False)
     assert found.longest_still.tolist() == [0.5, 0.5, np.inf]
 
 
