@@ -18,7 +18,7 @@ AGREEMENT, SURE_AGREEMENT = 0.45, 0.95
 # Independent observations a second, for actions of one second. Chosen by cross-validation.
 LIVE_MIX, SETTLE_MIX = Mix(network=18.0, kalman=4.0), Mix(network=13.0, kalman=1.5)
 PAPER_LIVE_MIX, PAPER_SETTLE_MIX = 12.0, 6.0
-COUNTING_MIX = Mix(network=7.0, kalman=1.1)
+COUNTING_MIX = Mix(network=28.0, kalman=4.4)
 PACED_SECONDS = (0.3, 5.0)  # beyond these, an action's length makes no more difference
 
 
