@@ -34,6 +34,12 @@ def kernel_step(function: Function) -> Function:
     return _compile(function, _nrt=False, no_cpython_wrapper=True)
 
 
+def inlined_step(function: Function) -> Function:
+    """A `kernel_step` that is copied into its caller. A call passes every array of a tuple by
+    value, which for a whole model costs more than a frame's arithmetic."""
+    return _compile(function, _nrt=False, no_cpython_wrapper=True, forceinline=True)
+
+
 def specialised(function: Function, *example: object) -> Function:
     """The machine code of a kernel for arguments typed as `example`. It checks no types."""
     signature = tuple(numba.typeof(argument) for argument in example)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from motionwire.arrays import Array, Floats
-from motionwire.compiled import kernel_step, lean_kernel
+from motionwire.compiled import inlined_step, kernel_step, lean_kernel
 from motionwire.stream import clock as clocks
 from motionwire.stream import sensor_checks, shapes
 from motionwire.stream.clock import CLOCK, Source
@@ -142,7 +142,7 @@ def run(engine: Engine, frames: Floats, times: Floats, trace: Floats, stop: bool
     return len(frames)
 
 
-@kernel_step
+@inlined_step
 def _take(engine: Engine, frame: Floats, time: float) -> None:
     tables, source, _, state, work = engine
     clock = state.clock[0]
@@ -170,7 +170,7 @@ def _take(engine: Engine, frame: Floats, time: float) -> None:
         state.last_frame[channel] = work.frame[channel] if sound else np.nan
 
 
-@kernel_step
+@inlined_step
 def _make_frames(engine: Engine, time: float, sound: bool) -> None:
     """Make and absorb the model frames that lie up to this client frame."""
     tables, source, _, state, work = engine
@@ -197,7 +197,7 @@ def _make_frames(engine: Engine, time: float, sound: bool) -> None:
             _step(engine, step, 0.0 if known else now - clock.heard[1])
 
 
-@kernel_step
+@inlined_step
 def _step(engine: Engine, step: int, unheard: float) -> None:
     """`unheard` is the seconds since the last sound frame."""
     tables, _, timing, state, work = engine
@@ -228,7 +228,8 @@ def _step(engine: Engine, step: int, unheard: float) -> None:
     if step >= timing.lag:
         given = work.settling.outbox.size[0]
         _settle(engine, step - timing.lag)
-        _complete(engine, given, step)
+        if work.settling.outbox.size[0] > given:
+            _complete(engine, given, step)
 
 
 @kernel_step
@@ -255,7 +256,7 @@ def _complete(engine: Engine, given: int, step: int) -> None:
         final.likeness[0], final.likeness[1] = likeness
 
 
-@kernel_step
+@inlined_step
 def _settle(engine: Engine, step: int) -> None:
     pending, at = engine.state.pending, step % len(engine.state.pending.state_logit)
     settle.advance(

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from motionwire.arrays import Array, Floats, Ints
-from motionwire.compiled import kernel_step, lean_kernel
+from motionwire.compiled import inlined_step, kernel_step, lean_kernel
 
 SOUND, LOST, DEAD, FROZEN, WEIGHTLESS, TOO_LARGE, TOO_CALM, TURNED = range(8)
 
@@ -25,6 +25,7 @@ CREDIT, TURNED_CREDIT = 4.0, 160.0
 DEBT, TURNED_DEBT, SCALE_DEBT = 6.0, 24.0, 40.0  # sound windows after which a fault is forgotten
 CONCENTRATION = 10.0  # of the kernel around each direction of gravity in training: about 18°
 VIGOUR_WIDTH = 0.6
+NEGLIGIBLE = -10.0  # nats
 TURNED_NATS = 1.2  # by which negated axes must explain a window's gravity better, for a vote
 TURNS, AS_IT_IS = 8, cast(int, np.int64(0))  # a bit for each axis that is negated
 USUALLY_THERE = 0.75  # of the training frames; the absence of any other part is no fault
@@ -99,7 +100,7 @@ def new_sensors(norms: Norms) -> Sensors:
     return Sensors(health, np.zeros(channels, np.float32), np.zeros((3, channels)), np.zeros(1))
 
 
-@kernel_step
+@inlined_step
 def check(norms: Norms, sensors: Sensors, frame: Floats, period: float) -> tuple[bool, float]:
     """Blank the faulty parts of a frame, which comes `period` seconds after the last.
 
@@ -137,7 +138,7 @@ def check(norms: Norms, sensors: Sensors, frame: Floats, period: float) -> tuple
     return not misleading and _is_enough(norms, sensors, heard), back
 
 
-@kernel_step
+@inlined_step
 def has_report(sensors: Sensors) -> bool:
     waiting = False
     for health in sensors.health:
@@ -169,7 +170,7 @@ def most_lost(parts: int) -> int:
     return max(1, parts // 4)
 
 
-@kernel_step
+@inlined_step
 def _of(norms: Norms, part: int) -> slice:
     return slice(norms.firsts[part], norms.firsts[part + 1])
 
@@ -187,7 +188,7 @@ def _feels_gravity(norms: Norms, part: int) -> bool:
     return length > 0
 
 
-@kernel_step
+@inlined_step
 def _fault(
     norms: Norms, part: int, health: Health, last: Floats, frame: Floats, period: float
 ) -> int:
@@ -300,13 +301,16 @@ def _log_density(norms: Norms, part: int, health: Health, mean: Floats, turn: in
     """How usual a window's gravity and vigour are together. An arm that is up and still may be new
     where one that is up and waving is not."""
     columns, now, total = norms.columns[_of(norms, part)], vigour(health.spread, health.steady), 0.0
+    scale = CONCENTRATION / health.steady
+    x = mean[columns[0]] * (-scale if turn & 1 else scale)
+    y = mean[columns[1]] * (-scale if turn & 2 else scale)
+    z = mean[columns[2]] * (-scale if turn & 4 else scale)
     for example in range(len(norms.directions)):
-        cosine, apart = 0.0, (now - norms.vigours[example, part]) / VIGOUR_WIDTH
-        for axis in range(3):
-            sign = -1 if turn >> axis & 1 else 1
-            cosine += sign * mean[columns[axis]] * norms.directions[example, columns[axis]]
-        unlike = 0.0 if math.isnan(apart) else apart**2 / 2
-        total += math.exp(CONCENTRATION * (cosine / health.steady - 1) - unlike)
+        seen, apart = norms.directions[example], (now - norms.vigours[example, part]) / VIGOUR_WIDTH
+        exponent = x * seen[columns[0]] + y * seen[columns[1]] + z * seen[columns[2]]
+        exponent -= CONCENTRATION + (0.0 if math.isnan(apart) else apart**2 / 2)
+        if exponent > NEGLIGIBLE:
+            total += math.exp(exponent)
     return math.log(total / len(norms.directions) + 1e-3)
 
 

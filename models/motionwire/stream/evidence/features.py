@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from motionwire.arrays import Array, Floats, Ints, Mask
-from motionwire.compiled import kernel_step, lean_kernel
+from motionwire.compiled import inlined_step, kernel_step, lean_kernel
 from motionwire.signals import hands
 from motionwire.signals import pose as poses
 from motionwire.signals.pose import Pose
@@ -188,7 +188,7 @@ def _extract(recipe: Recipe, memory: Memory, frames: Floats, stride: int, out: F
             describe(recipe, memory, out[time // stride])
 
 
-@kernel_step
+@inlined_step
 def absorb(recipe: Recipe, memory: Memory, frame: Floats) -> None:
     """Take one frame. Setting `memory.frames` to 0 beforehand forgets the past."""
     if memory.frames[0] == 0:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from motionwire.arrays import Floats, Ints
-from motionwire.compiled import kernel_step
+from motionwire.compiled import inlined_step, kernel_step
 from motionwire.stream.evidence import kalman
 from motionwire.stream.evidence import network as networks
 from motionwire.stream.evidence.kalman import Bank, Estimate
@@ -113,7 +113,7 @@ def new_workspace(mixer: Mixer, features: int) -> tuple[Pending, Workspace]:
     return Pending(evidence, state_logit, np.zeros(1), estimate.mean), work
 
 
-@kernel_step
+@inlined_step
 def weigh(mixer: Mixer, pending: Pending, step: int, missing: float, work: Workspace) -> None:
     """Fill `work.live`, and add to `pending`, from `work.features`."""
     _weigh_dynamics(mixer, pending, step, missing, work)

@@ -27,7 +27,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from motionwire.arrays import Array, Floats, Ints
-from motionwire.compiled import kernel_step
+from motionwire.compiled import inlined_step, kernel_step
 from motionwire.stream.inference import filter as filters
 from motionwire.stream.inference import paths as walks
 from motionwire.stream.inference import refine
@@ -128,7 +128,7 @@ def new_workspace(chain: Chain, slots: int, capacity: int) -> Workspace:
     )
 
 
-@kernel_step
+@inlined_step
 def advance(
     chain: Chain,
     timing: Timing,
@@ -217,13 +217,13 @@ def _note_evidence(evidence: Floats, sharpness: float, by_action: Floats, work: 
         work.posterior[action] /= total
 
 
-@kernel_step
+@inlined_step
 def _horizon(timing: Timing, step: int) -> int:
     """The oldest step at which a segment may still end."""
     return max(0, step + 1 + timing.lag - timing.deadline)
 
 
-@kernel_step
+@inlined_step
 def _refine_starts(
     chain: Chain, timing: Timing, state: Settling, best: int, step: int, wait: int
 ) -> None:
@@ -257,7 +257,7 @@ def _refined(chain: Chain, timing: Timing, state: Settling, edge: Edge) -> tuple
     return refine.locate(state.recent, found)
 
 
-@kernel_step
+@inlined_step
 def _meet_deadline(
     chain: Chain, timing: Timing, state: Settling, best: int, step: int, outbox: Outbox
 ) -> None:
@@ -277,7 +277,7 @@ def _meet_deadline(
     state.held[0] = span
 
 
-@kernel_step
+@inlined_step
 def _give_closed(
     chain: Chain, timing: Timing, state: Settling, step: int, stopped: bool, outbox: Outbox
 ) -> None:
