@@ -148,7 +148,7 @@ def find_nearest(examples: Floats, actions: Ints, work: Workspace) -> None:
         nearest[0] = nearest[1] = np.inf
     for example in range(len(examples)):
         nearest = work.nearest[actions[example]]
-        cost = _warped(work.shape, examples[example], work.costs)
+        cost = _warped(work.shape, examples[example], nearest[1], work.costs)
         nearest[0], nearest[1] = min(nearest[0], cost), min(nearest[1], max(nearest[0], cost))
 
 
@@ -160,18 +160,22 @@ def distance(nearest: Floats) -> float:
 
 
 @kernel_step
-def _warped(one: Floats, other: Floats, costs: Floats) -> float:
-    """The squared distance a point, along the best alignment."""
+def _warped(one: Floats, other: Floats, limit: float, costs: Floats) -> float:
+    """The squared distance a point, along the best alignment. Infinite once it passes `limit`."""
     for column in range(POINTS + 1):
         costs[0, column] = costs[1, column] = np.inf
     costs[1, 0] = 0
     for point in range(POINTS):
-        before, now = costs[1 - point % 2], costs[point % 2]
-        first = max(0, point - BAND)
-        now[first] = np.inf
+        before, now, row = costs[1 - point % 2], costs[point % 2], one[point]
+        first, least = max(0, point - BAND), F32(np.inf)
+        now[first] = left = F32(np.inf)
         for column in range(first, min(POINTS, point + BAND + 1)):
-            square = F32(0)
+            square, against = F32(0), other[column]
             for axis in range(AXES):
-                square += (one[point, axis] - other[column, axis]) ** 2
-            now[column + 1] = square + min(before[column], before[column + 1], now[column])
+                apart = row[axis] - against[axis]
+                square += apart * apart
+            now[column + 1] = left = square + min(before[column], before[column + 1], left)
+            least = min(least, left)
+        if least > limit * POINTS:
+            return np.inf
     return float(costs[1 - POINTS % 2, POINTS]) / POINTS

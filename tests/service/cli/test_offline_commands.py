@@ -53,8 +53,16 @@ def test_train_warns_first_then_says_what_it_built_and_on_which_split(run, clips
     assert done.err.count("chop") == 1
     assert done.err.index("chop") < done.err.index("%")
     manifest = motionwire.load("artifacts/moves").manifest
-    assert "Built a fused model" in done.out
+    assert "Built a fused model" in done.out and "add --kind stream" in done.out
     assert f"validation, {manifest.validation.split}" in done.out
+
+
+@pytest.mark.slow
+def test_the_options_of_a_stream_model_make_class_folders_give_one(run, clips):
+    done = run("train", "clips", "--out", "live", "--background", "Walk, wave", "--delay", "1.5")
+    model = motionwire.load("live")
+    assert done.status == 0 and model.manifest.classes == ("punch", "raise", "squat")
+    assert model.settings.max_delay_seconds == 1.5
 
 
 def test_train_refuses_a_bad_place_before_it_trains(run, session):
