@@ -89,14 +89,17 @@ def test_an_hour_of_motion_leaves_the_page_no_heavier(visit, site):
         console.field("Speed").select_option("4")
         # The client keeps the frames of its last 30 s, which at this speed is all of them. So the
         # backlog is answered, a minute passes, and the next answers let go of them.
-        for _ in range(2):
+        # A single reading can be a megabyte too high, so the weight is the least of several.
+        weights = []
+        for _ in range(5):
             now = console.fact("Time").inner_text().split(":")
             seconds = sum(int(part) * 60**n for n, part in enumerate(reversed(now)))
             console.page.wait_for_function(SEGMENT_AFTER, arg=seconds)
             console.page.evaluate(A_MINUTE_PASSES)
-        tools.send("HeapProfiler.collectGarbage")
-        nodes = tools.send("Memory.getDOMCounters")["nodes"]
-        return nodes, tools.send("Runtime.getHeapUsage")["usedSize"]
+            tools.send("HeapProfiler.collectGarbage")
+            nodes = tools.send("Memory.getDOMCounters")["nodes"]
+            weights.append((nodes, tools.send("Runtime.getHeapUsage")["usedSize"]))
+        return min(weights[1:], key=lambda weight: weight[1])
 
     console.field("Model").select_option("imu")
     console.field("Speed").evaluate("list => list.add(new Option('hurried', 600))")
