@@ -52,13 +52,21 @@ def read(path: str | Path, *, model: AnyModel | None = None, **options: Any) -> 
 
 
 def read_bytes(
-    name: str, content: bytes, *, model: AnyModel | None = None, **options: Any
+    name: str,
+    content: bytes,
+    *,
+    model: AnyModel | None = None,
+    budget: Budget | None = None,
+    **options: Any,
 ) -> list[Recording]:
-    """As `read`, for an upload. Its `name` gives the format, and nothing on disk is opened."""
+    """As `read`, for an upload. Its `name` gives the format, and nothing on disk is opened.
+
+    The files of one request share a `budget`.
+    """
     chosen = _options(model, options)
     if chosen.labels is not None and not isinstance(chosen.labels, Upload):
         raise DataError(f"the label file {chosen.labels} is not among the uploaded files")
-    source = sources.in_memory(name, content, Budget.for_upload())
+    source = sources.in_memory(name, content, budget or Budget.for_upload())
     with ExitStack() as stack:
         return _recordings(_in_file(source, chosen, stack, labelled=True), chosen)
 

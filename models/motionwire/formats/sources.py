@@ -9,7 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
@@ -19,9 +19,12 @@ import orjson
 from motionwire.errors import DataError
 
 HEAD_BYTES = 4096
+PIECE_BYTES = 8 * 2**20
 MAX_COLUMNS = 10_000
 MAX_ZIP_DEPTH = 2
 """A zip of class folders may hold the zips that a phone exported."""
+_BOUNDED_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+"""With bzip2 and LZMA, zipfile unpacks all that it has read, however little was asked for."""
 
 
 class ForeignError(DataError):
@@ -30,20 +33,32 @@ class ForeignError(DataError):
 
 @dataclass
 class Budget:
-    """What is left of the limits of one read. It stops a small file from unpacking without end."""
+    """What is left of the limits of one read, or of all the files of one request.
+
+    It stops a small file from unpacking without end.
+    """
 
     files: int
     unpacked_bytes: int
     values: int
+    document_bytes: int
+    """Of each zipped text that is parsed whole, which takes many times its size in memory."""
     upload: bool = False
+    _spent_values: int = field(default=0, init=False)
 
     @classmethod
     def for_disk(cls) -> "Budget":
-        return cls(files=1_000_000, unpacked_bytes=64 * 2**30, values=2**34)
+        return cls(files=1_000_000, unpacked_bytes=64 * 2**30, values=2**34, document_bytes=2**32)
 
     @classmethod
     def for_upload(cls) -> "Budget":
-        return cls(files=10_000, unpacked_bytes=512 * 2**20, values=2**26, upload=True)
+        return cls(
+            files=10_000,
+            unpacked_bytes=512 * 2**20,
+            values=2**26,
+            document_bytes=128 * 2**20,
+            upload=True,
+        )
 
     def unpack(self, name: str, archive: zipfile.ZipFile) -> None:
         # zipfile never gives more than a member's declared size, so the directory can be trusted.
@@ -56,6 +71,8 @@ class Budget:
                 f"{name} unpacks to {size >> 20:,} MB; "
                 f"the limit is {self.unpacked_bytes >> 20:,} MB"
             )
+        if self.upload and any(member.compress_type not in _BOUNDED_METHODS for member in members):
+            raise DataError(f"{name} is not compressed with Deflate: save it as an ordinary zip")
         self.files -= len(members)
         self.unpacked_bytes -= size
 
@@ -65,10 +82,11 @@ class Budget:
             raise DataError(f"{name} has {channels:,} columns; the limit is {MAX_COLUMNS:,}")
         if frames * channels > self.values:
             raise DataError(
-                f"{name} would make {frames:,.0f} frames of {channels} channels; "
-                f"the limit is {self.values:,} values"
+                f"{name} would make {self._spent_values + frames * channels:,.0f} values or more, "
+                f"with what was read before; the limit is {self._spent_values + self.values:,}"
             )
         self.values -= int(frames * channels)
+        self._spent_values += int(frames * channels)
 
 
 @dataclass(frozen=True)
@@ -83,6 +101,8 @@ class InputFile:
     """Set for a plain file on disk, which some libraries can read in pieces."""
     depth: int = 0
     """How many zips it is inside."""
+    unpacked_bytes: int = 0
+    """Its size, if it is inside a zip."""
 
     @cached_property
     def suffix(self) -> str:
@@ -107,29 +127,44 @@ class InputFile:
         """For libraries that take nothing but a path. `text` stands in for the content."""
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, f"file{self.suffix}")
-            path.write_bytes(self.content() if text is None else text.encode())
+            path.write_bytes(self._document() if text is None else text.encode())
             yield path
 
     @cached_property
     def head(self) -> bytes:
-        return self.content(HEAD_BYTES)
-
-    def content(self, size: int = -1) -> bytes:
         with self.open() as file:
-            return file.read(size)
+            return file.read(HEAD_BYTES)
+
+    def content(self) -> bytes:
+        with self.open() as file:
+            return b"".join(_pieces(file)) if self.depth else file.read()
+
+    def _document(self) -> bytes:
+        limit = self.budget.document_bytes
+        if self.unpacked_bytes > limit:
+            raise DataError(
+                f"{self.name} unpacks to {self.unpacked_bytes >> 20:,} MB; "
+                f"the limit is {limit >> 20:,} MB for this format"
+            )
+        return self.content()
 
     def text(self) -> str:
-        return decode(self.name, self.content())
+        return decode(self.name, self._document())
 
     def json(self) -> Any:
         """The document in a `.json` file, or else a list of the one on each line."""
-        content = self.content().removeprefix(codecs.BOM_UTF8)
+        content = self._document().removeprefix(codecs.BOM_UTF8)
         try:
             if self.suffix == ".json":
                 return orjson.loads(content)
             return [orjson.loads(line) for line in content.splitlines() if line.strip()]
         except orjson.JSONDecodeError as error:
             raise DataError(f"{self.name} is not JSON: {error}") from error
+
+
+def _pieces(member: IO[bytes]) -> Iterator[bytes]:
+    """Asked for everything, zipfile unpacks up to 2 GB before it cuts to the declared size."""
+    return iter(partial(member.read, PIECE_BYTES), b"")
 
 
 def decode(name: str, content: bytes, first_line: int = 1) -> str:
@@ -198,7 +233,16 @@ def unzipped(source: InputFile, stack: ExitStack, place: tuple[str, ...]) -> lis
             raise DataError(f"{name} is encrypted: unpack the zip first")
         opener = partial(archive.open, member)
         inside = place + (parts[1:] if wrapped else parts)
-        found.append(InputFile(name, inside, opener, source.budget, depth=source.depth + 1))
+        found.append(
+            InputFile(
+                name,
+                inside,
+                opener,
+                source.budget,
+                depth=source.depth + 1,
+                unpacked_bytes=member.file_size,
+            )
+        )
     return found
 
 

@@ -21,7 +21,7 @@ BLOCK_VALUES = 2**20
 def read_text(source: InputFile, options: Options, whole: bool) -> Iterator[FileRecording]:
     notes: list[str] = []
     with source.open() as file:
-        dialect, blocks = delimited.parse(source.name, file, options.columns, notes)
+        dialect, blocks = delimited.parse(source.name, file, options.columns, notes, source.budget)
         layout = skeletons.layout_named(dialect.layout) if dialect.layout else None
         blocks = _together(blocks) if whole else blocks
         for piece in read_table(

@@ -17,7 +17,7 @@ import polars as pl
 
 from motionwire.arrays import Ints
 from motionwire.errors import DataError
-from motionwire.formats.sources import decode
+from motionwire.formats.sources import Budget, decode
 from motionwire.formats.tables import columns
 from motionwire.formats.tables.cells import RowBlock
 from motionwire.formats.tables.dialect import HEAD_LINES, Dialect, sniff
@@ -28,7 +28,7 @@ _NULLS = ["NA", "N/A", "n/a", "#N/A"]
 
 
 def parse(
-    name: str, file: IO[bytes], titles: Sequence[str] | None, notes: list[str]
+    name: str, file: IO[bytes], titles: Sequence[str] | None, notes: list[str], budget: Budget
 ) -> tuple[Dialect, Iterator[RowBlock]]:
     """The table's dialect and its rows. What the rows make us decide is added to `notes`."""
     pieces = _pieces(name, file)
@@ -39,7 +39,7 @@ def parse(
     # Only the names must be good text: devices put odd bytes in the lines above them.
     dialect = sniff(name, [line.decode(errors="replace") for line in head], titles)
     start = sum(len(line) + 1 for line in head[: dialect.skip])
-    return dialect, _blocks(name, chain([first[start:]], pieces), dialect, notes)
+    return dialect, _blocks(name, chain([first[start:]], pieces), dialect, notes, budget)
 
 
 def _pieces(name: str, file: IO[bytes]) -> Iterator[bytes]:
@@ -64,13 +64,15 @@ def _has_open_quote(piece: bytes, end: int | None = None) -> bool:
 
 
 def _blocks(
-    name: str, pieces: Iterator[bytes], dialect: Dialect, notes: list[str]
+    name: str, pieces: Iterator[bytes], dialect: Dialect, notes: list[str], budget: Budget
 ) -> Iterator[RowBlock]:
     width = max(len(dialect.titles), len(dialect.sample))
     numeric = tuple(bool(_NUMBER.fullmatch(cell)) for cell in dialect.sample)
     schema = _schema(dialect.titles, numeric, width)
     line = dialect.skip + 1
     for piece in pieces:
+        if budget.upload:  # before parsing, which pads short rows to the full width
+            budget.spend(name, max(piece.count(b"\n"), piece.count(b"\r")), width)
         if dialect.separator == " ":
             piece = re.sub(rb"(?m)^ | (?=\r?$)", b"", re.sub(rb"[ \t]+", b" ", piece))
         frame = _at_once(piece, dialect, schema) if _fits(dialect.sample, dialect) else None

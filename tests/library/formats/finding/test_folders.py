@@ -1,4 +1,5 @@
 import io
+import tracemalloc
 import zipfile
 
 import pytest
@@ -8,12 +9,13 @@ from motionwire.formats.reader import read, read_bytes
 from motionwire.signals import checks
 
 CLIP = "time,x\n0,1\n0.1,2\n"
+WIDE = ",".join(f"c{n}" for n in range(2000)) + "\n" + (",".join("1" * 2000) + "\n") * 200
 LABELLED = "time,x,label\n0,1,up\n0.1,2,down\n"
 
 
-def zipped(members):
+def zipped(members, method=zipfile.ZIP_DEFLATED):
     file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(file, "w", method) as archive:
         for name, content in members.items():
             archive.writestr(name, content)
     return file.getvalue()
@@ -130,8 +132,8 @@ def test_an_upload_is_never_looked_for_on_disk(save):
     assert read_bytes(str(path), CLIP.encode())[0].intervals == ()
 
 
-def declaring(size):
-    content = bytearray(zipped({"a.csv": CLIP}))
+def declaring(size, name="a.csv", text=CLIP):
+    content = bytearray(zipped({name: text}))
     at = content.index(b"PK\x01\x02") + 24
     content[at : at + 4] = size.to_bytes(4, "little")
     return bytes(content)
@@ -147,8 +149,26 @@ def declaring(size):
         ("a.zip", lambda: zipped({"b.zip": zipped({"c.zip": zipped({"a.csv": CLIP})})}), "nested"),
         ("a.csv", lambda: b"event,start,end\nwait,0,1e8\n", "the limit is"),
         ("a.csv", lambda: b"x," * 10_001 + b"\n" + b"1," * 10_001, "10,001 columns"),
+        (
+            "a.zip",
+            lambda: zipped({"a.csv": CLIP}, zipfile.ZIP_BZIP2),
+            "not compressed with Deflate",
+        ),
+        ("a.zip", lambda: declaring(2**28, "a.ts", CLIP * 300), "128 MB for this format"),
+        ("a.zip", lambda: zipped({"a.csv": WIDE + "1\n" * 2**16}), "the limit is 67,108,864"),
     ],
 )
 def test_an_upload_past_a_limit_is_refused(name, content, message):
     with pytest.raises(DataError, match=message):
         read_bytes(name, content())
+
+
+def test_a_member_that_understates_its_size_is_not_unpacked_whole():
+    content = declaring(5000, "a.ts", "@data\n" + "1" * 2**26)
+    tracemalloc.start()
+    try:
+        with pytest.raises(DataError, match="cannot be read"):
+            read_bytes("a.zip", content)
+        assert tracemalloc.get_traced_memory()[1] < 2**25
+    finally:
+        tracemalloc.stop()
