@@ -6,16 +6,18 @@ name: motionwire
 services:
   motionwire:
     build: .
-    # With no keys it is open, which is safe only while the port is published on loopback.
+    # With no keys it is open, which is safe only on loopback and with no proxy in front.
     entrypoint:
       - sh
       - -c
-      - '[ -n "$$MOTIONWIRE_API_KEYS" ] || export MOTIONWIRE_OPEN=1; exec motionwire serve ${ARTIFACTS:+/artifacts}'
+      - '[ -n "$$MOTIONWIRE_API_KEYS$$MOTIONWIRE_OWNER_KEYS$$MOTIONWIRE_ALLOW_HOST" ] || export MOTIONWIRE_OPEN=1; exec motionwire serve ${ARTIFACTS:+/artifacts}'
     ports:
       - 127.0.0.1:${PORT:-8000}:8000
     environment:
       MOTIONWIRE_STORE: redis://redis
       MOTIONWIRE_API_KEYS:
+      MOTIONWIRE_OWNER_KEYS:
+      MOTIONWIRE_OPEN:
       MOTIONWIRE_ALLOW_HOST:
       MOTIONWIRE_ALLOW_ORIGIN:
       MOTIONWIRE_WORKERS:

@@ -12,6 +12,7 @@ class ServerSettings:
     store: str = field(default="motionwire.sqlite", repr=False)
     workers: int = 1
     api_keys: tuple[str, ...] = field(default=(), repr=False)
+    owner_keys: tuple[str, ...] = field(default=(), repr=False)
     open: bool = False
     allow_origins: tuple[str, ...] = ()
     allow_hosts: tuple[str, ...] = ()
@@ -24,3 +25,7 @@ class ServerSettings:
     session_ttl: float = 3600.0
     feed_retention: float = 7 * 24 * 3600.0
     log_level: str = "info"
+
+    @property
+    def has_keys(self) -> bool:
+        return bool(self.api_keys or self.owner_keys)

@@ -8,7 +8,8 @@ from functools import partial
 from time import time
 
 from motionwire.api import Model
-from motionwire_service import errors
+from motionwire.errors import MotionwireError
+from motionwire_service import access, errors
 from motionwire_service.access import Keys
 from motionwire_service.catalog import Catalog
 from motionwire_service.jobs import tasks
@@ -45,19 +46,37 @@ async def running(settings: ServerSettings) -> AsyncIterator[Worker]:
     async with AsyncExitStack() as stack:
         store = await open_store(settings.store)
         stack.push_async_callback(store.close)
+        await _check_none_stranded(settings, store)
         jobs = Jobs()
         stack.callback(jobs.close)
         catalog = Catalog(settings.artifacts, partial(_warm_up, jobs))
         await catalog.load()
         registry = Registry(settings, store, catalog, jobs)
-        keys = Keys(settings.api_keys)
-        phones = Holders(registry, store, keys)
-        worker = Worker(settings, keys, store, catalog, jobs, registry, phones)
+        phones = Holders(registry, store)
+        worker = Worker(settings, Keys(settings), store, catalog, jobs, registry, phones)
         for task in [asyncio.create_task(registry.committer.run()), *_chores(worker)]:
             stack.push_async_callback(asyncio.wait, [task])
             stack.callback(task.cancel)
         stack.push_async_callback(phones.close)
         yield worker
+
+
+async def _check_none_stranded(settings: ServerSettings, store: Store) -> None:
+    """Naming a key that is in use must not hide what it has stored under its hash."""
+    owners = access.owners(settings)
+    for key, owner in owners.items():
+        former = access.key_hash(key)
+        if former not in owners.values() and await _has_data(store, former):
+            raise MotionwireError(
+                f"a key of {owner} has sessions or a feed under the name {former}: call its owner "
+                f"that, or give {owner} a new key"
+            )
+
+
+async def _has_data(store: Store, owner: str) -> bool:
+    if await store.find(owner, "", None, 1):
+        return True
+    return bool((await store.feed(owner, [0] * store.feed_width, 1)).segments)
 
 
 async def _warm_up(jobs: Jobs, model: Model) -> None:

@@ -1,15 +1,20 @@
 """Keys, tokens, hosts and origins."""
 
+import asyncio
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from benchmarks.servers import wait_for
 from motionwire import MotionwireError
+from motionwire_client.protocol import limits
+from motionwire_client.protocol.rest import TokenRequest
 from motionwire_service import access
 from motionwire_service.errors import Refusal
 from motionwire_service.settings import ServerSettings
-from tests.service.harness import KEY, OTHER_KEY, Wire, bearer, local, whole_session
+from motionwire_service.worker import running
+from tests.service.harness import KEY, OTHER_KEY, Wire, bearer, local, spans, whole_session
 
 APP = "https://app.example"
 
@@ -62,20 +67,123 @@ def test_a_token_streams_for_its_key_but_cannot_look_around(guarded, motion):
         assert http.request(method, path, headers=bearer(token)).status_code == 403
 
 
+def token_for(server, **wish):
+    return server.http.post("/v1/tokens", json=wish, headers=bearer(KEY)).json()["token"]
+
+
+def keys_of(*keys):
+    return access.Keys(ServerSettings(Path(), api_keys=keys))
+
+
+def test_a_watchers_token_follows_a_session_and_cannot_touch_it(guarded, motion):
+    http, token = guarded.http, token_for(guarded, scope="watch")
+    with Wire(guarded) as wire:
+        session = wire.start(motion, token=KEY)["session"]
+        for fields in ({}, {"session": session}):
+            with Wire(guarded) as watcher:
+                assert watcher.start(motion, token=token, **fields)["code"] == "forbidden"
+        wire.play(motion.frames[:100])
+        assert wire.ask(type="end")["type"] == "summary"
+    assert "event: end" in http.get(f"/v1/sessions/{session}/events?token={token}").text
+    allowed = {
+        (method, path)
+        for path, methods in http.get("/openapi.json").json()["paths"].items()
+        for method in methods
+        if http.request(
+            method, path.format(session=session, name="imu"), headers=bearer(token)
+        ).status_code
+        != 403
+    }
+    sessions = {"/v1/sessions/{session}", "/v1/sessions/{session}/events"}
+    others = {"/v1/models", "/v1/models/{name}", "/health/live", "/health/ready"}
+    assert allowed == {("get", path) for path in sessions | others}
+    assert http.post("/console/api/read", headers=bearer(token)).status_code == 403
+
+
+def test_only_a_key_deletes(guarded, motion):
+    token = token_for(guarded)
+    url = f"/v1/sessions/{whole_session(guarded, motion.cut(0, 5), token=token)[0]}"
+    statuses = [guarded.http.delete(url, headers=bearer(each)).status_code for each in (token, KEY)]
+    assert statuses == [403, 204]
+
+
+def test_a_tokens_tags_are_on_its_sessions_and_it_reaches_no_others(guarded, motion):
+    ann, bob = (token_for(guarded, tags={"user": user}) for user in ("ann", "bob"))
+    with Wire(guarded) as wire:
+        session = wire.start(motion, token=ann, tags={"user": "bob", "set": "1"})["session"]
+        wire.play(motion.frames[:5])
+    url = f"/v1/sessions/{session}"
+    assert guarded.http.get(url, headers=bearer(ann)).json()["tags"] == {"user": "ann", "set": "1"}
+    for path in (url, f"{url}/events"):
+        assert guarded.http.get(path, headers=bearer(bob)).status_code == 404
+    with Wire(guarded) as other, Wire(guarded) as own, Wire(guarded) as crowded:
+        assert other.start(motion, token=bob, session=session)["code"] == "unknown_session"
+        assert own.start(motion, token=ann, session=session)["next"] == 5
+        tags = {f"tag{n}": "" for n in range(limits.TAGS)}
+        assert crowded.start(motion, token=ann, tags=tags)["code"] == "too_large"
+    wish = {"tags": dict.fromkeys(tags, "x" * 200)}
+    assert guarded.http.post("/v1/tokens", json=wish, headers=bearer(KEY)).status_code == 413
+
+
 def test_a_token_ends_with_its_time_or_its_key_and_cannot_be_altered():
-    keys = access.Keys([KEY])
-    owner = keys.caller(KEY).owner
-    token, expired = keys.token(owner, 2**40), keys.token(owner, 1000)
-    assert keys.caller(token) == (owner, False)
+    keys = keys_of(KEY)
+    holder, wish = keys.caller(KEY), TokenRequest(scope="watch")
+    token, expired = holder.token(wish, 2**40), holder.token(wish, 1000)
+    assert keys.caller(token) == replace(holder, scope="watch")
     for checker, secret, cause in (
         (keys, expired, "expired"),
         (keys, expired.replace(".1000.", f".{2**40}."), "not valid"),
+        (keys, token.replace(f".{token.split('.')[3]}", ""), "not valid"),
         (keys, token[:-1] + "é", "not valid"),
-        (keys, owner, "not valid"),
-        (access.Keys([OTHER_KEY]), token, "not valid"),
+        (keys, holder.owner, "not valid"),
+        (keys_of(OTHER_KEY), token, "not valid"),
     ):
         with pytest.raises(Refusal, match=cause):
             checker.caller(secret)
+
+
+def test_a_keys_owner_tokens_and_phones_sessions_are_those_of_the_first_release():
+    caller = keys_of(KEY).caller(
+        "mwt1.03c62eb63698992712d47c66f19d0ccb.1099511627776.d728c8c2ec09f8d1cb1ea9a3e07c0671"
+    )
+    assert (caller.owner, caller.scope) == ("03c62eb63698992712d47c66f19d0ccb", "stream")
+    assert caller.session_id("phone") == "42519d53ce4fce51f0cc02f7209b898e"
+    assert replace(caller, tags={"user": "ann"}).session_id("phone") != caller.session_id("phone")
+
+
+@pytest.mark.parametrize("first", [{"api_keys": (KEY,)}, {"owner_keys": (f"shop:{KEY}",)}])
+def test_a_rotated_key_keeps_its_sessions_feed_and_cursor(
+    artifacts, any_store, motion, expected, first
+):
+    with local(artifacts / "imu", any_store, **first) as server, Wire(server) as before:
+        name = server.http.get("/v1/owner", headers=bearer(KEY)).json()["name"]
+        cursor = server.http.get("/v1/segments", headers=bearer(KEY)).json()["cursor"]
+        token = token_for(server)
+        session = before.start(motion, token=KEY)["session"]
+        before.play(motion.frames[:700])
+    with local(artifacts / "imu", any_store, owner_keys=(f"{name}:{OTHER_KEY}",)) as server:
+        for retired in (KEY, token):
+            assert server.http.get("/v1/models", headers=bearer(retired)).status_code == 401
+        with Wire(server) as after:
+            after.start(motion, token=OTHER_KEY, session=session)
+            after.play(motion.frames, first=700)
+            after.ask(type="end")
+        page = server.http.get(f"/v1/segments?after={cursor}", headers=bearer(OTHER_KEY)).json()
+    assert spans(after.segments) == spans(page["segments"]) == expected
+
+
+def test_naming_a_key_cannot_hide_what_it_has_stored(artifacts, tmp_path, motion):
+    async def start(*owner_keys):
+        store = str(tmp_path / "store.sqlite")
+        async with running(ServerSettings(artifacts / "imu", store=store, owner_keys=owner_keys)):
+            pass
+
+    with local(artifacts / "imu", tmp_path, api_keys=(KEY,)) as server:
+        whole_session(server, motion.cut(0, 5), token=KEY)
+    name = access.key_hash(KEY)
+    with pytest.raises(MotionwireError, match=f"under the name {name}"):
+        asyncio.run(start(f"shop:{KEY}"))
+    asyncio.run(start(f"{name}:{KEY}", f"shop:{OTHER_KEY}"))
 
 
 def test_a_keys_connected_sessions_are_limited_across_servers(artifacts, any_store, motion):
@@ -113,6 +221,15 @@ def test_a_foreign_name_for_a_local_server_is_refused(http):
     assert (answer.status_code, "--allow-host" in answer.json()["message"]) == (403, True)
 
 
+@pytest.mark.parametrize("header", ["forwarded", "x-forwarded-for"])
+def test_a_server_with_no_keys_refuses_what_a_proxy_forwards_unless_it_is_open(header):
+    headers = {"host": "localhost", header: "192.0.2.1"}
+    with pytest.raises(Refusal, match="behind a proxy"):
+        access.check_headers(ServerSettings(Path()), headers)
+    for settings in ({"open": True}, {"api_keys": (KEY,)}):
+        access.check_headers(ServerSettings(Path(), **settings), headers)
+
+
 @pytest.mark.parametrize(
     ("settings", "allowed", "refused"),
     [
@@ -124,10 +241,10 @@ def test_a_foreign_name_for_a_local_server_is_refused(http):
 )
 def test_which_host_names_pass(settings, allowed, refused):
     for host in allowed:
-        access.check_headers(ServerSettings(Path(), **settings), host, None)
+        access.check_headers(ServerSettings(Path(), **settings), {"host": host})
     for host in refused:
         with pytest.raises(Refusal, match="host"):
-            access.check_headers(ServerSettings(Path(), **settings), host, None)
+            access.check_headers(ServerSettings(Path(), **settings), {"host": host})
 
 
 @pytest.mark.parametrize(
@@ -137,6 +254,12 @@ def test_which_host_names_pass(settings, allowed, refused):
         ({"host": ""}, "--open"),
         ({"api_keys": ("short",)}, "16 characters"),
         ({"api_keys": (KEY,), "open": True}, "not both"),
+        ({"allow_hosts": ("a.example",)}, "--allow-host lets other machines in"),
+        ({"owner_keys": ("shop:",)}, "16 characters"),
+        ({"owner_keys": (KEY,)}, "NAME:KEY"),
+        ({"owner_keys": (f"everyone:{KEY}",)}, "kept for servers with no keys"),
+        ({"owner_keys": (f"shop:{KEY}", f"lab:{KEY}")}, "both shop and lab"),
+        ({"owner_keys": (f"shop:{KEY}",), "open": True}, "not both"),
     ],
 )
 def test_a_server_is_not_left_open_by_accident(settings, cause):

@@ -142,6 +142,10 @@ export interface Models {
   problems: Record<string, string>;
 }
 
+export interface Owner {
+  name: string;
+}
+
 export interface Ready {
   type: "ready";
   session: string;
@@ -312,6 +316,10 @@ export interface Token {
 export interface TokenRequest {
   /** Seconds. */
   expires_in?: number;
+  /** To stream, upload and watch, or only to watch. */
+  scope?: "stream" | "watch";
+  /** The sessions that it opens get these tags, and it reaches no session without them. */
+  tags?: Record<string, string>;
 }
 
 /** The state at frame `ack - 1`, judged from no later frame. */

@@ -14,6 +14,7 @@ RECENT_SEGMENTS = 256
 CLIPS_PER_BATCH = 1000
 FEED_PAGE = 1000
 SESSIONS_PAGE = 1000
+TOKEN_LENGTH = 4096
 TOKEN_SECONDS = 24 * 3600
 
 # The largest integer that JavaScript, and Lua inside Redis, hold exactly.

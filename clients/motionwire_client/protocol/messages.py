@@ -86,7 +86,7 @@ class Start(Request):
     channels: Channels
     rate: Rate
     """Frames a second."""
-    token: str | None = Field(default=None, max_length=1024, repr=False)
+    token: str | None = Field(default=None, max_length=limits.TOKEN_LENGTH, repr=False)
     """An API key or a short-lived token."""
     classify: Name | None = None
     """A clip model that gives its verdict on each final segment."""

@@ -16,6 +16,7 @@ from motionwire_client.protocol.messages import (
     Row,
     Segment,
     Span,
+    Tags,
     Times,
     Units,
     Update,
@@ -149,14 +150,25 @@ class Feed(Reply):
     """Pass as `after` next time, also after an empty page."""
 
 
+TokenScope = Literal["stream", "watch"]
+
+
 class TokenRequest(Request):
     expires_in: int = Field(default=600, ge=1, le=limits.TOKEN_SECONDS)
     """Seconds."""
+    scope: TokenScope = "stream"
+    """To stream, upload and watch, or only to watch."""
+    tags: Tags = {}
+    """The sessions that it opens get these tags, and it reaches no session without them."""
 
 
 class Token(Reply):
     token: str
     expires_at: datetime
+
+
+class Owner(Reply):
+    name: str
 
 
 class Health(Reply):

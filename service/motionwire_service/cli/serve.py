@@ -45,6 +45,10 @@ def command(
         list[str] | None,
         _option("api-keys", "KEYS", "Keys that clients must give. Safer in the variable."),
     ] = None,
+    owner_keys: Annotated[
+        list[str] | None,
+        _option("owner-keys", "NAME:KEY", "Keys by owner. An owner's keys share its sessions."),
+    ] = None,
     open: Annotated[
         bool, _option("open", None, "Serve beyond this machine with no keys.")
     ] = ServerSettings.open,
@@ -72,7 +76,7 @@ def command(
         int, _option("max-sessions", "N", "Connected sessions a worker.", min=1)
     ] = ServerSettings.max_sessions,
     sessions_per_key: Annotated[
-        int, _option("sessions-per-key", "N", "Connected sessions a key, on all servers.", min=1)
+        int, _option("sessions-per-key", "N", "Connected sessions an owner, on all servers.", min=1)
     ] = ServerSettings.sessions_per_key,
     max_upload_mb: Annotated[
         int, _option("max-upload-mb", "MIB", "The largest body of a request.", min=1)
@@ -103,6 +107,7 @@ def command(
         store=store,
         workers=workers,
         api_keys=_split(api_keys),
+        owner_keys=_split(owner_keys),
         open=open,
         allow_origins=tuple(origin.lower().rstrip("/") for origin in _split(allow_origin)),
         allow_hosts=tuple(name.lower() for name in _split(allow_host)),

@@ -18,7 +18,7 @@ from motionwire.artifacts.manifest import Manifest
 from motionwire.signals.channels import Schema
 from motionwire_client.protocol.binary import Block
 from motionwire_client.protocol.messages import Start
-from motionwire_service.access import Keys
+from motionwire_service.access import Caller
 from motionwire_service.errors import Refusal
 from motionwire_service.phones.phone import Memo, Phone
 from motionwire_service.phones.push import Push
@@ -52,8 +52,8 @@ class _Job(NamedTuple):
 class Holders:
     """The phones' sessions that one worker holds."""
 
-    def __init__(self, registry: Registry, store: Store, keys: Keys) -> None:
-        self._registry, self._store, self._keys = registry, store, keys
+    def __init__(self, registry: Registry, store: Store) -> None:
+        self._registry, self._store = registry, store
         self._holders: dict[str, _Holder] = {}
 
     async def deliver(
@@ -61,7 +61,7 @@ class Holders:
         push: Push,
         model: str,
         manifest: Manifest,
-        owner: str,
+        caller: Caller,
         *,
         raw_ios: bool,
         min_confidence: float | None,
@@ -70,7 +70,7 @@ class Holders:
 
         Trying again is safe, since a repeated push changes nothing.
         """
-        target = self._target(push, model, manifest, owner, min_confidence)
+        target = self._target(push, model, manifest, caller, min_confidence)
         loop, pause = asyncio.get_running_loop(), FIRST_PAUSE_S
         deadline = loop.time() + RETRY_S
         while True:
@@ -93,7 +93,12 @@ class Holders:
         await asyncio.gather(*tasks, return_exceptions=True)
 
     def _target(
-        self, push: Push, model: str, manifest: Manifest, owner: str, min_confidence: float | None
+        self,
+        push: Push,
+        model: str,
+        manifest: Manifest,
+        caller: Caller,
+        min_confidence: float | None,
     ) -> _Target:
         """Each of a phone's recordings is a session, whose id every worker can work out."""
         key = orjson.dumps(["sensor-logger", model, push.device, push.recording]).decode()
@@ -106,7 +111,7 @@ class Holders:
             timed=True,
             tags={"source": "sensor-logger", "device": push.device},
         )
-        return _Target(self._keys.session_id(owner, key), owner, start)
+        return _Target(caller.session_id(key), caller.owner, caller.tagged(start))
 
     def _holder(self, target: _Target) -> "_Holder":
         if target.session not in self._holders:

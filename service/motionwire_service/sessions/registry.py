@@ -49,7 +49,7 @@ class Registry:
     async def hold(self, start: Start, owner: str, named: str | None = None) -> AsyncIterator[Held]:
         """Open or resume a session for the length of the block.
 
-        With `named`, an id from `Keys.session_id`, resume that session or else open it.
+        With `named`, an id from `Caller.session_id`, resume that session or else open it.
         """
         session = named or start.session or records.new_id()
         self._admit(session)

@@ -20,7 +20,7 @@ from motionwire_service.console import figure, motion, tasks
 from motionwire_service.errors import Refusal
 from motionwire_service.jobs.inputs import Uploads
 from motionwire_service.web import bodies
-from motionwire_service.web.context import AnyCaller, TheWorker
+from motionwire_service.web.context import AnyCaller, Sender, TheWorker
 
 router = APIRouter(include_in_schema=False)
 
@@ -91,7 +91,7 @@ async def asset(
 
 
 @router.post("/console/api/read")
-async def read(request: Request, worker: TheWorker, _: AnyCaller) -> Response:
+async def read(request: Request, worker: TheWorker, _: Sender) -> Response:
     body, options = await bodies.read(request, ReadingFor.model_construct())
     quick = bodies.is_small(body)
     if options.model is None:
@@ -101,9 +101,7 @@ async def read(request: Request, worker: TheWorker, _: AnyCaller) -> Response:
 
 
 @router.post("/console/api/labelled")
-async def labelled(
-    request: Request, worker: TheWorker, _: AnyCaller
-) -> list[motion.LabelledFrames]:
+async def labelled(request: Request, worker: TheWorker, _: Sender) -> list[motion.LabelledFrames]:
     body, _options = await bodies.read(request, _BY_FORM)
     if not isinstance(body, Uploads) or len(body.files) != 2:
         raise ProtocolError("send a form with the recording and then its label file")
@@ -111,7 +109,7 @@ async def labelled(
 
 
 @router.post("/console/api/labels")
-async def label_file(request: Request, worker: TheWorker, _: AnyCaller) -> Response:
+async def label_file(request: Request, worker: TheWorker, _: Sender) -> Response:
     """The recording comes too, since a label file's times are on the recording's own clock."""
     body, options = await bodies.read(request, Labelling.model_construct())
     if not isinstance(body, Uploads) or options.intervals is None:
@@ -127,13 +125,13 @@ async def simulated(
     sensor: Literal["imu", "skeleton"],
     seed: Annotated[int, Query(ge=0, le=limits.COUNT)],
     worker: TheWorker,
-    _: AnyCaller,
+    _: Sender,
 ) -> Response:
     return await _json(worker.jobs.run(tasks.simulated, None, sensor, seed, quick=True))
 
 
 @router.get("/console/api/models/{name}")
-async def overview(name: str, worker: TheWorker, _: AnyCaller) -> Response:
+async def overview(name: str, worker: TheWorker, _: Sender) -> Response:
     model = await worker.catalog.any_model(name)
     return await _json(worker.jobs.run(tasks.overview, model, quick=True))
 
@@ -144,7 +142,7 @@ async def stick_figure(source: FigureRequest, _: AnyCaller) -> figure.Figure | N
 
 
 @router.get("/console/api/reach")
-async def reach(request: Request, worker: TheWorker, _: AnyCaller) -> Reach:
+async def reach(request: Request, worker: TheWorker, _: Sender) -> Reach:
     settings = worker.settings
     # Only someone at this machine needs its addresses. Others already know one that works.
     wanted = access.is_loopback(request.url.hostname or "") and not access.is_loopback(
@@ -157,7 +155,7 @@ async def reach(request: Request, worker: TheWorker, _: AnyCaller) -> Reach:
 
 
 @router.post("/console/api/qr")
-def qr_code(link: CodeRequest, _: AnyCaller) -> Code:
+def qr_code(link: CodeRequest, _: Sender) -> Code:
     """A POST, since the link may hold a token."""
     try:
         code = segno.make_qr(link.url)

@@ -7,6 +7,8 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from motionwire_service.access import Caller
 from motionwire_service.errors import Refusal
+from motionwire_service.sessions import records
+from motionwire_service.stores.base import Wanted
 from motionwire_service.worker import Worker
 
 _BEARER = HTTPBearer(auto_error=False, description="An API key or a token, if the server has keys.")
@@ -37,6 +39,15 @@ AnyCaller = Annotated[Caller, Depends(_caller)]
 """The holder of a key or a token."""
 
 
+async def _sender(caller: AnyCaller) -> Caller:
+    caller.check_may_send()
+    return caller
+
+
+Sender = Annotated[Caller, Depends(_sender)]
+"""The holder of a key, or of a token that may do more than watch."""
+
+
 async def _key_holder(caller: AnyCaller) -> Caller:
     if not caller.has_key:
         raise Refusal("forbidden", "this needs an API key: a token is not enough")
@@ -44,3 +55,11 @@ async def _key_holder(caller: AnyCaller) -> Caller:
 
 
 KeyHolder = Annotated[Caller, Depends(_key_holder)]
+
+
+async def check_reach(worker: Worker, caller: Caller, session: str) -> None:
+    """To a token with fixed tags, a session that lacks them does not exist."""
+    if caller.tags:
+        found = await records.read(worker.store, session, caller.owner, Wanted())
+        if not caller.tags.items() <= found.header.tags.items():
+            raise records.unknown()

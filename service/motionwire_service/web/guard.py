@@ -53,7 +53,7 @@ class Guard:
             headers = Headers(scope=scope)
             # Probes call by any name, and learn nothing.
             if not scope["path"].startswith("/health/"):
-                access.check_headers(self._settings, headers.get("host", ""), headers.get("origin"))
+                access.check_headers(self._settings, headers)
             self._check_size(int(headers.get("content-length", 0)))
             await self._app(scope, counted, marked)
         except Exception as cause:

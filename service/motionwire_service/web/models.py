@@ -12,7 +12,7 @@ from motionwire_client.errors import ProtocolError
 from motionwire_client.protocol import rest
 from motionwire_service.jobs import inputs, tasks
 from motionwire_service.web import bodies
-from motionwire_service.web.context import AnyCaller, TheWorker
+from motionwire_service.web.context import AnyCaller, Sender, TheWorker
 
 router = APIRouter(prefix="/v1/models", tags=["models"])
 
@@ -60,7 +60,7 @@ async def classify(
     options: Annotated[ClassifyOptions, Query()],
     request: Request,
     worker: TheWorker,
-    _: AnyCaller,
+    _: Sender,
 ) -> Response:
     """Label finished clips. One that cannot be used gets an error, and the rest their labels."""
     model = await worker.catalog.clip_model(name)
@@ -82,7 +82,7 @@ async def segment(
     options: Annotated[SegmentOptions, Query()],
     request: Request,
     worker: TheWorker,
-    _: AnyCaller,
+    _: Sender,
 ) -> Response:
     """Find the actions in a whole recording, as a live session would, and its cycle times."""
     model = await worker.catalog.stream_model(name)
@@ -110,7 +110,7 @@ async def segment(
 async def explain(
     name: str,
     worker: TheWorker,
-    _: AnyCaller,
+    _: Sender,
     format: Literal["json", "html"] = "json",
     top: Annotated[int, Query(ge=1, le=100, description="Patterns for each class.")] = 5,
 ) -> Response:

@@ -16,12 +16,17 @@ router = APIRouter(tags=["operations"])
 
 
 @router.post("/v1/tokens")
-async def make_token(
-    worker: TheWorker, caller: KeyHolder, wish: rest.TokenRequest | None = None
-) -> rest.Token:
-    """A browser's short-lived stand-in for the key. It cannot list sessions or read the feed."""
-    expires = math.ceil(time.time() + (wish or rest.TokenRequest()).expires_in)
-    return rest.Token(token=worker.keys.token(caller.owner, expires), expires_at=utc(expires))
+async def make_token(caller: KeyHolder, wish: rest.TokenRequest | None = None) -> rest.Token:
+    """A browser's short-lived stand-in for the key. It cannot list, delete or read the feed."""
+    wish = wish or rest.TokenRequest()
+    expires = math.ceil(time.time() + wish.expires_in)
+    return rest.Token(token=caller.token(wish, expires), expires_at=utc(expires))
+
+
+@router.get("/v1/owner")
+async def get_owner(caller: KeyHolder) -> rest.Owner:
+    """Whose key this is. Another key that is given this name shares its sessions and feed."""
+    return rest.Owner(name=caller.owner)
 
 
 @router.get("/health/live")

@@ -10,7 +10,7 @@ from motionwire.formats.parsers import sensor_logger
 from motionwire.signals.channels import Schema
 from motionwire_service import errors
 from motionwire_service.phones.push import parse
-from motionwire_service.web.context import AnyCaller, TheWorker
+from motionwire_service.web.context import Sender, TheWorker
 
 router = APIRouter(prefix="/v1/models", tags=["phones"])
 
@@ -30,7 +30,7 @@ async def push(
     name: str,
     request: Request,
     worker: TheWorker,
-    caller: AnyCaller,
+    caller: Sender,
     standardised: Annotated[
         bool | None, Query(description="On an iPhone: whether Standardise Units & Frames is on.")
     ] = None,
@@ -53,7 +53,7 @@ async def push(
             return _json(orjson.dumps({"model": name, "channels": manifest.channels}))
         return _json(
             await worker.phones.deliver(
-                heard, name, manifest, caller.owner, raw_ios=raw_ios, min_confidence=min_confidence
+                heard, name, manifest, caller, raw_ios=raw_ios, min_confidence=min_confidence
             )
         )
     except errors.EXPECTED as cause:

@@ -13,7 +13,7 @@ from motionwire_service.history import feed, views, watching
 from motionwire_service.sessions import records
 from motionwire_service.sessions.registry import Registry
 from motionwire_service.stores.base import Wanted
-from motionwire_service.web.context import AnyCaller, KeyHolder, TheWorker
+from motionwire_service.web.context import AnyCaller, KeyHolder, TheWorker, check_reach
 
 router = APIRouter(prefix="/v1", tags=["sessions"])
 
@@ -33,7 +33,7 @@ async def list_sessions(
     after: Annotated[str | None, Query(pattern="^[0-9]{17}-[0-9a-f]{32}$")] = None,
     limit: Annotated[int, Query(ge=1, le=limits.SESSIONS_PAGE)] = 100,
 ) -> rest.Sessions:
-    """This key's sessions that have every given tag, the newest first."""
+    """This owner's sessions that have every given tag, the newest first."""
     return await views.listing(worker.store, caller.owner, tag, after, limit)
 
 
@@ -44,11 +44,12 @@ async def get_session(
     caller: AnyCaller,
     seen: Annotated[int, Query(ge=0, le=limits.COUNT, description="Segments to leave out.")] = 0,
 ) -> rest.SessionDetail:
+    await check_reach(worker, caller, session)
     return await views.detail(worker.store, session, caller.owner, seen)
 
 
 @router.delete("/sessions/{session}", status_code=204)
-async def delete_session(session: str, worker: TheWorker, caller: AnyCaller) -> None:
+async def delete_session(session: str, worker: TheWorker, caller: KeyHolder) -> None:
     """Remove every trace of a session, its segments in the feed included."""
     await worker.registry.delete(session, caller.owner)
 
@@ -67,6 +68,7 @@ async def watch_session(
     last_event_id: Annotated[str | None, Header(pattern=_EVENT_ID)] = None,
 ) -> Response:
     """Follow a session as server-sent events, which resume after the last one's id."""
+    await check_reach(worker, caller, session)
     found = await records.read(worker.store, session, caller.owner, Wanted())
     seen = last_event_id or after
     position = watching.Position(*map(int, seen.split("-"))) if seen else None
@@ -86,7 +88,7 @@ async def read_feed(
     after: Annotated[str | None, Query(description="The last page's cursor.")] = None,
     limit: Annotated[int, Query(ge=1, le=limits.FEED_PAGE)] = limits.FEED_PAGE,
 ) -> Response:
-    """The final segments of all of this key's sessions, in the order that they were stored."""
+    """The final segments of all of this owner's sessions, in the order that they were stored."""
     retention = worker.settings.feed_retention
     page = await feed.page(worker.store, caller.owner, after, limit, retention)
     return Response(page, media_type="application/json")

@@ -15,6 +15,7 @@ from motionwire_service import access, errors
 from motionwire_service.errors import Refusal
 from motionwire_service.jobs.processes import QUICK_BYTES, Jobs
 from motionwire_service.sessions.connection import Connection
+from motionwire_service.web import context
 from motionwire_service.web.sockets import Shortcut
 from motionwire_service.worker import Worker
 
@@ -40,9 +41,13 @@ async def serve(scope: Scope, receive: Receive, send: Send) -> None:
             if scope["path"] != "/v1/stream":
                 raise Refusal("not_found", "the WebSocket's path is /v1/stream")
             start = await _start(receive)
-            access.check_headers(worker.settings, headers.get("host", ""), headers.get("origin"))
+            access.check_headers(worker.settings, headers)
             bearer = headers.get("authorization", "").partition(" ")[2]
             caller = worker.keys.caller(start.token or bearer)
+            caller.check_may_send()
+            if start.session:
+                await context.check_reach(worker, caller, start.session)
+            start = caller.tagged(start)
             async with worker.registry.hold(start, caller.owner) as (connection, ready, verdicts):
                 greeting = [ready.model_dump_json().encode(), *verdicts]
                 shortcut = scope["state"].get("shortcut") or Shortcut()

@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks import servers
 from motionwire_service.phones import holders
-from tests.service.harness import local
+from tests.service.harness import KEY, bearer, local
 from tests.service.phones.pushes import EPOCH_NS, disordered, pushes
 
 PATH = "/v1/models/imu/sensor-logger"
@@ -154,3 +154,16 @@ def test_a_malformed_push_is_refused_and_costs_the_session_nothing(http, motion,
     refused = http.post(PATH, json=second | {"payload": [*second["payload"], reading]})
     assert (refused.status_code, cause in refused.text) == (499, True)
     assert http.post(PATH, json=second).json()["ack"] == 20
+
+
+def test_a_phones_session_has_its_tokens_tags_and_no_other_tokens_frames(
+    artifacts, tmp_path, motion
+):
+    with local(artifacts / "imu", tmp_path, api_keys=(KEY,)) as server:
+        for user in ("ann", "bob"):
+            made = server.http.post(
+                "/v1/tokens", json={"tags": {"user": user}}, headers=bearer(KEY)
+            )
+            server.http.post(PATH, params={"token": made.json()["token"]}, json=pushes(motion)[0])
+        listed = server.http.get("/v1/sessions", headers=bearer(KEY)).json()["sessions"]
+    assert [session["tags"]["user"] for session in listed] == ["bob", "ann"]
