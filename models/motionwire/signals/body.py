@@ -21,10 +21,10 @@ SENSOR_NAME = (
     r"(?:_?uncalibrated)?"
 )
 """The pattern of any sensor's whole name, as apps put it in the names of their files."""
-# What apps call one sensor, best first. `a+b` is a sum: Sensor Logger's accelerometer leaves
-# gravity out, and reports it apart.
+# What apps call one sensor, best first. `a+b` is a sum: some report the motion and
+# gravity apart.
 SENSOR_ALIASES = (
-    "acc accel total_acceleration accelerometer+gravity accelerometer_uncalibrated "
+    "acc accel total_acceleration linear_acceleration+gravity accelerometer_uncalibrated "
     "accelerometer acceleration",
     "linear_acceleration linear_accelerometer linear_acc lin_acc free_acc user_acceleration",
     "gyro gyr gyroscope rotation_rate gyroscope_uncalibrated",

@@ -25,6 +25,8 @@ class Schema:
     channels: Sequence[str]
     units: Mapping[str, str] | None = None
     layout: str | None = None
+    linear_accelerometer: bool = False
+    """Whether a model's `accelerometer` felt no gravity in training, despite its name."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,8 @@ def match(source: Schema, model: Schema) -> ChannelMap:
         replace(side, layout=skeletons.layout_named(side.layout)) if side.layout else side
         for side in (source, model)
     )
+    if model.linear_accelerometer:
+        model = _asking_for_linear(model, source)
     # A model that took a hand for unrelated channels has no hand layout, and goes by names alone.
     if model.layout in skeletons.HAND_LAYOUTS:
         return _match_hands(source, model, model.layout)
@@ -73,6 +77,22 @@ def match(source: Schema, model: Schema) -> ChannelMap:
         # Nor has it the unit that such a layout implies, whose lack is then worth no notice.
         source = Schema(source.channels, source.units if model.units else None)
     return _match_body(source, model)
+
+
+def as_linear(channel: str) -> str:
+    """A channel's name, where what is called `accelerometer` has no gravity."""
+    stem, _, axis = channel.rpartition("_")
+    return f"linear_acceleration_{axis}" if stem == "accelerometer" else channel
+
+
+def _asking_for_linear(model: Schema, source: Schema) -> Schema:
+    """The model with its accelerometer's true name, unless the source has only its own name."""
+    given = set(map(names.key, source.channels))
+    if "accelerometerx" in given and "linearaccelerationx" not in given:
+        return model
+    declared = units.by_channel(model.units, model.channels)
+    renamed = {as_linear(name): unit for name, unit in declared.items()}
+    return Schema([as_linear(name) for name in model.channels], renamed, model.layout)
 
 
 def _match_hands(source: Schema, model: Schema, model_layout: str) -> ChannelMap:
@@ -229,9 +249,12 @@ def _do_without(
 
 
 def _not_there(missing: Sequence[str], source: Schema) -> DataError:
+    linear = any(body.is_accelerometer(c) and not body.feels_gravity(c) for c in source.channels)
+    hint = ". Its acceleration includes gravity: record gravity, or total acceleration, too"
     return DataError(
         f"the model needs channels that are not there: {wording.listed(missing, 12)} "
         f"(there are {wording.listed(source.channels, 12) or 'none'})"
+        + (hint if linear and any(map(body.feels_gravity, missing)) else "")
     )
 
 

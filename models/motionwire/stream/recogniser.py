@@ -9,6 +9,8 @@ import numpy as np
 from motionwire.arrays import Floats
 from motionwire.artifacts.manifest import Manifest
 from motionwire.compiled import specialised
+from motionwire.signals import gravity
+from motionwire.signals.channels import Schema
 from motionwire.stream import engine
 from motionwire.stream.engine import Engine, Tables
 from motionwire.stream.settings import Settings
@@ -34,6 +36,9 @@ class Recogniser:
     def __init__(self, manifest: Manifest, learned: Learned):
         self.manifest, self.learned, self.tables = manifest, learned, learned.tables
         self.settings = Settings(**manifest.settings)
+        self.schema = gravity.as_trained(
+            Schema(manifest.channels, manifest.units, manifest.layout), self._felt
+        )
         self._runner: Runner | None = None
 
     def runner(self, example: Engine) -> Runner:
@@ -47,3 +52,12 @@ class Recogniser:
         odds = bias + for_support * math.log((support + 1e-4) / (1 + 1e-4 - min(support, 1.0)))
         odds += for_nearness * nearness + for_margin * margin
         return 1 / (1 + math.exp(-max(-MOST_ODDS, min(odds, MOST_ODDS))))
+
+    def _felt(self, columns: list[int]) -> gravity.Felt:
+        norms = self.tables.norms
+        places = np.flatnonzero(norms.columns == columns[0])
+        if not len(places):  # it had no values
+            return gravity.Felt(math.inf, steady=True)
+        least, usual, _ = norms.sizes[:, np.searchsorted(norms.firsts, places[0], "right") - 1]
+        # Vigorous motion hides gravity's direction, but with gravity no window is nearly calm.
+        return gravity.Felt(usual, bool(norms.directions[:, columns].any() or 2 * least > usual))

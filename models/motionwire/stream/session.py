@@ -36,7 +36,7 @@ class Session:
             raise DataError(f"min_confidence must be 0 to 1, not {min_confidence}")
         self._min_confidence = float(min_confidence)
         manifest = model.manifest
-        mapping = match(schema, Schema(manifest.channels, manifest.units, manifest.layout))
+        mapping = match(schema, model.schema)
         equal = same_rate(rate, manifest.rate)
         source = clock.Source(
             columns=np.array(mapping.columns, np.int64, order="C"),
@@ -50,6 +50,7 @@ class Session:
         settings = model.settings
         self._engine = engine.new_engine(model.tables, source, settings.max_delay_seconds)
         self._model, self._schema, self._run = model, schema, model.runner(self._engine)
+        self.model_schema = model.schema
         self._labels, self._width = (None, *manifest.classes), len(schema.channels)
         self._state, self._outbox = self._engine.state, self._engine.work.settling.outbox
         self._shortest_pause = PAUSE_STEPS * model.tables.judge.step_seconds * rate

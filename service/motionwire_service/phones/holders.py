@@ -153,7 +153,8 @@ class _Holder:
 
     async def _listen(self, connection: Connection) -> None:
         header = connection.state.header
-        model = Schema(header.channels, header.units)
+        linear = connection.state.model_schema.linear_accelerometer
+        model = Schema(header.channels, header.units, linear_accelerometer=linear)
         while job := self._job:
             phone = Phone(
                 Memo.load(connection.state.status.memo), model, header.rate, raw_ios=job.raw_ios

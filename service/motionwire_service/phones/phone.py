@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from motionwire.arrays import Floats
 from motionwire.errors import DataError, StateError
 from motionwire.formats.parsers import sensor_logger
-from motionwire.signals.channels import Schema
+from motionwire.signals.channels import Schema, as_linear
 from motionwire.signals.merging import Merger, MergerState
 from motionwire.signals.timing import longest_pause
 from motionwire_service.phones.push import Push
@@ -42,7 +42,7 @@ class Samples(BaseModel):
 
 
 class Memo(BaseModel):
-    format_version: Literal[1] = 1
+    format_version: Literal[1, 2] = 2
     epoch: int | None = None
     """The nanosecond from which the times here count."""
     highest: int = -1
@@ -59,9 +59,14 @@ class Memo(BaseModel):
     @staticmethod
     def load(stored: bytes) -> "Memo":
         try:
-            return Memo.model_validate_json(stored) if stored else Memo()
+            memo = Memo.model_validate_json(stored) if stored else Memo()
         except ValidationError:
             raise StateError("its phone's samples are damaged, or from a newer release") from None
+        if memo.format_version == 1:  # it named linear acceleration as the app does
+            for held in memo.sensors.values():
+                held.channels = [as_linear(channel) for channel in held.channels]
+            memo.format_version = 2
+        return memo
 
     @property
     def channels(self) -> dict[str, list[str]]:

@@ -23,6 +23,7 @@ from motionwire_service.sessions.verdict_queue import VerdictQueue
 from motionwire_service.stores.base import Checkpoint, Commit, Entry
 
 if TYPE_CHECKING:
+    from motionwire.signals.channels import Schema
     from motionwire.stream.session import Session
 
 # A resume replays at most this much, and a snapshot costs as much as a few messages.
@@ -87,6 +88,10 @@ class SessionState:
     def _running(self) -> "Session":
         assert self._recogniser, "an ended session has no recogniser"
         return self._recogniser
+
+    @property
+    def model_schema(self) -> "Schema":
+        return self._running.model_schema
 
     def unheld(self, block: Block) -> Block | None:
         """The frames of `block` that the session lacks, or a refusal."""

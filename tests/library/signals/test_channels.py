@@ -80,11 +80,31 @@ def test_a_unit_that_cannot_be_converted_is_a_notice():
 
 def test_a_phone_that_reports_gravity_apart_has_it_added_back():
     source = Schema(
-        ["accelerometer_x", "gravity_x", "gyroscope_x"], {"accelerometer": "g", "gravity": "-g"}
+        ["linear_acceleration_x", "gravity_x", "gyroscope_x"], {"linear": "g", "gravity": "-g"}
     )
     values, notices = through(source, Schema(IMU, {"acc_x": "g"}), [0.25, -1, 5])
     assert values.tolist() == [1.25, 5]
-    assert "accelerometer_x + gravity_x as acc_x" in notices
+    assert "linear_acceleration_x + gravity_x as acc_x" in notices
+
+
+def test_gravity_is_not_added_to_an_accelerometer_which_already_feels_it():
+    source = Schema(["accelerometer_x", "gravity_x", "gyroscope_x"])
+    assert through(source, Schema(IMU), [1.25, 1, 5])[0].tolist() == [1.25, 5]
+
+
+@pytest.mark.parametrize("name", ["acc_x", "accelerometer_x"])
+def test_linear_acceleration_does_not_feed_a_model_that_felt_gravity(name):
+    with pytest.raises(DataError, match="includes gravity"):
+        match(Schema(["linear_acceleration_x"]), Schema([name]))
+
+
+def test_a_model_whose_accelerometer_felt_no_gravity_takes_only_linear_acceleration():
+    model = Schema(["accelerometer_x"], {"accelerometer": "-m/s^2"}, linear_accelerometer=True)
+    source = Schema(["accelerometer_x", "linear_acceleration_x"], {"*": "m/s^2"})
+    assert through(source, model, [11, 2])[0].tolist() == [-2]
+    assert through(Schema(model.channels), model, [2])[0].tolist() == [2]
+    with pytest.raises(DataError, match="not there: linear_acceleration_x"):
+        match(Schema(["total_acceleration_x"]), model)
 
 
 @pytest.mark.parametrize("declared", [True, False])

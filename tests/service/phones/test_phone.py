@@ -10,9 +10,9 @@ from motionwire_service.phones.push import parse
 from tests.service.phones.pushes import EPOCH_NS, disordered, pushes
 
 
-def merged(bodies, model, raw_ios=False):
+def merged(bodies, model, raw_ios=False, stored=b""):
     """As workers do it: each push meets only the stored memo."""
-    stored, parts, manifest = b"", [], model.manifest
+    parts, manifest = [], model.manifest
     for body in bodies:
         phone = Phone(
             Memo.load(stored), Schema(manifest.channels, manifest.units), 50, raw_ios=raw_ios
@@ -37,6 +37,15 @@ def test_late_lagging_and_repeated_pushes_give_the_phone_s_own_frames(
 def test_an_iphone_s_signs_are_turned(imu_model, motion):
     _, frames, _ = merged(pushes(motion, sign=-1), imu_model, raw_ios=True)
     np.testing.assert_allclose(frames, motion.frames, atol=1e-5)
+
+
+def test_a_memo_of_format_1_goes_on_under_the_new_names(imu_model, motion):
+    bodies = pushes(motion, gyro_lag=3)
+    _, early, memo = merged(bodies[:40], imu_model)
+    old = memo.replace(b"linear_acceleration", b"accelerometer").replace(b'on":2', b'on":1')
+    assert b'"format_version":1' in old and b"accelerometer_x" in old
+    _, late, _ = merged(bodies[40:], imu_model, stored=old)
+    np.testing.assert_allclose(np.vstack([early, late]), motion.frames, atol=1e-5)
 
 
 def test_pushes_that_never_come_leave_a_gap(imu_model, motion):

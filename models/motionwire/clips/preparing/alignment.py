@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from motionwire.arrays import Floats, Mask
 from motionwire.clips.preparing.summaries import overview
 from motionwire.errors import DataError
+from motionwire.signals import gravity
 from motionwire.signals.channels import ChannelMap, Schema, common_schema, match, schema_of
 from motionwire.signals.pose import blank_lost_joints
 from motionwire.signals.recording import Recording
@@ -27,6 +28,8 @@ MAX_CHANNELS = 4096
 """Training takes memory in the square of the channels."""
 MAX_MAGNITUDE = 1e15
 """Larger values are a device's code for "missing", and their squares overflow float32."""
+LEAST_PULL = 0.15
+"""Of an accelerometer's length: what is left of gravity in the mean of clips in many poses."""
 
 Clip = Recording | ArrayLike
 
@@ -49,10 +52,17 @@ class Intake:
         return from_array(clip, self.channels, self.rate, "the clip")
 
     def channel_map(self, source: Schema) -> ChannelMap:
-        units = tuple((source.units or {}).items())
-        return _match(
-            (tuple(source.channels), units, source.layout), (self.channels, self.units, self.layout)
-        )
+        return _match(_hashable(source), self._columns)
+
+    @cached_property
+    def _columns(self) -> "_Columns":
+        schema = Schema(self.channels, dict(self.units), self.layout)
+        return _hashable(gravity.as_trained(schema, self._felt) if len(self.mean) else schema)
+
+    def _felt(self, columns: list[int]) -> gravity.Felt:
+        pull = float(np.linalg.norm(self.mean[columns]))
+        length = float(np.sqrt(pull**2 + self.covariance.diagonal()[columns].sum()))
+        return gravity.Felt(length, steady=pull > LEAST_PULL * length)
 
     def frames(self, clip: Recording) -> Floats:
         """(time, model channel) at the model's rate, with no missing value."""
@@ -213,10 +223,19 @@ def _clock(clip: Recording) -> Floats | None:
     return None if even or not clock[-1] else clock
 
 
-_Columns = tuple[tuple[str, ...], tuple[tuple[str, str], ...], str | None]
+_Columns = tuple[tuple[str, ...], tuple[tuple[str, str], ...], str | None, bool]
+
+
+def _hashable(schema: Schema) -> _Columns:
+    units = tuple((schema.units or {}).items())
+    return tuple(schema.channels), units, schema.layout, schema.linear_accelerometer
 
 
 @lru_cache(maxsize=64)
 def _match(source: _Columns, model: _Columns) -> ChannelMap:
     """Matching names costs more than classifying, and a client's channels rarely change."""
-    return match(*(Schema(names, dict(units), layout) for names, units, layout in (source, model)))
+    source_schema, model_schema = (
+        Schema(names, dict(units), layout, linear)
+        for names, units, layout, linear in (source, model)
+    )
+    return match(source_schema, model_schema)

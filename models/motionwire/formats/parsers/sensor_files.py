@@ -107,6 +107,8 @@ def finished(
     notes = [f"not merged, as no streams of motion: {wording.listed(unused)}"] if unused else []
     raw_ios = sensor_logger.is_raw_ios(metadata)
     for piece in pieces:
+        if piece.format == sensor_logger.FORMAT:
+            piece = sensor_logger.named(piece)  # merging may have put a file's name before x, y, z
         units = piece.units
         if raw_ios:
             units = {name: sensor_logger.unit(name, raw_ios=True) for name in units}

@@ -2,6 +2,7 @@
 
 Readings come in the app's JSON export and in its HTTP pushes, live or saved. All of them pass
 through `samples`, so a model that was trained on a phone's files knows that phone's pushes.
+The app's `Accelerometer` has no gravity, so its channels are named `linear_acceleration`.
 """
 
 import re
@@ -16,7 +17,7 @@ from motionwire.arrays import Floats, Ints
 from motionwire.errors import DataError
 from motionwire.formats.sources import InputFile
 from motionwire.signals import channels as matching
-from motionwire.signals import names
+from motionwire.signals import gravity, names
 from motionwire.signals.channels import ChannelMap, Schema
 from motionwire.signals.recording import Recording
 
@@ -139,12 +140,7 @@ def sensors_needed(sent: Mapping[str, Sequence[str]], model: Schema) -> set[str]
     """Which of the sensors that are `sent`, each with its channels, make up a model's channels."""
     owners = [sensor for sensor, channels in sent.items() for _ in channels]
     channels = [channel for own in sent.values() for channel in own]
-    used = {owners[n] for n in channel_map(channels, model, raw_ios=False).columns.ravel()}
-    # The app's accelerometer leaves gravity out, as a model has it only if the app's files made it.
-    trained_on_app = any(names.key(c).startswith("accelerometer") for c in model.channels)
-    if "accelerometer" in used and "gravity" not in used and not trained_on_app:
-        raise DataError("the model's acceleration includes gravity, which is not sent")
-    return used
+    return {owners[n] for n in channel_map(channels, model, raw_ios=False).columns.ravel()}
 
 
 def by_name(readings: Iterable[RawReading]) -> dict[str, list[RawReading]]:
@@ -165,7 +161,7 @@ def samples(sensor: str, readings: Sequence[RawReading]) -> Samples:
         if (value is None or type(value) in (int, float)) and field not in _NOT_VALUES
     ]
     fields.sort(key=names.tidy)
-    channels = [f"{sensor}_{names.tidy(field)}" for field in fields]
+    channels = [matching.as_linear(f"{sensor}_{names.tidy(field)}") for field in fields]
     try:
         with np.errstate(over="ignore"):
             values = np.array([[r.values.get(f) for f in fields] for r in readings], np.float32)
@@ -208,7 +204,28 @@ def _number(value: Any) -> Any:
         return None if value in ("", "null") else value
 
 
-def in_order(recording: _R) -> _R:
+def named(recording: _R) -> _R:
+    """With the names that `samples` gives."""
+    channels = tuple(map(matching.as_linear, recording.channels))
+    if len(set(channels)) < len(channels):
+        return recording  # beside linear acceleration, an accelerometer is another sensor
+    units = {matching.as_linear(name): unit for name, unit in recording.units.items()}
+    return replace(recording, channels=channels, units=units)
+
+
+def from_table(recording: _R) -> _R:
+    """One of the app's tables, with the names, the order and the units that its pushes have."""
+
+    def length(columns: list[int]) -> float:
+        lengths = np.linalg.norm(recording.frames[:, columns], axis=1)
+        return float(np.median(lengths[lengths > 0])) if (lengths > 0).any() else 0.0
+
+    # Before version 1.63 a watch's files were in g even where the metadata says "standardised".
+    raw = gravity.apple_units(recording.channels, recording.units, length)
+    return _in_order(named(replace(recording, units={**recording.units, **raw})))
+
+
+def _in_order(recording: _R) -> _R:
     """A table's columns come in any order, often z, y, x. Put them as `samples` does."""
     order = sorted(range(len(recording.channels)), key=recording.channels.__getitem__)
     channels = tuple(recording.channels[n] for n in order)

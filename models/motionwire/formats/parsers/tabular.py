@@ -74,7 +74,7 @@ def read_table(
         )
     format = app if app and format == "csv" else format
     pieces = rows.recordings(source.name, plan, blocks, options, format, notes)
-    return map(sensor_logger.in_order, pieces) if format == sensor_logger.FORMAT else pieces
+    return map(sensor_logger.from_table, pieces) if format == sensor_logger.FORMAT else pieces
 
 
 def block_of(name: str, frame: pl.DataFrame, start: int = 0) -> RowBlock:

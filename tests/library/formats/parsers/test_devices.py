@@ -41,7 +41,7 @@ def phone(save, table, tmp_path):
 def test_a_sensor_folder_is_one_aligned_recording(phone):
     [recording] = read(phone())
     assert recording.channels == tuple(
-        f"{sensor}_{axis}" for sensor in ("accelerometer", "gyroscope") for axis in "xyz"
+        f"{sensor}_{axis}" for sensor in ("linear_acceleration", "gyroscope") for axis in "xyz"
     )
     assert (recording.format, recording.rate, recording.label) == ("sensor_logger", 100, None)
     assert len(recording) == 583  # from the gyroscope's start to the accelerometer's end
@@ -54,7 +54,7 @@ def test_a_sensor_folder_is_one_aligned_recording(phone):
 
 def test_an_iphone_declares_its_opposite_sign(phone):
     [recording] = read(phone(platform="ios"))
-    assert (recording.units["accelerometer_x"], recording.units["gyroscope_x"]) == (
+    assert (recording.units["linear_acceleration_x"], recording.units["gyroscope_x"]) == (
         "-m/s^2",
         "rad/s",
     )
@@ -95,13 +95,45 @@ def test_a_model_needs_the_gravity_that_the_app_s_accelerometer_leaves_out():
     def axes(*sensors):
         return [f"{sensor}_{axis}" for sensor in sensors for axis in "xyz"]
 
-    sent = {sensor: axes(sensor) for sensor in ("accelerometer", "gravity", "magnetometer")}
-    other_device, the_app = Schema(axes("acc"), {}), Schema(axes("accelerometer"), {})
+    sent = {"accelerometer": axes("linear_acceleration"), "gravity": axes("gravity")}
+    sent["magnetometer"] = axes("magnetometer")
+    other_device, the_app = Schema(axes("accelerometer")), Schema(axes("linear_acceleration"))
     assert sensor_logger.sensors_needed(sent, other_device) == {"accelerometer", "gravity"}
     del sent["gravity"]
     assert sensor_logger.sensors_needed(sent, the_app) == {"accelerometer"}
     with pytest.raises(DataError, match="includes gravity"):
         sensor_logger.sensors_needed(sent, other_device)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"Accelerometer.csv": "z,y,x"},
+        {"a_Accelerometer.csv": "z,y,x", "a_Gyroscope.csv": "z,y,x"},
+        {"combined.csv": "accelerometer_z,accelerometer_y,accelerometer_x"},
+    ],
+)
+def test_the_app_s_accelerometer_is_linear_acceleration_however_it_is_saved(
+    save, table, tmp_path, files
+):
+    for name, titles in files.items():
+        rows = table(f"time,seconds_elapsed,{titles}", lambda n: f"{EPOCH_NS + n * 10**7},0,3,2,1")
+        save(name, rows)
+    [recording] = read(tmp_path)
+    assert recording.channels[:3] == tuple(f"linear_acceleration_{axis}" for axis in "xyz")
+    assert recording.frames[0, :3].tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize("metadata", [None, "platform,appVersion,standardisation\nios,1.40.0,true"])
+@pytest.mark.parametrize(("gravity", "unit"), [(-1, "-g"), (9.81, "m/s^2")])
+def test_an_apple_watch_s_gravity_tells_its_unit(save, table, tmp_path, metadata, gravity, unit):
+    header = "time,seconds_elapsed,rotationRateX,gravityX,gravityY,gravityZ,accelerationX"
+    save("WristMotion.csv", table(header, lambda n: f"{EPOCH_NS + n * 10**7},0,2,0,0,{gravity},.5"))
+    if metadata:
+        save("Metadata.csv", metadata)
+    [recording] = read(tmp_path)
+    stems = ("acceleration_x", "gravity_z", "rotation_rate_x")
+    assert [recording.units[f"wrist_motion_{stem}"] for stem in stems] == [unit, unit, "rad/s"]
 
 
 def test_phyphox_in_another_locale(save, table, tmp_path):

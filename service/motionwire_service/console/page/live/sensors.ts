@@ -35,9 +35,9 @@ export async function sensors(model: ModelInfo): Promise<Source> {
     ["gyro", turning],
   ]);
   const wants = (pattern: RegExp) => model.channels.some((channel) => pattern.test(channel));
-  // Beside a gravity sensor, as in Sensor Logger's files, the accelerometer leaves gravity out.
-  if (wants(/^gravity/i)) triads.set("accelerometer", linear).set("gravity", gravity);
-  if (wants(/^(lin|user|free)/i)) triads.set("linear_acceleration", linear);
+  if (wants(/^gravity/i)) triads.set("gravity", gravity);
+  // The server knows whether a model's accelerometer felt gravity, and takes the one that fits.
+  if (wants(/^(lin|user|free|accelerometer)/i)) triads.set("linear_acceleration", linear);
   const channels = [...triads.keys()].flatMap((stem) => [..."xyz"].map((a) => `${stem}_${a}`));
   const units = Object.fromEntries(
     channels.map((name) => [name, name.startsWith("gyro") ? "deg/s" : ACCELERATION]),
