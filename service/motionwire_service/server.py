@@ -9,17 +9,18 @@ import ssl
 import sys
 import tempfile
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
 import uvicorn
 from pydantic import TypeAdapter
 from starlette.types import ASGIApp
+from uvicorn.config import STARTUP_FAILURE
 
 from motionwire.errors import MotionwireError
 from motionwire_client.protocol import limits
-from motionwire_service import access, logs
+from motionwire_service import access, logs, supervisor
 from motionwire_service.logs import log
 from motionwire_service.settings import ServerSettings
 from motionwire_service.web import sockets
@@ -31,10 +32,7 @@ PING_EVERY_S = 10.0
 PING_TIMEOUT_S = 10.0
 DRAIN_S = 3.0
 STOP_S = 5.0
-# Replaced workers compile under load, and must not be taken for hung.
-WORKER_PATIENCE_S = 60
-STARTUP_FAILURE = 3
-"""The exit status on which uvicorn stops, and does not start the worker again."""
+EXIT_S = 1.5
 _HANDED_DOWN = "MOTIONWIRE_WORKER_SETTINGS"
 _SHARED = "PROMETHEUS_MULTIPROC_DIR"
 """Names a folder that the workers share."""
@@ -49,32 +47,38 @@ def serve(settings: ServerSettings) -> None:
     os.environ[_HANDED_DOWN] = _SETTINGS.dump_json(settings).decode()
     # uvicorn raises the signal again once it has stopped, which would look like a crash.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    with ExitStack() as stack:
-        if settings.workers > 1:
-            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="motionwire-metrics-"))
-            os.environ[_SHARED] = folder
-            stack.callback(_raise_if_none_started, Path(folder))
-        uvicorn.run(
-            f"{__name__}:worker_app",
-            factory=True,
-            host=settings.host,
-            port=settings.port,
-            workers=settings.workers,
-            ssl_certfile=_certificate(settings),
-            ssl_keyfile=settings.tls_key,
-            lifespan="on",
-            log_config=None,
-            access_log=False,
-            server_header=False,
-            proxy_headers=False,
-            ws=sockets.protocol(),
-            ws_max_size=limits.MESSAGE_BYTES,
-            ws_per_message_deflate=False,
-            ws_ping_interval=PING_EVERY_S,
-            ws_ping_timeout=PING_TIMEOUT_S,
-            timeout_graceful_shutdown=int(STOP_S),
-            timeout_worker_healthcheck=WORKER_PATIENCE_S,
-        )
+    application, options = f"{__name__}:worker_app", _uvicorn_options(settings)
+    if settings.workers == 1:
+        uvicorn.run(application, **options)
+        return
+    with tempfile.TemporaryDirectory(prefix="motionwire-metrics-") as folder:
+        os.environ[_SHARED] = folder
+        try:
+            supervisor.supervise(uvicorn.Config(application, **options), DRAIN_S + STOP_S + EXIT_S)
+        finally:
+            _raise_if_none_started(Path(folder))
+
+
+def _uvicorn_options(settings: ServerSettings) -> dict[str, Any]:
+    return {
+        "factory": True,
+        "host": settings.host,
+        "port": settings.port,
+        "workers": settings.workers,
+        "ssl_certfile": _certificate(settings),
+        "ssl_keyfile": settings.tls_key,
+        "lifespan": "on",
+        "log_config": None,
+        "access_log": False,
+        "server_header": False,
+        "proxy_headers": False,
+        "ws": sockets.protocol(),
+        "ws_max_size": limits.MESSAGE_BYTES,
+        "ws_per_message_deflate": False,
+        "ws_ping_interval": PING_EVERY_S,
+        "ws_ping_timeout": PING_TIMEOUT_S,
+        "timeout_graceful_shutdown": int(STOP_S),
+    }
 
 
 def worker_app() -> ASGIApp:
@@ -111,7 +115,7 @@ def _give_up(settings: ServerSettings, error: MotionwireError) -> NoReturn:
     if settings.workers == 1:
         print(f"error: {error}", file=sys.stderr, flush=True)
     elif Path(os.environ[_SHARED], "started").exists():
-        log.error("worker failed to start", cause=str(error))  # and uvicorn tries again
+        log.error("worker failed to start", cause=str(error))  # and another is started
     else:
         Path(os.environ[_SHARED], "failed").write_text(str(error))
         os._exit(STARTUP_FAILURE)

@@ -22,6 +22,8 @@ class ServerSettings:
     max_sessions: int = 500
     sessions_per_key: int = 10_000
     max_upload_mb: int = 128
+    job_memory_mb: int = 3072
+    job_seconds: float = 600.0
     session_ttl: float = 3600.0
     feed_retention: float = 7 * 24 * 3600.0
     log_level: str = "info"

@@ -12,7 +12,6 @@ from motionwire.errors import MotionwireError
 from motionwire_service import access, errors
 from motionwire_service.access import Keys
 from motionwire_service.catalog import Catalog
-from motionwire_service.jobs import tasks
 from motionwire_service.jobs.processes import Jobs
 from motionwire_service.logs import log
 from motionwire_service.phones.holders import Holders
@@ -47,7 +46,7 @@ async def running(settings: ServerSettings) -> AsyncIterator[Worker]:
         store = await open_store(settings.store)
         stack.push_async_callback(store.close)
         await _check_none_stranded(settings, store)
-        jobs = Jobs()
+        jobs = Jobs(settings.job_memory_mb, settings.job_seconds)
         stack.callback(jobs.close)
         catalog = Catalog(settings.artifacts, partial(_warm_up, jobs))
         await catalog.load()
@@ -84,7 +83,7 @@ async def _warm_up(jobs: Jobs, model: Model) -> None:
     if model.manifest.kind == "stream":
         await asyncio.to_thread(model.warm_up)
     else:
-        await jobs.run(tasks.warm_up, model, quick=True)
+        await jobs.warm_up(model)
 
 
 def _chores(worker: Worker) -> list[asyncio.Task[None]]:

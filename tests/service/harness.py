@@ -7,6 +7,7 @@ import threading
 from contextlib import asynccontextmanager, closing, contextmanager
 
 import httpx
+import psutil
 import uvicorn
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
@@ -73,6 +74,14 @@ def copy_store(source, target):
 
 def feed(server, **query):
     return rest.Feed.model_validate(server.http.get("/v1/segments", params=query).json())
+
+
+def has_ended(process):
+    """An orphan stays a zombie where nothing collects it, as in some containers."""
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def bearer(secret):

@@ -3,9 +3,11 @@
 import json
 import os
 import signal
+import socket
 import subprocess
 
 import httpx
+import psutil
 import pytest
 
 from benchmarks import servers
@@ -14,6 +16,7 @@ from tests.service.harness import (
     KEY,
     Wire,
     bearer,
+    has_ended,
     play_half_in_flight,
     spans,
     streaming,
@@ -50,19 +53,51 @@ def test_a_client_moves_on_from_a_drained_server_and_outlives_a_killed_one(
     assert not any(secret in first.log() for secret in (KEY, token, stream.session))
 
 
+def workers(server):
+    """The process id of every worker that has begun to serve."""
+    lines = map(json.loads, server.log().splitlines())
+    return [line["pid"] for line in lines if line["event"] == "serving"]
+
+
+def test_a_stalled_worker_is_replaced_and_workers_end_with_their_parent(artifacts, tmp_path):
+    with servers.serving(artifacts / "imu", tmp_path, "--workers", "2") as server:
+        wait_for(lambda: len(workers(server)) == 2)
+        stalled, sound = map(psutil.Process, workers(server))
+        stalled.suspend()
+        wait_for(lambda: has_ended(stalled), 30)
+        wait_for(lambda: len(workers(server)) == 3)
+        assert not has_ended(sound)
+        family = psutil.Process(server.process.pid).children(recursive=True)
+        server.process.kill()
+        wait_for(lambda: all(map(has_ended, family)))
+    assert server.log().count('"stopped"') == 2
+
+
+def test_a_request_that_outlasts_a_stop_gets_503(artifacts, tmp_path):
+    with (
+        servers.serving(artifacts / "imu", tmp_path) as server,
+        socket.create_connection(("127.0.0.1", server.port)) as line,
+        line.makefile("rb") as answer,
+    ):
+        line.sendall(b"POST /v1/models/imu/segment HTTP/1.1\r\nHost: localhost\r\n")
+        line.sendall(b"Content-Length: 9\r\nExpect: 100-continue\r\n\r\n")
+        assert b"100 Continue" in answer.readline()
+        assert server.terminate() == 0
+        head, _, body = answer.read().strip().partition(b"\r\n\r\n")
+    assert head.startswith(b"HTTP/1.1 503") and b"retry-after" in head
+    assert json.loads(body)["code"] == "draining"
+    assert "Traceback" not in server.log()
+
+
 def test_workers_share_sessions_and_metrics_and_a_killed_one_is_replaced(
     artifacts, tmp_path, redis, motion, expected
 ):
-    def workers():
-        lines = map(json.loads, server.log().splitlines())
-        return [line["pid"] for line in lines if line["event"] == "serving"]
-
     options = "--workers", "2", "--store", redis.url
     with servers.serving(artifacts / "imu", tmp_path, *options) as server:
-        wait_for(lambda: len(workers()) == 2)
+        wait_for(lambda: len(workers(server)) == 2)
         with streaming(server.url, motion) as stream:
             play_half_in_flight(stream, motion.frames[:700])
-            for pid in workers():
+            for pid in workers(server):
                 os.kill(pid, signal.SIGKILL)
             stream.push(motion.frames[700:])
             text = httpx.get(f"{server.url}/metrics").text

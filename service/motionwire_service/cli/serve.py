@@ -81,6 +81,12 @@ def command(
     max_upload_mb: Annotated[
         int, _option("max-upload-mb", "MIB", "The largest body of a request.", min=1)
     ] = ServerSettings.max_upload_mb,
+    job_memory_mb: Annotated[
+        int, _option("job-memory-mb", "MIB", "The most memory that a job's process takes.", min=512)
+    ] = ServerSettings.job_memory_mb,
+    job_seconds: Annotated[
+        float, _option("job-seconds", "SECONDS", "The longest that a request's job runs.", min=1)
+    ] = ServerSettings.job_seconds,
     session_ttl: Annotated[
         float,
         _option("session-ttl", "SECONDS", "How long a session outlives its connection.", min=1),
@@ -117,6 +123,8 @@ def command(
         max_sessions=max_sessions,
         sessions_per_key=sessions_per_key,
         max_upload_mb=max_upload_mb,
+        job_memory_mb=job_memory_mb,
+        job_seconds=job_seconds,
         session_ttl=session_ttl,
         feed_retention=feed_retention,
         log_level=log_level.value,

@@ -4,11 +4,13 @@ import asyncio
 from typing import Protocol
 
 from motionwire.signals.recording import Recording
+from motionwire_client.errors import LimitError
 from motionwire_client.protocol.messages import Classified, Error
 from motionwire_service import errors
 from motionwire_service.catalog import Catalog
 from motionwire_service.errors import Refusal
 from motionwire_service.jobs import tasks
+from motionwire_service.jobs.process import JobLost
 from motionwire_service.jobs.processes import Jobs
 from motionwire_service.sessions.state import SessionState
 
@@ -68,5 +70,5 @@ class VerdictWorker:
             return Classified(segment=index, error=str(refusal))
         try:
             return await self._jobs.run(tasks.verdict, model, index, clip, quick=True)
-        except RuntimeError as error:
+        except (RuntimeError, JobLost, LimitError) as error:
             return Classified(segment=index, error=errors.describe(error).message)

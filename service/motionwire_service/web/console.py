@@ -21,6 +21,7 @@ from motionwire_service.errors import Refusal
 from motionwire_service.jobs.inputs import Uploads
 from motionwire_service.web import bodies
 from motionwire_service.web.context import AnyCaller, Sender, TheWorker
+from motionwire_service.web.jobs import CallersJobs
 
 router = APIRouter(include_in_schema=False)
 
@@ -91,49 +92,46 @@ async def asset(
 
 
 @router.post("/console/api/read")
-async def read(request: Request, worker: TheWorker, _: Sender) -> Response:
+async def read(request: Request, worker: TheWorker, jobs: CallersJobs) -> Response:
     body, options = await bodies.read(request, ReadingFor.model_construct())
     quick = bodies.is_small(body)
     if options.model is None:
-        return await _json(worker.jobs.run(tasks.read, None, body, quick=quick))
+        return await _json(jobs.run(tasks.read, None, body, quick=quick))
     model = await worker.catalog.any_model(options.model)
-    return await _json(worker.jobs.run(tasks.read_for, model, body, quick=quick))
+    return await _json(jobs.run(tasks.read_for, model, body, quick=quick))
 
 
 @router.post("/console/api/labelled")
-async def labelled(request: Request, worker: TheWorker, _: Sender) -> list[motion.LabelledFrames]:
+async def labelled(request: Request, jobs: CallersJobs) -> list[motion.LabelledFrames]:
     body, _options = await bodies.read(request, _BY_FORM)
     if not isinstance(body, Uploads) or len(body.files) != 2:
         raise ProtocolError("send a form with the recording and then its label file")
-    return await worker.jobs.run(tasks.labelled, None, body, quick=bodies.is_small(body))
+    return await jobs.run(tasks.labelled, None, body, quick=bodies.is_small(body))
 
 
 @router.post("/console/api/labels")
-async def label_file(request: Request, worker: TheWorker, _: Sender) -> Response:
+async def label_file(request: Request, jobs: CallersJobs) -> Response:
     """The recording comes too, since a label file's times are on the recording's own clock."""
     body, options = await bodies.read(request, Labelling.model_construct())
     if not isinstance(body, Uploads) or options.intervals is None:
         raise ProtocolError("send a form with the recording and its intervals")
     quick = bodies.is_small(body)
-    return await _json(
-        worker.jobs.run(tasks.label_file, None, body, options.intervals, quick=quick)
-    )
+    return await _json(jobs.run(tasks.label_file, None, body, options.intervals, quick=quick))
 
 
 @router.get("/console/api/simulated")
 async def simulated(
     sensor: Literal["imu", "skeleton"],
     seed: Annotated[int, Query(ge=0, le=limits.COUNT)],
-    worker: TheWorker,
-    _: Sender,
+    jobs: CallersJobs,
 ) -> Response:
-    return await _json(worker.jobs.run(tasks.simulated, None, sensor, seed, quick=True))
+    return await _json(jobs.run(tasks.simulated, None, sensor, seed, quick=True))
 
 
 @router.get("/console/api/models/{name}")
-async def overview(name: str, worker: TheWorker, _: Sender) -> Response:
+async def overview(name: str, worker: TheWorker, jobs: CallersJobs) -> Response:
     model = await worker.catalog.any_model(name)
-    return await _json(worker.jobs.run(tasks.overview, model, quick=True))
+    return await _json(jobs.run(tasks.overview, model, quick=True))
 
 
 @router.post("/console/api/figure")

@@ -61,7 +61,7 @@ async def _handle(request: Request, cause: Exception) -> Response:
         case RequestValidationError():
             cause = explained(cause.errors())
         case ClientDisconnect():
-            cause = Refusal("bad_message", "the connection closed before the body was complete")
+            cause = Refusal("bad_message", "the connection closed before the request was answered")
         case HTTPException(__cause__=Refusal() as refusal):
             cause = refusal  # FastAPI wraps what is raised while it reads a body
         case HTTPException():

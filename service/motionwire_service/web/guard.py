@@ -56,8 +56,10 @@ class Guard:
                 access.check_headers(self._settings, headers)
             self._check_size(int(headers.get("content-length", 0)))
             await self._app(scope, counted, marked)
-        except Exception as cause:
-            error = errors.describe(cause)
+        except (Exception, asyncio.CancelledError) as cause:
+            # uvicorn cancels the requests that outlast its stopping, and would answer 500.
+            stopping = Refusal("draining", "this server is stopping: send the request again")
+            error = errors.describe(cause if isinstance(cause, Exception) else stopping)
             if not answered:
                 await failures.response(error)(scope, receive, marked)
         finally:

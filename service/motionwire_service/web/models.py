@@ -12,7 +12,8 @@ from motionwire_client.errors import ProtocolError
 from motionwire_client.protocol import rest
 from motionwire_service.jobs import inputs, tasks
 from motionwire_service.web import bodies
-from motionwire_service.web.context import AnyCaller, Sender, TheWorker
+from motionwire_service.web.context import AnyCaller, TheWorker
+from motionwire_service.web.jobs import CallersJobs
 
 router = APIRouter(prefix="/v1/models", tags=["models"])
 
@@ -60,14 +61,12 @@ async def classify(
     options: Annotated[ClassifyOptions, Query()],
     request: Request,
     worker: TheWorker,
-    _: Sender,
+    jobs: CallersJobs,
 ) -> Response:
     """Label finished clips. One that cannot be used gets an error, and the rest their labels."""
     model = await worker.catalog.clip_model(name)
     body, options = await bodies.read(request, options)
-    job = worker.jobs.run(
-        tasks.classify, model, name, body, options.explain, quick=bodies.is_small(body)
-    )
+    job = jobs.run(tasks.classify, model, name, body, options.explain, quick=bodies.is_small(body))
     return _response(await job)
 
 
@@ -82,7 +81,7 @@ async def segment(
     options: Annotated[SegmentOptions, Query()],
     request: Request,
     worker: TheWorker,
-    _: Sender,
+    jobs: CallersJobs,
 ) -> Response:
     """Find the actions in a whole recording, as a live session would, and its cycle times."""
     model = await worker.catalog.stream_model(name)
@@ -99,10 +98,10 @@ async def segment(
         min_confidence=options.min_confidence,
     )
     if not bodies.is_small(body) or options.format == "html":
-        return _response(await worker.jobs.run(tasks.segment, model, wanted, body, quick=False))
-    answer = await worker.jobs.run(tasks.segment_if_short, model, wanted, body, quick=True)
+        return _response(await jobs.run(tasks.segment, model, wanted, body, quick=False))
+    answer = await jobs.run(tasks.segment_if_short, model, wanted, body, quick=True)
     if isinstance(answer, inputs.Parsed):
-        answer = await worker.jobs.run(tasks.segment, model, wanted, answer, quick=False)
+        answer = await jobs.run(tasks.segment, model, wanted, answer, quick=False)
     return _response(answer)
 
 
@@ -110,14 +109,14 @@ async def segment(
 async def explain(
     name: str,
     worker: TheWorker,
-    _: Sender,
+    jobs: CallersJobs,
     format: Literal["json", "html"] = "json",
     top: Annotated[int, Query(ge=1, le=100, description="Patterns for each class.")] = 5,
 ) -> Response:
     """A clip model's most telling patterns, or a stream model's stages and durations."""
     model = await worker.catalog.any_model(name)
     quick = format == "json"
-    return _response(await worker.jobs.run(tasks.explain, model, format, top, quick=quick))
+    return _response(await jobs.run(tasks.explain, model, format, top, quick=quick))
 
 
 def _info(name: str, model: Model) -> rest.ModelInfo:

@@ -1,4 +1,4 @@
-"""uvicorn's WebSocket protocol, with a shortcut for the usual message.
+"""uvicorn's WebSocket protocol, with a shortcut for the usual message, and a lingering close.
 
 Through ASGI, a message in and its reply out cost a queue, two task switches and two system calls
 that pause the socket: a fifth of all that a worker does for it. The shortcut calls straight through
@@ -10,7 +10,10 @@ from collections.abc import Callable
 from typing import Any, cast
 
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
-from websockets.frames import Frame, Opcode
+from websockets.frames import CloseCode, Frame, Opcode
+
+LINGER_S = 10.0
+LINGER_QUIET_S = 0.5
 
 
 class Shortcut:
@@ -32,6 +35,7 @@ class Shortcut:
 class ShortcutProtocol(WebSocketsSansIOProtocol):
     def __init__(self, *, app_state: dict[str, Any], **others: Any) -> None:
         self._shortcut = Shortcut()
+        self._linger_until: float | None = None
         super().__init__(app_state=app_state | {"shortcut": self._shortcut}, **others)
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
@@ -50,6 +54,26 @@ class ShortcutProtocol(WebSocketsSansIOProtocol):
         take = self._shortcut.take
         if not (take and event.fin and self.queue.empty() and take(bytes(event.data))):
             super().handle_bytes(event)
+
+    def handle_parser_exception(self) -> None:
+        """Let the rest of a message that is too big arrive. It is called for each piece of it.
+
+        Closing with bytes unread resets the line, and the client would never see the close code.
+        """
+        if self._linger_until is None:
+            close = self.conn.close_sent
+            if self.close_sent or close is None or close.code != CloseCode.MESSAGE_TOO_BIG:
+                super().handle_parser_exception()
+                return
+            self._linger_until = self.loop.time() + LINGER_S
+            self._shortcut.transport = None
+            self.close_sent = self.disconnected = True
+            self.queue.put_nowait({"type": "websocket.disconnect", "code": close.code})
+            self.transport.write(b"".join(self.conn.data_to_send()))
+        if self.close_timer:
+            self.close_timer.cancel()
+        wait = min(LINGER_QUIET_S, self._linger_until - self.loop.time())
+        self.close_timer = self.loop.call_later(wait, self.transport.close)
 
 
 def protocol() -> type[WebSocketsSansIOProtocol]:

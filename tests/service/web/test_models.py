@@ -1,10 +1,7 @@
 """The routes that run a model on finished recordings."""
 
-import asyncio
 import io
 import json
-import os
-from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +11,6 @@ from motionwire import segmenting, simulate
 from motionwire.formats.options import TEXT_FORMS
 from motionwire.formats.tables import writing
 from motionwire_client.protocol import limits, rest
-from motionwire_service.jobs.processes import Jobs
 from tests.service.harness import local, spans
 
 
@@ -199,14 +195,3 @@ def test_a_body_past_the_limit_is_refused_whether_or_not_it_says_its_length(arti
         for content in (bytes(2**20 + 1), iter([bytes(2**19)] * 3)):
             answer = server.http.post("/v1/models/imu/segment", content=content)
             assert (answer.status_code, "1 MiB" in answer.json()["message"]) == (413, True)
-
-
-def test_a_job_process_that_dies_fails_one_job_and_is_replaced():
-    async def run(jobs):
-        first = await jobs.run(os.getpid, None, quick=True)
-        with pytest.raises(RuntimeError, match="died"):
-            await jobs.run(os._exit, None, 1, quick=True)
-        return {os.getpid(), first, await jobs.run(os.getpid, None, quick=True)}
-
-    with closing(Jobs()) as jobs:
-        assert len(asyncio.run(run(jobs))) == 3

@@ -146,6 +146,13 @@ def test_a_message_past_the_size_limit_closes_with_1009(wire, motion):
     assert wire.close_code() == 1009
 
 
+@pytest.mark.parametrize("size", [limits.MESSAGE_BYTES + 1, 8 * limits.MESSAGE_BYTES])
+def test_a_client_that_sends_all_of_such_a_message_still_gets_1009(wire, motion, size):
+    wire.start(motion)
+    wire.socket.send(bytes(size))
+    assert wire.close_code() == 1009
+
+
 def test_a_connection_that_never_starts_is_closed(artifacts, tmp_path, monkeypatch):
     monkeypatch.setattr(stream, "START_TIMEOUT_S", 0.05)
     with local(artifacts / "imu", tmp_path) as server, Wire(server) as wire:
