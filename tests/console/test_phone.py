@@ -10,6 +10,8 @@ import ifaddr
 import numpy as np
 import pytest
 import segno
+import trustme
+from cryptography import x509
 from playwright.sync_api import expect
 
 from benchmarks import servers
@@ -136,6 +138,15 @@ def test_the_certificate_is_kept_until_the_machine_has_a_new_address(network, tm
     assert certificate.ensure("0.0.0.0", path).read_bytes() == first
     network[3].ips[0].ip = "192.168.7.7"
     assert certificate.ensure("0.0.0.0", path).read_bytes() != first
+
+
+def test_the_authority_has_the_common_name_that_ios_needs_and_one_with_none_is_replaced(tmp_path):
+    path, unnamed = tmp_path / "https.pem", trustme.CA()
+    issued = unnamed.issue_cert("127.0.0.1", "localhost").private_key_and_cert_chain_pem
+    path.write_bytes(issued.bytes() + unnamed.cert_pem.bytes())
+    offered = certificate.authority(certificate.ensure("127.0.0.1", path))
+    subject = x509.load_der_x509_certificate(offered).subject
+    assert subject.rfc4514_string().startswith("CN=Motionwire")
 
 
 def test_only_this_machine_is_told_its_addresses_and_wifi_comes_first(network, artifacts, tmp_path):
