@@ -108,7 +108,11 @@ class _Joint(ctypes.Structure):
     _fields_ = [("JointType", ctypes.c_int), ("Position", _Point), ("TrackingState", ctypes.c_int)]
 
 
-def plug_in_kinect_v2(monkeypatch, scenes):
+class COMError(Exception):
+    """As in `_ctypes` on Windows, it is no `OSError`."""
+
+
+def plug_in_kinect_v2(monkeypatch, scenes, *, failure=None):
     """Stand in for `pykinect2024.PyKinectRuntime`, which imports only on Windows.
 
     As there, a frame has six slots, joints are a C pointer, times are in 100 ns, and a frame is
@@ -131,6 +135,12 @@ def plug_in_kinect_v2(monkeypatch, scenes):
     class PyKinectRuntime:
         def __init__(self, sources):
             assert sources == 32
+            if failure:
+                raise failure
+
+        def __del__(self):
+            if failure:
+                raise ValueError("NULL COM pointer access")
 
         def has_new_body_frame(self):
             try:
@@ -151,7 +161,7 @@ def plug_in_kinect_v2(monkeypatch, scenes):
         def close(self):
             device.closed = True
 
-    runtime.PyKinectRuntime = PyKinectRuntime
+    runtime.PyKinectRuntime, runtime.COMError = PyKinectRuntime, COMError
     monkeypatch.setitem(sys.modules, "pykinect2024.PyKinectRuntime", runtime)
     monkeypatch.setattr("motionwire_client.sources.kinect_v2.SUPPORTED", True)
     monkeypatch.setattr("motionwire_client.sources.kinect_v2.SILENCE_S", 0.2)

@@ -4,8 +4,9 @@ Joints are millimetres from the depth camera: x to its right, y down, z away fro
 """
 
 import io
+import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
+from contextlib import ExitStack, contextmanager, redirect_stdout
 from typing import Any
 
 import numpy as np
@@ -29,11 +30,16 @@ CAPTURE_TIMEOUT_MS = 5000
 @contextmanager
 def connect(index: int = 0, *, zone: Zone | None = None) -> Iterator[Source]:
     k4a = library("pykinect_azure", "pykinect-azure")
+    # Standard output is for results, and both the SDKs and the binding would report there.
+    for sdk in ("K4A", "K4ABT"):
+        os.environ.setdefault(f"{sdk}_ENABLE_LOG_TO_STDOUT", "0")
+    for calls in ("k4a._k4a", "k4abt._k4abt"):
+        library(f"pykinect_azure.{calls}", "pykinect-azure").VERIFY = _verify
     with ExitStack() as stack:
-        # The binding reports a failure by printing it and calling `sys.exit`.
+        # The binding reports a missing SDK by printing that and calling `sys.exit`.
         said = io.StringIO()
         try:
-            with redirect_stdout(said), redirect_stderr(io.StringIO()):
+            with redirect_stdout(said):
                 k4a.initialize_libraries(track_body=True)
                 config = k4a.Configuration()
                 config.color_resolution = k4a.K4A_COLOR_RESOLUTION_OFF
@@ -43,12 +49,18 @@ def connect(index: int = 0, *, zone: Zone | None = None) -> Iterator[Source]:
                 stack.callback(device.close)
                 tracker = k4a.start_body_tracker()
                 stack.callback(tracker.destroy)
-        except (SystemExit, OSError) as error:
+        except (SystemExit, OSError, DeviceError) as error:
             raise DeviceError(
                 f"the Azure Kinect did not start ({said.getvalue().strip() or error}). It needs "
-                "Microsoft's Sensor SDK and Body Tracking SDK, and no other program using it"
+                "Microsoft's Sensor SDK and Body Tracking SDK, a GPU, and no other program using it"
             ) from None
         yield people.source(_scenes(k4a, device, tracker), JOINTS, "azure_kinect", "mm", RATE, zone)
+
+
+def _verify(result: int, failure: str) -> None:
+    """In place of the binding's check of a call, which prints and exits."""
+    if result:
+        raise DeviceError(failure)
 
 
 def _scenes(k4a: Any, device: Any, tracker: Any) -> Iterator[Scene]:
@@ -60,8 +72,8 @@ def _scenes(k4a: Any, device: Any, tracker: Any) -> Iterator[Scene]:
                 str(frame.get_body_id(n)): _body(k4a, frame.get_body_skeleton(n).joints)
                 for n in range(frame.get_num_bodies())
             }
-        except SystemExit:
-            raise DeviceError("the Azure Kinect stopped sending frames") from None
+        except DeviceError as error:
+            raise DeviceError(f"the Azure Kinect stopped sending frames ({error})") from None
         yield Scene(frame.get_device_timestamp_usec() / 1e6, bodies)
 
 

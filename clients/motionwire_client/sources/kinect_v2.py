@@ -6,7 +6,7 @@ Joints are metres from the infrared sensor: x to its left, y up, z away from it.
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager, suppress
 from types import SimpleNamespace
 from typing import Any
 
@@ -29,24 +29,32 @@ SILENCE_S = 15.0
 POLL_S = 0.004
 TICKS_A_SECOND = 1e7
 SUPPORTED = sys.platform == "win32"
+_NEEDS_SDK = "It needs the Kinect for Windows SDK 2.0"
 
 
 @contextmanager
 def connect(*, zone: Zone | None = None) -> Iterator[Source]:
     if not SUPPORTED:
         raise DeviceError("Kinect v2 tracks bodies only on Windows")
-    runtime = library("pykinect2024.PyKinectRuntime", "pykinect2024")
+    runtime = library(
+        "pykinect2024.PyKinectRuntime", "pykinect2024", _NEEDS_SDK
+    )  # it loads the DLL
     # The binding builds its frames with `numpy.object`, which NumPy has removed, and swallows the
     # error: no frame would ever come.
     runtime.numpy = SimpleNamespace(ndarray=np.ndarray, copy=np.copy, object=object)
+    # Its finaliser closes a sensor that never opened, and prints the traceback of that.
+    runtime.PyKinectRuntime.__del__ = lambda _: None
     try:
         sensor = runtime.PyKinectRuntime(runtime.FrameSourceTypes_Body)
-    except OSError as error:
+    except (OSError, ValueError, runtime.COMError) as error:  # ValueError is for a null sensor
         raise DeviceError(
-            f"the Kinect v2 did not start ({error}). It needs the Kinect for Windows SDK 2.0"
+            f"the Kinect v2 did not start ({error}). {_NEEDS_SDK}, power and a USB 3 port"
         ) from None
-    with closing(sensor):
+    try:
         yield people.source(_scenes(runtime, sensor), JOINTS, "kinect_v2", "m", RATE, zone)
+    finally:
+        with suppress(runtime.COMError):  # a sensor that has failed may fail to close
+            sensor.close()
 
 
 def _scenes(runtime: Any, sensor: Any) -> Iterator[Scene | None]:

@@ -32,12 +32,13 @@ def landmarker(task: str, model: Path, url: str, **options: int) -> Iterator[Any
     if not model.is_file():
         raise DeviceError(f"MediaPipe's model {model} is not there. Get it with: curl -O {url}")
     vision = mp.tasks.vision
-    chosen = getattr(vision, f"{task}Options")(
-        base_options=mp.tasks.BaseOptions(model_asset_path=str(model)),
-        running_mode=vision.RunningMode.VIDEO,
-        **options,
-    )
     try:
+        chosen = getattr(vision, f"{task}Options")(
+            # On Windows, MediaPipe itself cannot open a path with a letter outside ASCII.
+            base_options=mp.tasks.BaseOptions(model_asset_buffer=model.read_bytes()),
+            running_mode=vision.RunningMode.VIDEO,
+            **options,
+        )
         made = getattr(vision, task).create_from_options(chosen)
     except (RuntimeError, ValueError, OSError) as error:
         raise DeviceError(f"MediaPipe cannot load {model} as a {task}: {error}") from None

@@ -1,3 +1,7 @@
+import ctypes.util
+import gc
+import platform
+import sys
 from contextlib import nullcontext
 from types import SimpleNamespace
 
@@ -8,7 +12,7 @@ from motionwire.signals import channels, skeletons
 from motionwire_client import sources
 from motionwire_client.extras import DeviceError
 from motionwire_client.sources import Zone, azure_kinect, hands, kinect_v2, pose
-from tests.devices import gather, joined, plug_in_azure_kinect, plug_in_kinect_v2
+from tests.devices import COMError, gather, joined, plug_in_azure_kinect, plug_in_kinect_v2
 
 
 @pytest.mark.parametrize(
@@ -24,7 +28,16 @@ def test_joints_are_named_as_the_library_names_them(module, layout):
     assert tuple(module.JOINTS) == skeletons.LAYOUTS[layout].joints
 
 
-def test_joints_are_in_the_order_of_the_vendors_own_constants():
+@pytest.fixture
+def mp():
+    if platform.machine() == "aarch64":
+        pytest.skip("the MediaPipe that we take has no wheel for Linux on Arm")
+    import mediapipe
+
+    return mediapipe
+
+
+def test_joints_are_in_the_order_of_the_vendors_own_constants(mp):
     import pykinect_azure
     from mediapipe.tasks.python.vision.pose_landmarker import PoseLandmark
 
@@ -47,7 +60,7 @@ KINECTS = {
 
 
 @pytest.mark.parametrize("name", KINECTS)
-def test_a_kinect_keeps_ids_sides_and_times_and_drops_untracked_joints(name, monkeypatch):
+def test_a_kinect_keeps_ids_sides_and_times_and_drops_untracked_joints(name, monkeypatch, capsys):
     plug_in, joints, wrist, axes = KINECTS[name]
     ana, bo = (raising_the_left_arm(joints, wrist, across, *axes) for across in (-1.0, 0.5))
     bo[-1] = np.nan
@@ -57,7 +70,7 @@ def test_a_kinect_keeps_ids_sides_and_times_and_drops_untracked_joints(name, mon
         assert source.in_view == {"12": (0.5, 2.0)}
         with pytest.raises(DeviceError, match=r"stopped sending|sent nothing"):
             gather(source, 1)
-    assert device.closed
+    assert device.closed and capsys.readouterr() == ("", "")
     frames, times = joined([batch for batch in batches if batch.person == "12"])
     np.testing.assert_allclose(frames, [bo.ravel()] * 3, rtol=1e-6)
     np.testing.assert_allclose(times, [0, 1 / 30, 2 / 30], atol=1e-6)
@@ -89,6 +102,24 @@ def test_an_azure_kinect_that_does_not_open_is_an_error_and_not_an_exit(monkeypa
     assert capsys.readouterr().out == ""
 
 
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
+@pytest.mark.parametrize("failure", [COMError("not ready"), ValueError("NULL COM pointer access")])
+def test_a_kinect_v2_that_does_not_open_is_one_error(monkeypatch, failure):
+    plug_in_kinect_v2(monkeypatch, [], failure=failure)
+    with pytest.raises(DeviceError, match="did not start"), sources.connect("kinect-v2"):
+        pass
+    failure.__traceback__ = None
+    gc.collect()
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="the real binding imports only on Windows")
+def test_a_kinect_v2_with_no_sdk_asks_for_it():
+    if ctypes.util.find_library("Kinect20"):
+        pytest.skip("the SDK is installed")
+    with pytest.raises(DeviceError, match=r"Windows SDK 2\.0"), sources.connect("kinect-v2"):
+        pass
+
+
 def test_a_kinect_v2_away_from_windows_says_so(monkeypatch):
     monkeypatch.setattr(kinect_v2, "SUPPORTED", False)
     with pytest.raises(DeviceError, match="only on Windows"), sources.connect("kinect-v2"):
@@ -100,9 +131,8 @@ def video(tmp_path):
     """Two seconds of a red dot that moves right, and a blue one that soon goes."""
     import cv2
 
-    writer = cv2.VideoWriter(
-        str(tmp_path / "take.avi"), cv2.VideoWriter_fourcc(*"MJPG"), 25, (200, 96)
-    )
+    path = tmp_path / "take.avi"
+    writer = cv2.VideoWriter(str(path), cv2.VideoWriter_fourcc(*"MJPG"), 25, (200, 96))
     for n in range(50):
         picture = np.zeros((96, 200, 3), np.uint8)
         cv2.circle(picture, (20 + n, 48), 8, (0, 0, 255), -1)
@@ -110,13 +140,12 @@ def video(tmp_path):
             cv2.circle(picture, (160, 48), 8, (255, 0, 0), -1)
         writer.write(picture)
     writer.release()
-    return str(tmp_path / "take.avi")
+    return str(path.rename(tmp_path / "José.avi"))
 
 
 @pytest.fixture
-def dot_finder(monkeypatch, tmp_path):
+def dot_finder(mp, monkeypatch, tmp_path):
     """MediaPipe with only its network replaced: a dot is a person, and joints hold its colour."""
-    import mediapipe as mp
     from mediapipe.tasks.python.components.containers.landmark import Landmark, NormalizedLandmark
 
     stamps = []
@@ -158,10 +187,9 @@ def test_a_mirrored_video_is_turned_back_before_it_is_tracked(video, dot_finder)
 
 
 @pytest.fixture
-def hand_finder(monkeypatch, tmp_path):
+def hand_finder(mp, monkeypatch, tmp_path):
     """MediaPipe with only its network replaced: the red dot is a right hand, and the blue one is
     a left hand that it now and then takes, less surely, for a right one."""
-    import mediapipe as mp
     from mediapipe.tasks.python.components.containers.category import Category
     from mediapipe.tasks.python.components.containers.landmark import NormalizedLandmark
 
@@ -184,7 +212,7 @@ def hand_finder(monkeypatch, tmp_path):
     return tmp_path / "hand.task"
 
 
-def test_a_hands_joints_and_unit_are_mediapipes_own():
+def test_a_hands_joints_and_unit_are_mediapipes_own(mp):
     from mediapipe.tasks.python.vision.hand_landmarker import HandLandmark
 
     assert [joint.name.lower() for joint in HandLandmark] == hands.JOINTS
@@ -219,12 +247,21 @@ def test_a_file_that_is_no_video_is_named(dot_finder, tmp_path):
         pass
 
 
-def test_mediapipe_s_model_is_asked_for_when_missing_and_refused_when_damaged(video, tmp_path):
-    model = tmp_path / "pose.task"
-    for cause in (r"curl -O https://.*pose_landmarker_full\.task", "cannot load"):
+def test_mediapipe_s_model_is_asked_for_when_missing_and_refused_when_damaged(mp, video, tmp_path):
+    model = tmp_path / "José.task"
+    # MediaPipe has seen the content if it misses the zip in it.
+    for cause in (r"curl -O https://.*pose_landmarker_full\.task", "cannot load.*zip archive"):
         with pytest.raises(DeviceError, match=cause), sources.connect(video, pose_model=model):
             pass
         model.write_bytes(b"<html>not found</html>")
+
+
+def test_the_hand_model_is_asked_for_when_missing(mp):
+    with (
+        pytest.raises(DeviceError, match=r"curl -O https://.*hand_landmarker\.task"),
+        sources.connect("take.mp4", hands=1),
+    ):
+        pass
 
 
 @pytest.mark.parametrize(
@@ -235,7 +272,6 @@ def test_mediapipe_s_model_is_asked_for_when_missing_and_refused_when_damaged(vi
         ("take.mp4", {"zone": Zone.parse("0:1,1:3")}, "shares of its width"),
         ("take.mp4", {"hands": 2, "people": 2}, "do not go with hands"),
         ("take.mp4", {"hands": 3}, "1 or 2 hands"),
-        ("take.mp4", {"hands": 1}, r"curl -O https://.*hand_landmarker\.task"),
         ("kinect-v2", {"hands": 1}, "for a webcam or a video"),
         ("take.mp4", {"rate": 30}, "gives its own channels, rate"),
         ("azure-kinect:first", {}, "takes a number"),
