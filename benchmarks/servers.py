@@ -83,7 +83,10 @@ class Process:
 
     def kill(self):
         if self.process and self.process.returncode is None:
-            self.signal(signal.SIGKILL)
+            if sys.platform == "win32":
+                self.process.kill()  # a virtual environment's launcher takes its children along
+            else:
+                self.signal(signal.SIGKILL)
             self.process.wait()
 
     def terminate(self):
@@ -92,7 +95,7 @@ class Process:
         return self.process.wait(60)
 
     def log(self):
-        return (self.folder / f"{self.port}.log").read_text()
+        return (self.folder / f"{self.port}.log").read_text(encoding="utf-8")
 
 
 class Server(Process):

@@ -37,10 +37,16 @@ _HANDED_DOWN = "MOTIONWIRE_WORKER_SETTINGS"
 _SHARED = "PROMETHEUS_MULTIPROC_DIR"
 """Names a folder that the workers share."""
 _SETTINGS = TypeAdapter(ServerSettings)
+_LOOP = "motionwire_service.windows_loop:Loop" if sys.platform == "win32" else "auto"
 
 
 def serve(settings: ServerSettings) -> None:
     access.check_exposure(settings)
+    if settings.workers > 1 and sys.platform == "win32":  # its loop cannot share a port
+        raise MotionwireError(
+            "on Windows a server has one worker: for more, run servers on other ports with the "
+            "same --store"
+        )
     _check_port(settings)
     _raise_file_limit()
     logs.configure(settings.log_level)
@@ -65,6 +71,7 @@ def _uvicorn_options(settings: ServerSettings) -> dict[str, Any]:
         "host": settings.host,
         "port": settings.port,
         "workers": settings.workers,
+        "loop": _LOOP,
         "ssl_certfile": _certificate(settings),
         "ssl_keyfile": settings.tls_key,
         "lifespan": "on",
@@ -151,7 +158,8 @@ def _check_port(settings: ServerSettings) -> None:
             settings.host, settings.port, type=socket.SOCK_STREAM
         )[0]
         with socket.socket(family, kind) as probe:
-            probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            if sys.platform != "win32":  # where it would bind a port that is in use
+                probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
             probe.bind(address)
     except OSError as error:
         raise MotionwireError(

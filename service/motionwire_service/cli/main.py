@@ -51,6 +51,7 @@ def _options(
 
 def main() -> None:
     """Run a command. What the user can put right ends as one line and exit status 1."""
+    output.use_utf8()
     try:
         app(prog_name="motionwire")
     except Exception as error:

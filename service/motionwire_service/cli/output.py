@@ -3,6 +3,7 @@
 Labels and file names come from users, so nothing here reads markup or passes control codes on.
 """
 
+import io
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -23,6 +24,17 @@ Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _OPTION = re.compile(r"\(option (\w+)\)")
+
+
+def use_utf8() -> None:
+    """Files and pipes get UTF-8, where Windows would use a code page that lacks most letters.
+
+    A terminal keeps its own encoding, and what that lacks is spelled out.
+    """
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            encoding = stream.encoding if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
 
 
 def plain(text: str) -> str:

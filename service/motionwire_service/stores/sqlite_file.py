@@ -30,7 +30,8 @@ class SqliteFile:
         self._thread = ThreadPoolExecutor(1, "sqlite")
         with self._translated():
             # Open for as long as the connections are: closing it would drop their locks.
-            self._handle = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+            # In text mode, Windows would cut off a last byte of 0x1A.
+            self._handle = os.open(path, os.O_RDWR | os.O_CREAT | getattr(os, "O_BINARY", 0), 0o600)
             self._db = self._connect()
             self._create()
             self._background = self._connect()
