@@ -8,7 +8,7 @@ from motionwire.errors import DataError
 from motionwire.formats.finding import facts
 from motionwire.formats.labels import parsing
 from motionwire.formats.options import Options
-from motionwire.formats.parsers import apps, events, json_files, mocap, numpy_files, tabular, uea
+from motionwire.formats.parsers import apps, bvh, events, json_files, ntu, numpy_files, tabular, uea
 from motionwire.formats.sources import HEAD_BYTES, InputFile
 from motionwire.formats.tables import columns, dialect
 from motionwire.formats.tables.times import FileRecording
@@ -23,8 +23,8 @@ PARSERS: dict[str, Parser] = {
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), json_files.read),
     ".npy": numpy_files.read_npy,
     ".npz": numpy_files.read_npz,
-    ".bvh": mocap.read_bvh,
-    ".skeleton": mocap.read_ntu,
+    ".bvh": bvh.read,
+    ".skeleton": ntu.read,
     ".ts": uea.read,
 }
 LABEL_MARK = re.compile(r"(?i)(?:^|[._ -]+)(?:labels?|annotations?|segments)$")

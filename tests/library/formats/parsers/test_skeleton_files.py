@@ -1,5 +1,6 @@
 import io
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from motionwire.errors import DataError
 from motionwire.formats.reader import read, read_bytes, read_chunks
 from motionwire.formats.tables import delimited
+from motionwire.signals import body
 from motionwire.signals.skeletons import LAYOUTS
 
 MEDIAPIPE = LAYOUTS["mediapipe_world"]
@@ -170,3 +172,54 @@ def test_bvh_with_a_position_on_every_joint_reads_the_same():
     shifted = shifted.replace(" 0 0 0\n5", " 10 0 0 0 0 0\n5").removesuffix("0 0 0\n")
     [plain], [same] = (read_bytes("a.bvh", t.encode()) for t in (BVH, shifted + "10 0 0 0 0 0\n"))
     np.testing.assert_equal(same.frames, plain.frames)
+
+
+def rigged(chains, rows):
+    """A root, hips under it, and chains of bones from the hips. All have positions."""
+
+    def joint(keyword, name, offset, inner):
+        channels = "CHANNELS 6 Xposition Yposition Zposition Zrotation Xrotation Yrotation"
+        return f"{keyword} {name}\n{{\nOFFSET {offset}\n{channels}\n{inner}}}\n"
+
+    def chain(bones):
+        return joint("JOINT", bones[0], "10 0 0", chain(bones[1:])) if bones else ""
+
+    hips = joint("JOINT", "Hips", "0 90 0", "".join(chain(c.split(",")) for c in chains))
+    rest = " 0" * 6 * sum(len(c.split(",")) for c in chains)
+    frames = "".join(f"0 0 0 0 0 0 {row}{rest}\n" for row in rows)
+    motion = f"MOTION\nFrames: {len(rows)}\nFrame Time: 0.02\n{frames}"
+    return f"HIERARCHY\n{joint('ROOT', 'Root', '0 0 0', hips)}{motion}".encode()
+
+
+def test_bvh_hips_under_a_root_bone_keep_their_movement():
+    [recording] = read_bytes("a.bvh", rigged(["Head"], ["0 90 0 0 0 0", "5 60 30 90 0 0"]))
+    assert recording.channels[::3] == ("pelvis_x", "head_x")
+    expected = [[0, 90, 0, 10, 90, 0], [5, 60, 30, 5, 70, 30]]
+    np.testing.assert_allclose(recording.frames, expected, atol=1e-5)
+    assert "root" in recording.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("arm", "leg"),
+    [
+        ("Shoulder_L,UpperArm_L,LowerArm_L,Hand_L", "UpperLeg_L,LowerLeg_L,Foot_L,Toes_L"),
+        ("clavicle_l,upperarm_l,lowerarm_l,hand_l", "thigh_l,calf_l,foot_l,ball_l"),
+        ("shoulder.L,upper_arm.L,forearm.L,hand.L", "thigh.L,shin.L,foot.L,toe.L"),
+        ("LeftShoulder,LeftArm,LeftForeArm,LeftHand", "LeftUpLeg,LeftLeg,LeftFoot,LeftToeBase"),
+        ("lCollar,lShldr,lForeArm,lHand", "lThigh,lShin,lFoot,lToe"),
+    ],
+)
+def test_every_bone_of_a_bvh_rig_is_a_joint_and_none_a_sensor(arm, leg):
+    [recording] = read_bytes("a.bvh", rigged(["Spine1,Neck", arm, leg], ["0 90 0 0 0 0"] * 2))
+    parts = body.describe(recording.channels)
+    limbs = ("clavicle", "shoulder", "elbow", "wrist", "hip", "knee", "ankle", "foot")
+    assert list(parts.joints) == ["pelvis", "neck", *(f"{joint}_left" for joint in limbs)]
+    assert not parts.sensors
+
+
+def test_a_model_that_was_trained_on_a_rig_s_own_names_gets_them():
+    own = ("root", "pelvis", "neck", "shoulder_l", "upper_arm_l", "lower_arm_l")
+    channels = tuple(f"{joint}_{axis}" for joint in own for axis in "xyz")
+    model = SimpleNamespace(manifest=SimpleNamespace(channels=channels, rate=50))
+    content = rigged(["Neck", "Shoulder_L,UpperArm_L,LowerArm_L"], ["0 90 0 0 0 0"] * 2)
+    assert read_bytes("a.bvh", content, model=model)[0].channels == channels
