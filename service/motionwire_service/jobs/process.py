@@ -25,6 +25,10 @@ WATCH_EVERY_S = 0.05
 ATTEMPTS = 2
 ABANDONED_S = 2.0
 """A job that nobody waits for may take this long to finish, which spares a new process's start."""
+# A virtual environment's python.exe only launches Python, whose memory and time would go unwatched.
+# It is passed by, as multiprocessing does.
+_PYTHON = vars(sys)["_base_executable"] if sys.platform == "win32" else sys.executable
+_VENV = {"__PYVENV_LAUNCHER__": sys.executable} if sys.platform == "win32" else {}
 
 
 class Job(NamedTuple):
@@ -146,9 +150,11 @@ class JobProcess:
     def _exchange(self, job: Job) -> tuple[Any, Exception | None]:
         if self._process is None or self._process.poll() is not None:
             self._stop()
-            command = [sys.executable, "-P", "-m", f"{__package__}.worker"]
+            command = [_PYTHON, "-P", "-m", f"{__package__}.worker"]
             command += [str(self._niceness), str(os.getpid())]
-            self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+            self._process = subprocess.Popen(
+                command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=os.environ | _VENV
+            )
         if self._closed:  # too early for `close` to have killed the process
             raise EOFError
         assert self._process.stdin and self._process.stdout
@@ -164,5 +170,5 @@ class JobProcess:
     def _stop(self) -> None:
         process, self._process, self._held = self._process, None, []
         if process:
-            with suppress(BrokenPipeError), process:
+            with suppress(OSError), process:  # a broken pipe, which Windows calls invalid
                 process.kill()
