@@ -1,6 +1,5 @@
 """Read BVH motion capture as the positions of joints, under the names that cameras give them."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -60,9 +59,7 @@ def read(source: InputFile, options: Options, whole: bool) -> Iterator[FileRecor
     joints = _joint_names([joint.name for joint in rig], options)
     unused = _not_of_the_body(joints, options)
     kept = [n for n, joint in enumerate(joints) if joint not in unused]
-    note = (
-        f"left out, as no joints that a camera tracks: {wording.listed(unused)} (option channels)"
-    )
+    note = f"left out, as no camera tracks them: {wording.listed(unused)} (option channels)"
     yield FileRecording(
         _positions(rig, values)[:, kept].reshape(count, -1),
         tuple(f"{joints[n]}_{axis}" for n in kept for axis in AXES),
@@ -148,9 +145,9 @@ def _joint_names(rig: Sequence[str], options: Options) -> list[str]:
     own = [names.tidy(name.rpartition(":")[2]) for name in rig]
     if len(set(own)) < len(own):  # several people, each with a prefix
         return [names.tidy(name) for name in rig]
-    # Words that all joints begin with, as in `Bip01 L Thigh`, are the character's name.
-    shared = os.path.commonprefix(own[1:]) if len(own) > 3 else ""
-    prefix = shared[: shared.rfind("_") + 1]
+    # What comes before the hips' name, as in `Bip01 Pelvis`, is the character's name.
+    hips = next((name for name in own if name.endswith(("hips", "pelvis"))), "")
+    prefix = hips[: hips.rfind("_") + 1]
     plain = [name.removeprefix(prefix) for name in own]
     usual = _joints_of_bones(plain) | ({} if "pelvis" in plain else {"hips": "pelvis"})
     found = [usual.get(name, name) for name in plain]
@@ -181,11 +178,8 @@ def _not_of_the_body(joints: Sequence[str], options: Options) -> list[str]:
     """A model would take these for sensors, and so learn where in the room the actor stood."""
     parts = body.describe([f"{joint}_{axis}" for joint in joints for axis in AXES])
     others = [joints[columns[0] // 3] for columns in parts.sensors.values()] if parts.joints else []
-    asked = options.channels or ()
-    return [
-        joint
-        for joint in others
-        if not any(
-            options.needs(f"{joint}_{a}") or names.stem_among(f"{joint}_{a}", asked) for a in AXES
-        )
-    ]
+
+    def wanted(channel: str) -> bool:
+        return options.needs(channel) or names.stem_among(channel, options.channels or ())
+
+    return [joint for joint in others if not any(wanted(f"{joint}_{axis}") for axis in AXES)]
