@@ -57,14 +57,22 @@ class SegmentedFile(NamedTuple):
 
 
 def follow_files(
-    model: "StreamModel", path: str | Path, *, min_confidence: float | None = None, **options: Any
+    model: "StreamModel",
+    path: str | Path | Sequence[Path],
+    *,
+    min_confidence: float | None = None,
+    **options: Any,
 ) -> Iterator[SegmentedFile]:
-    """Segment each recording in a file, folder or zip. The other keywords are those of `read`."""
+    """Segment each recording in a file, folder or zip, or in the files of one recording's sensors.
+
+    The other keywords are those of `read`.
+    """
     from motionwire.formats.reader import read_chunks
 
     chunks = read_chunks(path, model=model, **options)
+    first, *others = [Path(path)] if isinstance(path, str | Path) else path
     for _, pieces in groupby(chunks, lambda piece: (piece.name, piece.subject)):
-        yield _follow_file(model, Path(path), pieces, min_confidence)
+        yield _follow_file(model, first.parent if others else first, pieces, min_confidence)
 
 
 def _follow_file(

@@ -4,32 +4,30 @@ A path becomes a list of files (`sources`). These are sorted into recordings (`f
 and merged (`parsers`, over `tables`), and given their skeleton, labels (`labels`) and facts.
 """
 
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
+from os import PathLike
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from motionwire import wording
 from motionwire.errors import DataError
 from motionwire.formats import sources
-from motionwire.formats.finding import facts, kinds, workbooks
-from motionwire.formats.finding.catalogue import Catalogue, CatalogueEntry
+from motionwire.formats.finding import catalogue, facts, kinds
+from motionwire.formats.finding.catalogue import CatalogueEntry
 from motionwire.formats.finding.facts import Facts
+from motionwire.formats.finding.paths import Finder
 from motionwire.formats.labels import attaching, parsing, spellings
-from motionwire.formats.options import Options, OptionsForModel, Upload
-from motionwire.formats.parsers import landmarks, sensor_files
-from motionwire.formats.sources import Budget, ForeignError, InputFile
+from motionwire.formats.options import NO_SPLIT, Options, OptionsForModel, Upload
+from motionwire.formats.parsers import frame_files, landmarks, sensor_files
+from motionwire.formats.sources import Budget, ForeignError, MisfitError
 from motionwire.formats.tables.cells import name_in
 from motionwire.signals import names, units
 from motionwire.signals.recording import Recording
 
-_LABEL_NAMES = [
-    mark + suffix
-    for mark in (".labels", "_labels", "-labels", ".label", "_label", "_annotations", "")
-    for suffix in (".csv", ".txt", ".tsv", ".eaf", ".json")
-]
+Paths = str | Path | Sequence[str | Path]
 
 
 class AnyModel(Protocol):
@@ -37,133 +35,147 @@ class AnyModel(Protocol):
     def manifest(self) -> Any: ...
 
 
-def read(path: str | Path, *, model: AnyModel | None = None, **options: Any) -> list[Recording]:
+class Unusable(NamedTuple):
+    """A file that could not be read."""
+
+    name: str
+    cause: str
+
+
+class _Input(NamedTuple):
+    """A path or an upload, or several that are parts of one recording."""
+
+    name: str
+    entries: Callable[[], list[CatalogueEntry]]
+
+
+def read(path: Paths, *, model: AnyModel | None = None, **options: Any) -> list[Recording]:
     """The recordings in a file, a folder, a zip, or the folder of a manifest.
 
     Args:
-        path: Where they are.
+        path: Where they are. Of several paths, those named as one recording's sensors are merged.
         model: The model that they are read for. A file with no clock then has that model's rate,
             unless `rate` is given, and a note says so.
         **options: The fields of `options.Options`.
     """
     chosen = _options(model, options)
+    found: list[Recording] = []
+    for group in groups(path, **options):
+        with ExitStack() as stack:
+            found += _recordings(Finder(chosen, Budget.for_disk(), stack).on_disk(group), chosen)
+    return _some(found, chosen)
+
+
+def read_each(
+    path: Paths, *, model: AnyModel | None = None, **options: Any
+) -> Iterator[Recording | Unusable]:
+    """As `read`, but a file that cannot be read fails alone, in a folder or a zip too."""
+    chosen = _options(model, options)
     with ExitStack() as stack:
-        return _recordings(_on_disk(Path(path), chosen, stack, labelled=True), chosen)
+        finder = Finder(chosen, Budget.for_disk(), stack)
+        inputs = [_Input(str(g[0]), partial(finder.on_disk, g)) for g in groups(path, **options)]
+        yield from _each(inputs, chosen, stack)
 
 
 def read_bytes(
-    name: str,
-    content: bytes,
-    *,
-    model: AnyModel | None = None,
-    budget: Budget | None = None,
-    **options: Any,
+    name: str, content: bytes, *, model: AnyModel | None = None, **options: Any
 ) -> list[Recording]:
-    """As `read`, for an upload. Its `name` gives the format, and nothing on disk is opened.
-
-    The files of one request share a `budget`.
-    """
+    """As `read`, for an upload. Its `name` gives the format, and nothing on disk is opened."""
     chosen = _options(model, options)
-    if chosen.labels is not None and not isinstance(chosen.labels, Upload):
-        raise DataError(f"the label file {chosen.labels} is not among the uploaded files")
-    source = sources.in_memory(name, content, budget or Budget.for_upload())
     with ExitStack() as stack:
-        return _recordings(_in_file(source, chosen, stack, labelled=True), chosen)
+        [given] = _uploaded([Upload(name, content)], chosen, stack)
+        return _some(_recordings(given.entries(), chosen), chosen)
+
+
+def read_uploads(
+    files: Sequence[Upload], *, model: AnyModel | None = None, **options: Any
+) -> Iterator[Recording | Unusable]:
+    """As `read_each`, for the files of one request, which share its limits."""
+    chosen = _options(model, options)
+    with ExitStack() as stack:
+        yield from _each(_uploaded(files, chosen, stack), chosen, stack)
 
 
 def read_chunks(
-    path: str | Path, *, model: AnyModel | None = None, **options: Any
+    path: Paths, *, model: AnyModel | None = None, **options: Any
 ) -> Iterator[Recording]:
     """The same frames as `read` in pieces, without label files, in bounded memory.
 
     Pieces with the same name and subject continue one recording.
     """
     chosen = _options(model, options)
-    with ExitStack() as stack:
-        entries = _on_disk(Path(path), chosen, stack, labelled=False)
-        yield from _pieces(entries, chosen, foreign=[], whole=False)
+    held: list[Recording] = []
+    notes: list[str] = []
+    for group in groups(path, **options):
+        with ExitStack() as stack:
+            entries = Finder(chosen, Budget.for_disk(), stack, labelled=False).on_disk(group)
+            for piece in _pieces(entries, chosen, whole=False):
+                if isinstance(piece, str):
+                    notes.append(piece)
+                else:
+                    yield from held
+                    held, notes = [_noting(piece, notes)], []
+    # The last piece waits, to carry the notes on the files after it.
+    yield from (_noting(piece, notes) for piece in _some(held, chosen))
+
+
+def groups(path: Paths, **options: Any) -> list[list[Path]]:
+    """The paths, with those together that are parts of one recording."""
+    given = [path] if isinstance(path, str | PathLike) else path
+    paths = [Path(each).expanduser() for each in given]
+    finder = Finder(Options(**options), Budget.for_disk(), ExitStack())
+    files = [sources.on_disk(each, finder.budget) for each in paths]
+    found = finder.groups(files, [each.parent for each in paths])
+    return [[paths[n] for n in group] for group in found]
 
 
 def _options(model: AnyModel | None, given: dict[str, Any]) -> Options:
     if model is None:
         return Options(**given)
-    options = OptionsForModel(**given, model_channels=model.manifest.channels)
+    options = OptionsForModel(**given, model_channels=frozenset(model.manifest.channels))
     return replace(options, rate=options.rate or model.manifest.rate)
 
 
-def _on_disk(
-    path: Path, options: Options, stack: ExitStack, labelled: bool
-) -> list[CatalogueEntry]:
-    budget, path = Budget.for_disk(), path.expanduser()
-    if not path.exists():
-        raise DataError(f"{path} does not exist")
-    source = sources.on_disk(path, budget)
-    if path.is_dir():
-        entries = _listed(str(path), _opened(sources.below(path, budget), stack), options, labelled)
-    elif kinds.kind_of(source, options) == "manifest":
-        others = [s for s in sources.below(path.parent, budget) if s.path != path]
-        return _listed(str(path.parent), _opened(others, stack), options, labelled, source)
-    else:
-        entries = _in_file(source, options, stack, labelled)
-    if labelled and len(entries) == 1 and options.labels is None:
-        stem = path.name if path.is_dir() else source.stem
-        for beside in (path.parent / (stem + ending) for ending in _LABEL_NAMES if stem):
-            if beside != path and os.path.isfile(beside):  # noqa: PTH113 (a name too long is no file)
-                file = sources.on_disk(beside, budget)
-                if kinds.kind_of(file, options) == "labels":
-                    entries[0].label_with(parsing.read(file))
-    return entries
-
-
-def _in_file(
-    source: InputFile, options: Options, stack: ExitStack, labelled: bool
-) -> list[CatalogueEntry]:
-    if source.suffix == ".zip":
-        return _listed(
-            source.name, _opened(sources.unzipped(source, stack, ()), stack), options, labelled
+def _uploaded(uploads: Sequence[Upload], options: Options, stack: ExitStack) -> list[_Input]:
+    if options.labels is not None and not isinstance(options.labels, Upload):
+        raise DataError(f"the label file {options.labels} is not among the uploaded files")
+    finder = Finder(options, Budget.for_upload(), stack)
+    files = [sources.in_memory(*upload, finder.budget) for upload in uploads]
+    found = []
+    for group in finder.groups(files, [file.name.removesuffix(file.parts[-1]) for file in files]):
+        first, *others = own = [files[n] for n in group]
+        entries = (
+            partial(finder.together, "upload", own) if others else partial(finder.in_file, first)
         )
-    if source.suffix in workbooks.SUFFIXES:
-        return _listed(source.name, workbooks.sheets(source, ()), options, labelled)
-    kind = kinds.kind_of(source, options)
-    if kind in ("labels", "manifest") and not (kind == "labels" and options.columns):
-        raise DataError(
-            f"{source.name} looks like a {'label file' if kind == 'labels' else kind}, not a "
-            "recording. A table of frames needs a header, or names for its columns (option columns)"
-        )
-    return [CatalogueEntry(source.name, source.parts, {"": source}, kind)]
+        found.append(_Input(first.name, entries))
+    return found
 
 
-def _opened(found: Sequence[InputFile], stack: ExitStack) -> list[InputFile]:
-    """The files, with each zip and workbook as a folder."""
-    opened = []
-    for source in found:
-        place = (*source.parts[:-1], source.stem)
-        if source.suffix == ".zip":
-            opened += _opened(sources.unzipped(source, stack, place), stack)
-        elif source.suffix in workbooks.SUFFIXES:
-            opened += workbooks.sheets(source, place)
-        else:
-            opened.append(source)
-    return opened
+def _each(
+    inputs: Sequence[_Input], options: Options, stack: ExitStack
+) -> Iterator[Recording | Unusable]:
+    for name, entries in inputs:
+        failed: list[Unusable] = []
+        try:
+            found = _recordings(entries(), options, failed)
+            if len(inputs) == 1 and not failed:
+                _some(found, options)
+        except DataError as error:
+            found, failed = [], [Unusable(name, str(error))]
+        stack.close()
+        yield from found
+        yield from failed
 
 
-def _listed(
-    root: str,
-    found: Sequence[InputFile],
-    options: Options,
-    labelled: bool,
-    manifest: InputFile | None = None,
-) -> list[CatalogueEntry]:
-    catalogue = Catalogue(root, found, options)
-    if not catalogue.entries:
-        raise DataError(f"{root} holds no recordings ({', '.join(kinds.PARSERS)}, .xlsx or .zip)")
-    catalogue.hand_out_facts([manifest] if manifest else None)
-    if labelled and options.labels is None:
-        catalogue.hand_out_labels()
-    return [entry for entry in catalogue.entries if entry.facts or not manifest]
+def _some(found: list[Recording], options: Options) -> list[Recording]:
+    if options.subjects and not found:
+        raise DataError(f"no recording is of {wording.listed(options.subjects)} (option subjects)")
+    return found
 
 
-def _recordings(entries: Sequence[CatalogueEntry], options: Options) -> list[Recording]:
+def _recordings(
+    entries: Sequence[CatalogueEntry], options: Options, failed: list[Unusable] | None = None
+) -> list[Recording]:
     if options.labels is not None:
         if isinstance(options.labels, Upload):
             labels = sources.in_memory(*options.labels, Budget.for_upload())
@@ -171,12 +183,10 @@ def _recordings(entries: Sequence[CatalogueEntry], options: Options) -> list[Rec
             labels = sources.on_disk(Path(options.labels), Budget.for_disk())
         if len(entries) > 1:
             raise DataError(f"{labels.name} can label one recording, but there are {len(entries)}")
-        entries[0].labels = parsing.read(labels)
-    foreign: list[DataError] = []
-    found = list(_pieces(entries, options, foreign, whole=True))
-    if foreign:
-        notes = (f"passed over: {error}" for error in foreign)
-        found[0] = replace(found[0], notes=(*found[0].notes, *notes))
+        entries[0].labels = catalogue.spans_of(entries[0].name, parsing.read(labels))
+    pieces = list(_pieces(entries, options, failed, whole=True))
+    found = [piece for piece in pieces if isinstance(piece, Recording)]
+    found[:1] = [_noting(r, [note for note in pieces if isinstance(note, str)]) for r in found[:1]]
     # One folder of labelled recordings is a place to keep them, not a class.
     folders = {entry.parts[-2] if len(entry.parts) > 1 else None for entry in entries}
     if len(folders) == 1 and any(recording.intervals for recording in found):
@@ -185,32 +195,72 @@ def _recordings(entries: Sequence[CatalogueEntry], options: Options) -> list[Rec
 
 
 def _pieces(
-    entries: Sequence[CatalogueEntry], options: Options, foreign: list[DataError], whole: bool
-) -> Iterator[Recording]:
-    """The reason for each file that is passed over is added to `foreign`."""
+    entries: Sequence[CatalogueEntry],
+    options: Options,
+    failed: list[Unusable] | None = None,
+    *,
+    whole: bool,
+) -> Iterator[Recording | str]:
+    """With a note in the place of each file that is passed over.
+
+    A bad file is added to `failed`, if that is given. Otherwise it stops them all.
+    """
+    passed: list[DataError] = []
     for entry in entries:
         try:
-            pieces = _parsed(entry, options, whole)
-            if entry.labels:
-                pieces = iter([attaching.attach(_only(entry, pieces), entry.labels, options.tier)])
-            for piece in pieces:
-                yield _with_facts(_chosen(piece, options), entry, options)
-        except ForeignError as error:
+            pieces = _of_entry(entry, options, whole)
+            yield from list(pieces) if whole else pieces
+        except DataError as error:
             # A folder may hold a README or a settings file, but a bad table is never passed over.
-            if not all(s.suffix in (".txt", ".json") for s in entry.sources.values()):
+            prose = all(s.suffix in (".txt", ".json") for s in entry.sources.values())
+            misfit = isinstance(error, MisfitError)
+            if (misfit and failed is None) or (prose and isinstance(error, ForeignError)):
+                passed.append(error)
+                yield f"passed over: {error}"
+            elif failed is not None:
+                failed.append(Unusable(entry.name, str(error)))
+            elif len(entries) > 1:
+                hint = "To read the rest, leave it out (option exclude)"
+                raise DataError(f"{error}. {hint}") from error
+            else:
                 raise
-            foreign.append(error)
-    if len(foreign) == len(entries):
-        raise foreign[0]
+    if len(passed) == len(entries):
+        raise passed[0]
+
+
+def _noting(recording: Recording, notes: Sequence[str]) -> Recording:
+    return replace(recording, notes=(*recording.notes, *notes)) if notes else recording
+
+
+def _of_entry(entry: CatalogueEntry, options: Options, whole: bool) -> Iterator[Recording]:
+    if entry.error:
+        raise entry.error
+    if options.split is None and (entry.labels or (entry.facts and entry.facts.count)):
+        options = replace(options, split=NO_SPLIT)  # they are about the whole file
+    pieces = _parsed(entry, options, whole)
+    if entry.labels:
+        pieces = iter([attaching.attach(_only(entry, pieces), entry.labels, options.tier)])
+    for piece in pieces:
+        piece = _with_facts(_chosen(piece, options), entry, options)
+        if options.keeps(piece.subject):
+            yield replace(piece, notes=(*entry.notes, *piece.notes)) if entry.notes else piece
 
 
 def _parsed(entry: CatalogueEntry, options: Options, whole: bool) -> Iterator[Recording]:
+    if entry.kind == "frames":
+        return landmarks.placed(
+            frame_files.read(entry.name, list(entry.sources.values()), options), options
+        )
+    if "" in entry.sources:
+        return landmarks.placed(
+            kinds.parse(entry.sources[""], entry.kind, options, whole=whole), options
+        )
+    # Sensors are aligned by their clocks, whatever lines they skip.
+    options = replace(options, split=NO_SPLIT)
     own = {
         s: kinds.parse(source, entry.kind, options, whole=whole)
         for s, source in entry.sources.items()
     }
-    if "" in own:
-        return landmarks.placed(own[""], options)
     budget = next(iter(entry.sources.values())).budget
     merged = sensor_files.merged(entry.name, own, options, budget, whole)
     return landmarks.placed(sensor_files.finished(merged, entry.unused, entry.metadata), options)

@@ -31,6 +31,10 @@ class ForeignError(DataError):
     """A file that is well formed, but is no recording. A folder may hold such files."""
 
 
+class MisfitError(ForeignError):
+    """A table that was read, but is of no use. It does not stop a folder."""
+
+
 @dataclass
 class Budget:
     """What is left of the limits of one read, or of all the files of one request.
@@ -229,9 +233,7 @@ def unzipped(source: InputFile, stack: ExitStack, place: tuple[str, ...]) -> lis
     found = []
     for parts, member in members.items():
         name = f"{source.name}/{member.filename}"
-        if member.flag_bits & 1:
-            raise DataError(f"{name} is encrypted: unpack the zip first")
-        opener = partial(archive.open, member)
+        opener = partial(_open_member, archive, member)
         inside = place + (parts[1:] if wrapped else parts)
         found.append(
             InputFile(
@@ -244,6 +246,12 @@ def unzipped(source: InputFile, stack: ExitStack, place: tuple[str, ...]) -> lis
             )
         )
     return found
+
+
+def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
+    if member.flag_bits & 1:
+        raise NotImplementedError("it is encrypted, so unpack the zip first")
+    return archive.open(member)
 
 
 def _visible(name: str) -> bool:

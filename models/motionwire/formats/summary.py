@@ -1,7 +1,7 @@
 """What the reader understood of a file, folder or zip, as plain data."""
 
 from collections import Counter
-from pathlib import Path
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -20,10 +20,11 @@ _MOST = 100
 """The longest list of gaps or notes."""
 
 
-def summarise(path: str | Path, **options: Any) -> dict[str, Any]:
+def summarise(path: reader.Paths, **options: Any) -> dict[str, Any]:
     """Totals over the recordings at `path`. The rate is None if nothing gives it."""
-    source = sources.on_disk(Path(path), sources.Budget.for_disk())
-    if Path(path).is_file() and kinds.kind_of(source, Options(**options)) == "labels":
+    first, *others = chain.from_iterable(reader.groups(path, **options))
+    source = sources.on_disk(first, sources.Budget.for_disk())
+    if first.is_file() and not others and kinds.kind_of(source, Options(**options)) == "labels":
         return _of_labels(parsing.read(source))
     with_a_rate: dict[str, Any] = {"rate": _STAND_IN_RATE, **options}
     recordings = reader.read(path, **with_a_rate)

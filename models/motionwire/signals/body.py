@@ -22,13 +22,13 @@ SENSOR_NAME = (
 )
 """The pattern of any sensor's whole name, as apps put it in the names of their files."""
 # What apps call one sensor, best first. `a+b` is a sum: some report the motion and
-# gravity apart.
+# gravity apart. The letters are those of `aX` and `gX`, and Physics Toolbox's `gFx`, `wx` and `Bx`.
 SENSOR_ALIASES = (
     "acc accel total_acceleration linear_acceleration+gravity accelerometer_uncalibrated "
-    "accelerometer acceleration",
+    "accelerometer acceleration gf a",
     "linear_acceleration linear_accelerometer linear_acc lin_acc free_acc user_acceleration",
-    "gyro gyr gyroscope rotation_rate gyroscope_uncalibrated",
-    "mag magnetometer magnetic_field magnetometer_uncalibrated",
+    "gyro gyr gyroscope rotation_rate gyroscope_uncalibrated w g",
+    "mag magnetometer magnetic_field magnetometer_uncalibrated b m",
 )
 # The first of these that a skeleton has is the foot, or the top, of its torso.
 _HIPS = (

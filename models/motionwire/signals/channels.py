@@ -119,6 +119,10 @@ def _match_body(source: Schema, model: Schema) -> ChannelMap:
     if flat and skeletons.has_depth(model.channels) and not finder.has_axis("z"):
         raise DataError(f"the model's skeleton has depth (z), and {layout} has only x and y")
     found = [finder.terms(name, stand_ins=crossing) for name in model.channels]
+    if "gfx" in map(names.key, model.channels):  # beside it, `ax` has no gravity
+        for row, name in enumerate(model.channels):
+            if name in ("ax", "ay", "az") and name not in map(names.key, source.channels):
+                found[row] = []
     missing = [name for name, terms in zip(model.channels, found, strict=True) if not terms]
     if missing:
         notices.append(_do_without(missing, source, model, finder, crossing))
@@ -250,11 +254,14 @@ def _do_without(
 
 def _not_there(missing: Sequence[str], source: Schema) -> DataError:
     linear = any(body.is_accelerometer(c) and not body.feels_gravity(c) for c in source.channels)
-    hint = ". Its acceleration includes gravity: record gravity, or total acceleration, too"
+    hint = ""
+    if linear and any(map(body.feels_gravity, missing)):
+        hint = ". Its acceleration includes gravity: record gravity, or total acceleration, too"
+    elif len(source.channels) >= len(missing):
+        hint = ". Where they have other names, rename them (option columns)"
     return DataError(
         f"the model needs channels that are not there: {wording.listed(missing, 12)} "
-        f"(there are {wording.listed(source.channels, 12) or 'none'})"
-        + (hint if linear and any(map(body.feels_gravity, missing)) else "")
+        f"(there are {wording.listed(source.channels, 12) or 'none'}){hint}"
     )
 
 

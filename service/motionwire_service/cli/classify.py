@@ -25,20 +25,21 @@ def command(
 ) -> None:
     """Give each clip a label and a confidence. A bad clip fails alone, with exit status 1."""
     from motionwire import api
+    from motionwire.formats.reader import Unusable, read_each
 
     model = api.load(model_path)
     if api.is_stream(model):
         raise DataError(
             f"{model_path} is a stream model: use motionwire segment, or train with --kind fused"
         )
-    results: list[dict[str, Any]] = []
-    for path in data:
-        try:
-            clips = inputs.recordings([path], reading, model)
-        except DataError as error:
-            results.append({"name": str(path), "error": str(error)})
-        else:
-            results += (_result(model, clip) for clip in clips)
+    clips = list(read_each(data, model=model, **reading))
+    inputs.tell(note for clip in clips if not isinstance(clip, Unusable) for note in clip.notes)
+    results = [
+        {"name": clip.name, "error": clip.cause}
+        if isinstance(clip, Unusable)
+        else _result(model, clip)
+        for clip in clips
+    ]
     if as_json:
         output.print_json({"results": results})
     elif rows := [(r["name"], r["label"], r["confidence"]) for r in results if "label" in r]:

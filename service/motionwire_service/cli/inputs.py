@@ -28,13 +28,14 @@ def recordings(
 ) -> "list[Recording]":
     import motionwire
 
-    found = [r for path in paths for r in motionwire.read(path, model=model, **reading)]
+    found = motionwire.read(paths, model=model, **reading)
     tell(note for recording in found for note in recording.notes)
     return found
 
 
 def tell(notes: Iterable[str]) -> None:
-    distinct = list(dict.fromkeys(notes))
+    # What was left out matters most.
+    distinct = sorted(dict.fromkeys(notes), key=lambda note: not note.startswith("passed over"))
     for note in distinct[:MAX_NOTES]:
         output.note(f"note: {note}")
     if len(distinct) > MAX_NOTES:

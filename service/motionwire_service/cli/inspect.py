@@ -12,7 +12,7 @@ from motionwire_service.cli.reading import ReadingKeywords, with_reading
 
 @with_reading
 def command(
-    path: Annotated[Path, typer.Argument(help="A recording, a label file, a folder or a zip.")],
+    path: Annotated[list[Path], typer.Argument(help="Recordings, folders, zips, or a label file.")],
     as_json: output.Json = False,
     *,
     reading: ReadingKeywords,

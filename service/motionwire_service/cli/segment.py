@@ -93,12 +93,13 @@ def _segmented(
     reading: ReadingKeywords,
     min_confidence: float | None,
 ) -> "list[SegmentedFile]":
+    from motionwire.formats.reader import groups
     from motionwire.segmenting import follow_files
 
     results = [
         result
-        for path in paths
-        for result in follow_files(model, path, min_confidence=min_confidence, **reading)
+        for group in groups(paths, **reading)
+        for result in follow_files(model, group, min_confidence=min_confidence, **reading)
     ]
     inputs.tell(note for result in results for note in result.head.notes)
     for result in results:

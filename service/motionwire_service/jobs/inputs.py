@@ -76,19 +76,14 @@ def recording(body: Body | Parsed, model: "Model | None" = None) -> Recording:
 
 
 def _uploaded(uploads: Uploads, model: "Model | None") -> Iterator[Recording | Unusable]:
-    from motionwire.formats.reader import read_bytes
-    from motionwire.formats.sources import Budget
+    from motionwire.formats import reader
 
     files, reading = list(uploads.files), dict(uploads.reading)
     if labels := [file for file in files if file.name == reading.get("labels")]:
         reading["labels"] = labels[-1]
         files.remove(labels[-1])
-    budget = Budget.for_upload()
-    for name, content in files:
-        try:
-            yield from read_bytes(name, content, model=model, budget=budget, **reading)
-        except MotionwireError as error:
-            yield Unusable(name, str(error))
+    for found in reader.read_uploads(files, model=model, **reading):
+        yield found if isinstance(found, Recording) else Unusable(*found)
 
 
 def _listed(body: bytes) -> Iterator[Recording | Unusable]:

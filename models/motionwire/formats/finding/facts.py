@@ -8,14 +8,14 @@ import polars as pl
 
 from motionwire.errors import DataError
 from motionwire.formats.labels.parsing import FILE_TITLES
+from motionwire.formats.options import LONGEST_PATTERN
 from motionwire.formats.sources import InputFile
 from motionwire.formats.tables import columns, dialect
-from motionwire.formats.tables.cells import name_in
+from motionwire.formats.tables.cells import NOT_AVAILABLE, name_in
 from motionwire.signals import names
 
 _FIELDS = {"subject": "[^/]+?", "label": "[^/]+?", "count": r"\d+"}
 _COUNTS = ("count", "reps", "repetitions")
-_LONGEST_PATTERN = 500
 
 
 @dataclass(frozen=True)
@@ -55,14 +55,16 @@ def read(source: InputFile) -> list[tuple[str, str, Facts]]:
     for line, row in rows[header[0] + 1 :]:
         place = f"{source.name}, line {line}"
         cells = {part: name_in(row[n]) if n < len(row) else "" for part, n in header[1].items()}
+        if cells.get("count") in NOT_AVAILABLE:
+            del cells["count"]
         entries.append((place, cells.pop("file"), _facts(place, cells)))
     return entries
 
 
 def from_path(pattern: str, name: str, paths: Sequence[str]) -> Facts:
     """What `pattern` finds at the end of the first of a recording's `paths` that it fits."""
-    if len(pattern) > _LONGEST_PATTERN:
-        raise DataError(f"a pattern may have {_LONGEST_PATTERN} characters")
+    if len(pattern) > LONGEST_PATTERN:
+        raise DataError(f"a pattern may have {LONGEST_PATTERN} characters")
     expression = ""
     for part in re.split(r"(\{\w*\}|\*\*/|\*)", pattern.replace("\\", "/")):
         field = part[1:-1].lower() if re.fullmatch(r"\{\w*\}", part) else None

@@ -13,10 +13,10 @@ from motionwire.formats.sources import HEAD_BYTES, InputFile
 from motionwire.formats.tables import columns, dialect
 from motionwire.formats.tables.times import FileRecording
 
-Kind = Literal["recording", "events", "labels", "manifest", "other"]
+Kind = Literal["recording", "events", "frames", "labels", "manifest", "other"]
 Parser = Callable[[InputFile, Options, bool], Iterator[FileRecording]]
 
-TEXT = (".csv", ".tsv", ".txt", ".tab", ".dat")
+TEXT = (".csv", ".tsv", ".txt", ".tab", ".dat", ".trc", ".mot", ".sto")
 PARSERS: dict[str, Parser] = {
     **dict.fromkeys(TEXT, tabular.read_text),
     **dict.fromkeys((".parquet", ".pq"), tabular.read_parquet),
@@ -41,10 +41,13 @@ def kind_of(source: InputFile, options: Options) -> Kind:
         return "labels"
     if source.suffix == ".json":
         marks = (b'"timeserieslabels"', b'"annotations"', b'"annotation_id"')
-        return "labels" if any(mark in source.head for mark in marks) else "recording"
+        marked = any(mark in source.head for mark in marks) and b'"keypoints"' not in source.head
+        return "labels" if marked else "recording"
+    if source.suffix not in PARSERS:
+        return "other"
+    head = source.head.removeprefix(b"\xef\xbb\xbf")  # a file that cannot be opened fails here
     if source.suffix not in TEXT:
-        return "recording" if source.suffix in PARSERS else "other"
-    head = source.head.removeprefix(b"\xef\xbb\xbf")
+        return "recording"
     marked = bool(LABEL_MARK.search(source.stem))
     if not (marked or _SUSPECT.search(head[:1024].lower()) or _HEADERLESS.match(head)):
         return "recording"
@@ -54,7 +57,9 @@ def kind_of(source: InputFile, options: Options) -> Kind:
     format = parsing.format_of(rows)
     if format == "events" and not marked:
         return "events"
-    if format in ("csv", "events") or (format and (marked or not options.columns)):
+    if format in ("csv", "events") or (format and marked):
+        return "labels"
+    if format and not _is_table(rows, format, options):
         return "labels"
     if facts.header_in(rows):
         return "manifest"
@@ -65,11 +70,17 @@ def kind_of(source: InputFile, options: Options) -> Kind:
     )
 
 
+def _is_table(rows: list[list[str]], format: str, options: Options) -> bool:
+    """Whether rows with no header are frames, although they look like spans."""
+    named = len(options.titles) == len(rows[0]) or options.skip_rows
+    return bool(named) or parsing.are_frames(rows, format)
+
+
 def timed_channels(source: InputFile) -> set[str]:
     """The channels that a text table's header names, if it names a clock too."""
     try:
         head = source.head.decode("utf-8-sig", "replace").splitlines()[: dialect.HEAD_LINES]
-        found = dialect.sniff(source.name, head, None)
+        found = dialect.sniff(source.name, head, ())
     except DataError:
         return set()
     _, plan = apps.describe(source.stem, found.titles, found.units)

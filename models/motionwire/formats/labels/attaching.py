@@ -8,13 +8,21 @@ import numpy as np
 from motionwire import wording
 from motionwire.arrays import Floats
 from motionwire.errors import DataError
-from motionwire.formats.labels.clocks import PLAYERS, clock_of, start_of_play
+from motionwire.formats.labels.clocks import (
+    PLAYERS,
+    clock_of,
+    frame_edges,
+    numbered_edges,
+    start_of_play,
+)
 from motionwire.formats.labels.parsing import LabelFile, LabelSpan
 from motionwire.formats.tables.times import epoch_tick
 from motionwire.signals.recording import Interval, Recording
 
 _OVERHANG = 0.05
 """Seconds by which a label may overshoot the next one, or the frame after the last."""
+_LONGEST_FRAME = 1.9
+"""Steps. A span that ends one step after a frame has that frame, even where a hole follows."""
 
 
 def attach(recording: Recording, file: LabelFile, tier: str | None = None) -> Recording:
@@ -25,13 +33,18 @@ def attach(recording: Recording, file: LabelFile, tier: str | None = None) -> Re
         if tier not in tiers:
             raise DataError(f"{file.name} has no tier {tier}, only {wording.listed(tiers)}")
         spans = [span for span in spans if span.tier == tier]
+    elif len(tiers) > 1 and file.format == "label_studio":
+        raise DataError(
+            f"{file.name}: its annotators disagree about {recording.name}; "
+            f"choose one of {wording.listed(tiers)} (option tier)"
+        )
     replaced = ", not the label column" if recording.intervals else ""
     notes = [f"labels are from {file.name}{replaced}"]
     if unnamed := [span for span in file.spans if not span.label]:
         notes.append(f"spans with no label are left out, the first at {unnamed[0].place}")
     if not spans:
         return replace(recording, intervals=(), notes=(*recording.notes, *notes))
-    edges = np.arange(len(recording) + 1.0) if file.in_frames else recording.frame_edges
+    edges = numbered_edges(recording) if file.in_frames else frame_edges(recording, file.format)
     step = 1.0 if file.in_frames else 1 / recording.rate
     times = _on_clock(recording, file, spans, edges, step)
     # Edges dragged by hand rarely meet exactly: a label gives way to the next by a hair.
@@ -39,7 +52,9 @@ def attach(recording: Recording, file: LabelFile, tier: str | None = None) -> Re
     lengths = times[:, 1] - times[:, 0]
     slips = (over > 0) & (over <= _OVERHANG) & (2 * over < np.minimum(lengths[:-1], lengths[1:]))
     times[:-1, 1] = np.where(slips, times[1:, 0], times[:-1, 1])
-    frames = np.minimum(np.searchsorted(edges, times - step / 2), len(recording))
+    # A span has the frames whose middles it covers, however unevenly they came.
+    middles = edges[:-1] + np.minimum(np.diff(edges), _LONGEST_FRAME * step) / 2
+    frames = np.searchsorted(middles, times)
     intervals: list[Interval] = []
     last = None
     for span, (start, end) in zip(spans, frames.tolist(), strict=True):

@@ -1,10 +1,15 @@
 """Where the times in a label file count from."""
 
+import numpy as np
+
+from motionwire.arrays import Floats
 from motionwire.formats.tables.times import FileRecording
 from motionwire.signals.recording import Recording
 
 PLAYERS = ("audacity", "elan", "eaf")
 """These count from the start of what they play, and know nothing of its clock."""
+_LEAST_APART = {"eaf": 1.5e-3}
+"""Seconds. ELAN's own files hold whole milliseconds, and the others microseconds."""
 
 
 def clock_of(recording: Recording) -> tuple[float, float]:
@@ -16,3 +21,19 @@ def start_of_play(recording: Recording) -> float:
     """The recording's time at which a player's clock reads zero."""
     origin, _ = clock_of(recording)
     return 0.0 if origin or not len(recording) else float(recording.frame_times[0])
+
+
+def frame_edges(recording: Recording, format: str) -> Floats:
+    """(time + 1,) when each frame starts, far enough apart for a label file to tell every two."""
+    edges = recording.frame_edges
+    apart = min(_LEAST_APART.get(format, 4e-6), 0.75 / recording.rate) * np.arange(len(edges))
+    pushed = np.maximum.accumulate(edges - apart)
+    return np.where(pushed > edges - apart, pushed + apart, edges)
+
+
+def numbered_edges(recording: Recording) -> Floats:
+    """The same in frames: by the file's own numbers where those skip, else by counting."""
+    origin, tick = clock_of(recording)
+    numbers = np.round((recording.frame_edges + origin) / tick)
+    skips = tick == 1 / recording.rate and numbers[-1] - numbers[0] > len(recording)
+    return numbers if skips else np.arange(len(recording) + 1.0)

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import orjson
 
 from motionwire.errors import DataError
-from motionwire.formats.labels.clocks import PLAYERS, clock_of, start_of_play
+from motionwire.formats.labels.clocks import PLAYERS, clock_of, frame_edges, start_of_play
 from motionwire.formats.tables.writing import csv_text
 from motionwire.signals.recording import Recording
 
@@ -43,7 +43,7 @@ class IntervalLike(Protocol):
 
 def render(recording: Recording, intervals: Iterable[IntervalLike], format: str) -> str:
     """A label file for some frames of `recording`, in one of the formats of `SUFFIXES`."""
-    edges = recording.frame_edges
+    edges = frame_edges(recording, format_named(format))
     # An end lies just after its last frame, even where a gap follows.
     spans = [
         (i.label, edges[i.start], min(edges[i.end], edges[i.end - 1] + 1.4 / recording.rate))

@@ -2,7 +2,9 @@
 
 import re
 from dataclasses import replace
+from datetime import datetime
 from functools import lru_cache
+from typing import NamedTuple
 
 from motionwire.formats.parsers import sensor_logger
 from motionwire.formats.tables import columns
@@ -10,25 +12,41 @@ from motionwire.formats.tables.columns import Column
 from motionwire.signals import body, names
 
 _SENSOR_WORD = re.compile(rf"(?:^|_)({body.SENSOR_NAME})(?:_|$)")
-_METAWEAR = re.compile(r"(.+_[0-9A-Fa-f]{12})_([A-Za-z ]+?)(?:_[\d.]+Hz)?(?:_[\d.]+)?")
-_MOVELLA = re.compile(r"(.+?)_(\d{8}_\d{4})\d*(?:_\d+)?")
+_METAWEAR = re.compile(
+    r"(.+_[0-9A-Fa-f]{12})_([A-Za-z ]+?)(?:_[\d.]+Hz)?(?:_[\d.]+)?(?: ?\(\d+\))?"
+)
+_MOVELLA = re.compile(r"(.+?)_(\d{8}_\d{4})(\d\d)?\d*(?:_\d+)?")
 _MOVELLA_UNITS = {"euler": "deg", "acc": "m/s^2", "free_acc": "m/s^2", "gyr": "deg/s"}
+_TOOLBOX_UNITS = {"g_f": "g", "a": "m/s^2", "w": "rad/s", "b": "uT"}
 _BARE = {"x", "y", "z", "w", "absolute", "yaw", "pitch", "roll", "heading"}
 
 
-def sensor_in(stem: str, head: bytes) -> tuple[str, str] | None:
-    """A file's name as the recording and the sensor. The recording is empty if it is the folder."""
+class SensorFile(NamedTuple):
+    """What a file's name says."""
+
+    recording: str
+    """Empty if it is the folder."""
+    sensor: str
+    started: datetime | None = None
+    """Where each device names its file by its own start, a little apart from the others'."""
+
+
+def sensor_in(stem: str, head: bytes) -> SensorFile | None:
     name = names.tidy(stem)
     if known := sensor_logger.sensor(name):
-        return "", known
+        return SensorFile("", known)
     if name == "raw_data":  # phyphox's experiments with one sensor
-        return "", name
+        return SensorFile("", name)
     if found := _METAWEAR.fullmatch(stem):
-        return found[1], names.tidy(found[2])
+        return SensorFile(found[1], names.tidy(found[2]))
     if b"SampleTimeFine" in head and (found := _MOVELLA.fullmatch(stem)):
-        return found[2], names.tidy(found[1])
+        try:
+            started = datetime.fromisoformat(found[2].replace("_", "T") + (found[3] or ""))
+        except ValueError:
+            started = None
+        return SensorFile(found[2], names.tidy(found[1]), started)
     if found := _SENSOR_WORD.search(name):
-        return f"{name[: found.start()]}_{name[found.end() :]}".strip("_"), found[1]
+        return SensorFile(f"{name[: found.start()]}_{name[found.end() :]}".strip("_"), found[1])
     return None
 
 
@@ -40,8 +58,8 @@ def describe(
     if any(column.name in _BARE for column in plan) or app == sensor_logger.FORMAT:
         found = sensor_in(stem, b"")
         # In "gravity_03.csv" the word may well be a class; only an app's own names are trusted.
-        if found and (not found[0] or app == "metawear") and found[1] != "raw_data":
-            plan = tuple(_of_sensor(column, found[1], app) for column in plan)
+        if found and (not found.recording or app == "metawear") and found.sensor != "raw_data":
+            plan = tuple(_of_sensor(column, found.sensor, app) for column in plan)
     return app, plan
 
 
@@ -61,6 +79,13 @@ def _by_titles(
         )
     if any(name.endswith(("_cal", "_uncal")) for name in found):
         return "shimmer", _without_shimmer_marks(plan)
+    if "g_fx" in found:
+        return "physics_toolbox", tuple(
+            replace(c, unit=c.unit or _TOOLBOX_UNITS.get(c.name[:-1], ""))
+            if c.name.endswith(names.AXES)
+            else c
+            for c in plan
+        )
     if titles[0] == "Time (s)":
         return "phyphox", plan
     return None, plan

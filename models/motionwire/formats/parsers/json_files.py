@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -11,8 +12,17 @@ import polars as pl
 
 from motionwire.errors import DataError
 from motionwire.formats.options import Options
-from motionwire.formats.parsers import sensor_files, sensor_logger, tabular
+from motionwire.formats.parsers import (
+    json_tables,
+    keypoints,
+    numpy_files,
+    sensor_files,
+    sensor_logger,
+    tabular,
+)
 from motionwire.formats.sources import ForeignError, InputFile
+from motionwire.formats.tables.cells import name_in
+from motionwire.formats.tables.preamble import Stated
 from motionwire.formats.tables.rows import no_clock
 from motionwire.formats.tables.times import FileRecording
 from motionwire.signals import names, skeletons, timing
@@ -21,8 +31,15 @@ from motionwire.signals.names import AXES
 
 def read(source: InputFile, options: Options, whole: bool) -> Iterator[FileRecording]:
     document = source.json()
-    try:
+    with checked(source):
         yield from _recordings(source, document, options)
+
+
+@contextmanager
+def checked(source: InputFile) -> Iterator[None]:
+    """Name the file whose document is not as its parser takes it to be."""
+    try:
+        yield
     except DataError:
         raise
     except (AttributeError, LookupError, TypeError, ValueError, OverflowError) as error:
@@ -41,20 +58,63 @@ def _recordings(source: InputFile, document: Any, options: Options) -> Iterator[
         return _clip(source, first, options)
     if "frames" in first and ("joint_names" in first or "k4abt_sdk_version" in first):
         return _azure_kinect(source, first)
+    if keypoints.is_openpose(first):
+        return keypoints.read_openpose(source, dict(enumerate(items)), options)
+    if keypoints.are_coco_results(results := first.get("annotations", items)):
+        return keypoints.read_coco(source, results, options)
+    if isinstance(first.get("recordings"), list) and "name" in first:
+        return _microbit(source, items, options)
     if len(items) > 1 and first and not any(isinstance(v, dict | list) for v in first.values()):
-        titles = tuple(dict.fromkeys(title for item in items for title in item))
-        source.budget.spend(source.name, len(items), len(titles))
-        rows = [[item.get(title) for title in titles] for item in items]
-        return _table(source, titles, rows, options, "json")
-    raise ForeignError(
-        f"{source.name} is not JSON from Edge Impulse, Azure Kinect or Sensor Logger, "
-        "nor a list of rows"
-    )
+        return _rows(source, items, options)
+    return _of_a_script(source, document, options)
+
+
+def _of_a_script(source: InputFile, document: Any, options: Options) -> Iterator[FileRecording]:
+    rate, label = json_tables.rate_in(document), json_tables.label_in(document)
+    if (array := json_tables.array_in(document)) is not None:
+        pieces = numpy_files.read_array(source, array, options, "json", rate)
+    elif rows := json_tables.rows_in(document):
+        pieces = _rows(source, rows, options, rate)
+    else:
+        raise ForeignError(f"{source.name} is not JSON from a known app, and has no list of frames")
+    return (replace(piece, label=label or piece.label) for piece in pieces)
+
+
+def _rows(
+    source: InputFile,
+    items: Sequence[Mapping[str, Any]],
+    options: Options,
+    rate: float | None = None,
+) -> Iterator[FileRecording]:
+    titles = tuple(dict.fromkeys(title for item in items for title in item))
+    source.budget.spend(source.name, len(items), len(titles))
+    rows = [[item.get(title) for title in titles] for item in items]
+    return _table(source, titles, rows, options, "json", rate)
+
+
+def _microbit(
+    source: InputFile, actions: Sequence[Mapping[str, Any]], options: Options
+) -> Iterator[FileRecording]:
+    """The samples of CreateAI: each action with its recordings."""
+    clips = [(action["name"], each["data"]) for action in actions for each in action["recordings"]]
+    if not clips:
+        raise DataError(f"{source.name} has no recordings")
+    for number, (label, axes) in enumerate(clips, 1):
+        clip = replace(source, name=f"{source.name}, clip {number}")
+        rows = list(zip(*axes.values(), strict=True))
+        for piece in _table(clip, list(axes), rows, options, "microbit"):
+            yield replace(piece, label=name_in(label) or None)
 
 
 def _table(
-    source: InputFile, titles: Sequence[str], rows: Sequence[Any], options: Options, format: str
+    source: InputFile,
+    titles: Sequence[str],
+    rows: Sequence[Any],
+    options: Options,
+    format: str,
+    rate: float | None = None,
 ) -> Iterator[FileRecording]:
+    """`rate` is the document's own."""
     for number, row in enumerate(rows, 1):
         if len(row) != len(titles):
             raise DataError(
@@ -69,7 +129,7 @@ def _table(
                 pl.Series(str(n), [None if c is None else str(c) for c in cells], pl.String)
             )
     blocks = [tabular.block_of(source.name, pl.DataFrame(series))] if series else []
-    return tabular.read_table(source, tuple(titles), blocks, options, format, [])
+    return tabular.read_table(source, tuple(titles), blocks, options, format, [], (), Stated(rate))
 
 
 def _at_rate(pieces: Iterator[FileRecording]) -> Iterator[FileRecording]:
@@ -80,9 +140,8 @@ def _at_rate(pieces: Iterator[FileRecording]) -> Iterator[FileRecording]:
 
 def _clip(source: InputFile, clip: Mapping[str, Any], options: Options) -> Iterator[FileRecording]:
     """The shape that the REST interface takes."""
-    options = replace(options, rate=clip.get("rate", options.rate))
-    pieces = _table(source, clip["channels"], clip["frames"], options, "json")
-    return _at_rate(pieces) if "rate" in clip else pieces
+    rate = replace(options, rate=clip.get("rate")).rate  # which checks it
+    return _table(source, clip["channels"], clip["frames"], options, "json", rate)
 
 
 def _edge_impulse(

@@ -15,6 +15,7 @@ from motionwire.formats.sources import Budget
 from motionwire.formats.tables import columns
 from motionwire.formats.tables.cells import RowBlock
 from motionwire.formats.tables.columns import Column
+from motionwire.formats.tables.vocabulary import Role
 from motionwire.signals import body, names, skeletons
 from motionwire.signals.names import AXES
 from motionwire.signals.recording import Recording
@@ -53,11 +54,16 @@ def widened(
     seen = list(dict.fromkeys(first.runs(point)[1]))
     points = sorted(seen, key=int) if all(name.isdecimal() for name in seen) else seen
     axes = [n for axis in AXES for n, column in enumerate(plan) if column.name == axis]
+    if len(axes) < len(AXES):
+        rated = (n for n, column in enumerate(plan) if re.fullmatch(_CONFIDENCE, column.name))
+        axes += [n for n in rated if first.holds_numbers(n)][:1]
     shared = [n for n, c in enumerate(plan) if c.role not in ("channel", "other") and n != point]
     wide = [plan[n] for n in shared]
     for name in points:
         stem = f"{plan[point].name.partition('_')[0]}_{name}" if name.isdecimal() else name
-        wide += [replace(plan[n], name=names.tidy(f"{stem}_{plan[n].name}")) for n in axes]
+        for n in axes:
+            role: Role = "channel" if plan[n].name in AXES else "other"
+            wide.append(replace(plan[n], name=names.tidy(f"{stem}_{plan[n].name}"), role=role))
     keys = [mark, *(n for n in shared if plan[n].role == "subject")]
 
     def widen(block: RowBlock) -> RowBlock:
@@ -74,7 +80,8 @@ def widened(
             row = int(np.setdiff1d(rows, once)[0])
             raise DataError(
                 f"{block.place(row)}: the landmark {points[which[row]]} comes twice in one frame; "
-                "if there are several people, add a subject column"
+                "if a column tells people or hands apart, rename it, as in hand=subject "
+                "(option columns)"
             )
         budget.spend(block.name, len(starts), len(points) * len(axes))
         values = np.full((len(starts), len(points), len(axes)), np.nan, np.float32)
@@ -91,6 +98,10 @@ def _whole_frames(blocks: Iterator[RowBlock], mark: int) -> Iterator[RowBlock]:
     """The blocks, cut again so that none ends inside a frame."""
     held = next(blocks)
     for block in blocks:
+        if block.name != held.name:  # another take
+            yield held
+            held = block
+            continue
         rows, last = np.arange(len(held.lines)), int(held.changes(mark)[-1])
         if last:
             yield held.rows(rows[:last])
@@ -105,10 +116,42 @@ def named(plan: tuple[Column, ...], layout: str | None) -> tuple[Column, ...]:
     return tuple(_without_confidences([_axis_last(column) for column in renamed]))
 
 
-def may_be_a_hand(plan: Sequence[Column]) -> bool:
-    """Whether as many points are still numbered as a hand has, or two."""
-    points = sum(bool(m and m["field"] == "x") for m in map(_numbered, plan))
-    return points in (_HAND_POINTS, 2 * _HAND_POINTS)
+@lru_cache(maxsize=64)
+def numbered(plan: tuple[Column, ...]) -> dict[int, re.Match[str]]:
+    """The `kind`, `point` and `field` of each column of a numbered point, by its position."""
+    return {n: match for n, match in enumerate(map(_numbered, plan)) if match}
+
+
+def without_unseen(plan: tuple[Column, ...], blocks: Iterator[RowBlock]) -> Iterator[RowBlock]:
+    """Where a keypoint's confidence is 0, its x and y are missing, whatever the file has."""
+    keypoints = _rated_keypoints(plan)
+
+    def blanked(block: RowBlock) -> RowBlock:
+        series = list(block.series)
+        if len(series) < len(plan) or not all(map(block.holds_numbers, keypoints)):
+            return block
+        unseen = {n: block.numbers(n, plan[n].title) == 0 for n in keypoints}
+        # MediaPipe leaves a hand's visibility at 0.
+        for n, axes in () if all(map(np.all, unseen.values())) else keypoints.items():
+            for axis in axes:
+                values = np.where(unseen[n], np.nan, block.numbers(axis, plan[axis].title))
+                series[axis] = pl.Series(series[axis].name, values)
+        return replace(block, frame=pl.DataFrame(series))
+
+    return map(blanked, blocks) if keypoints else blocks
+
+
+@lru_cache(maxsize=64)
+def _rated_keypoints(plan: tuple[Column, ...]) -> dict[int, tuple[int, int]]:
+    """The columns of x and y of each point with no depth, by the column of its confidence."""
+    places = {column.name: n for n, column in enumerate(plan)}
+    found = {}
+    for n, column in enumerate(plan):
+        point, _, field = column.name.rpartition("_")
+        flat = f"{point}_x" in places and f"{point}_y" in places and f"{point}_z" not in places
+        if flat and column.role == "other" and re.fullmatch(_CONFIDENCE, field):
+            found[n] = places[f"{point}_x"], places[f"{point}_y"]
+    return found
 
 
 def _numbered(column: Column) -> re.Match[str] | None:
@@ -138,7 +181,7 @@ def _numbered_as_joints(plan: Sequence[Column], layout: str | None) -> Sequence[
     for column, match in zip(plan, found, strict=True):
         if match and match["field"] not in AXES:
             column = replace(column, role="other")
-        elif match and 0 <= int(match["point"]) - start < len(joints):
+        if match and 0 <= int(match["point"]) - start < len(joints):
             joint = sides.get(match["kind"].strip("_"), "") + joints[int(match["point"]) - start]
             column = replace(column, name=f"{joint}_{match['field']}")
         renamed.append(column)

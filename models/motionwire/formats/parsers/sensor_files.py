@@ -13,7 +13,7 @@ from motionwire.arrays import Floats
 from motionwire.errors import DataError
 from motionwire.formats.options import Options
 from motionwire.formats.parsers import sensor_logger
-from motionwire.formats.sources import Budget
+from motionwire.formats.sources import Budget, MisfitError
 from motionwire.formats.tables.times import FileRecording
 from motionwire.signals import merging, timing
 from motionwire.signals.recording import Interval
@@ -95,7 +95,7 @@ def merged(
         return (replace(template, frames=frames, times=at) for at, frames in parts if len(at))
     times, frames = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
     if not len(times):
-        raise DataError(f"{name}: its sensors were never recording at the same time")
+        raise MisfitError(f"{name}: its sensors were never recording at the same time")
     intervals = _carried(list(streams.values()), times)
     return iter([replace(template, frames=frames, times=times, intervals=intervals)])
 
@@ -129,7 +129,7 @@ def _set_clocks(
     # A first piece may end long before its file does, so there only hours apart prove anything.
     apart = spans[late][0] - spans[early][1] > (0 if whole else 3600)
     if apart and not forced:
-        raise DataError(
+        raise MisfitError(
             f"{streams[early].first.name} ends at {spans[early][1]:.1f} s, before "
             f"{streams[late].first.name} starts at {spans[late][0]:.1f} s. If they were started "
             "together on separate clocks, align their first rows (option merge)"

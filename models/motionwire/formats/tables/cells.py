@@ -15,6 +15,9 @@ from motionwire.formats.tables.vocabulary import MISSING
 
 FORMULA = ("=", "+", "-", "@", "\t", "\r")
 """A spreadsheet runs a cell that starts with one of these."""
+NOT_AVAILABLE = ("NA", "N/A", "n/a")
+"""What R and people write for no name, and what may be a name too."""
+_NOT_A_NUMBER = ("nan", "NaN", "#N/A", "<NA>")
 _FEW_ROWS = 1000
 """Below this, a call into polars costs more than the work that it saves."""
 _NUMBERISH = r"(?i)^[(+\-−]?(inf|[.,]?\d[\d.,]*(e[+\-−]?\d+)?[)\-]?(\s[^\s:]+)?$)"
@@ -100,12 +103,20 @@ class RowBlock:
             differs = series.slice(1).ne_missing(series.slice(0, len(series) - 1)).to_numpy()
         return np.concatenate([[0], np.flatnonzero(differs) + 1])
 
-    def runs(self, column: int) -> tuple[Ints, list[str]]:
-        """Where each run of one name starts, and the names. A missing name is empty."""
+    def runs(self, column: int, notes: list[str] | None = None) -> tuple[Ints, list[str]]:
+        """Where each run of one name starts, and the names. A missing name is empty.
+
+        `NA` is a name where other cells are empty. Otherwise it is missing, and `notes` says so.
+        """
         series, starts = self.series[column], self.changes(column)
         few = len(starts) < _FEW_ROWS
         cells = [series.item(row) for row in starts.tolist()] if few else series[starts].to_list()
         found = list(map(name_in, cells))
+        if notes is not None and "" not in found and not set(found).isdisjoint(NOT_AVAILABLE):
+            missing = [str(cell).strip() in NOT_AVAILABLE for cell in cells]
+            found = ["" if gone else name for name, gone in zip(found, missing, strict=True)]
+            if any(missing):
+                notes.append("NA is read as no label or subject; where it is a name, write 'NA")
         new = [i for i, name in enumerate(found) if i == 0 or name != found[i - 1]]
         return starts[new], [found[i] for i in new]
 
@@ -114,8 +125,14 @@ class RowBlock:
 def name_in(cell: Hashable) -> str:
     """A label or subject, without what spreadsheets and data frames do to it."""
     text = "" if cell is None else unicodedata.normalize("NFC", str(cell)).strip().strip("\0")
-    if text in ("nan", "NaN", "NA", "N/A", "n/a", "#N/A", "<NA>"):
+    if text in _NOT_A_NUMBER:
         return ""
-    if text.startswith("'") and text[1:].startswith(FORMULA):
+    if text.startswith("'") and as_name(text[1:]) == text:
         return text[1:]
     return text[:-2] if re.fullmatch(r"-?\d+\.0", text) else text
+
+
+def as_name(name: str) -> str:
+    """The cell for a label or subject: marked as text, if it could be run or taken for missing."""
+    marked = name.startswith(FORMULA) or name in (*NOT_AVAILABLE, *_NOT_A_NUMBER)
+    return f"'{name}" if marked else name

@@ -7,8 +7,9 @@ fails, so a block that it cannot vouch for is split again by the `csv` module, r
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
 from itertools import chain
 from typing import IO
 
@@ -17,29 +18,64 @@ import polars as pl
 
 from motionwire.arrays import Ints
 from motionwire.errors import DataError
+from motionwire.formats.options import Options
 from motionwire.formats.sources import Budget, decode
-from motionwire.formats.tables import columns
-from motionwire.formats.tables.cells import RowBlock
+from motionwire.formats.tables import columns, takes
+from motionwire.formats.tables.cells import NOT_AVAILABLE, RowBlock
 from motionwire.formats.tables.dialect import HEAD_LINES, Dialect, sniff
+from motionwire.formats.tables.vocabulary import Role
 
 BLOCK_BYTES = 8 * 2**20
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?|nan|NaN|")
-_NULLS = ["NA", "N/A", "n/a", "#N/A"]
+_NULLS = [*NOT_AVAILABLE, "#N/A"]
+_SERIAL_STAMP = re.compile(rb"(?m)^\d\d:\d\d:\d\d\.\d{3} -> ")
+"""When the Arduino monitor got a line, which is not when it was measured."""
 
 
 def parse(
-    name: str, file: IO[bytes], titles: Sequence[str] | None, notes: list[str], budget: Budget
+    name: str, file: IO[bytes], options: Options, notes: list[str], budget: Budget
 ) -> tuple[Dialect, Iterator[RowBlock]]:
     """The table's dialect and its rows. What the rows make us decide is added to `notes`."""
     pieces = _pieces(name, file)
     first = next(pieces, b"").removeprefix(b"\xef\xbb\xbf")
     if b"\0" in first[:16]:
         raise DataError(f"{name} is not UTF-8 text; save it as CSV in UTF-8")
+    if options.skip_rows:
+        first = _after(options.skip_rows, name, chain([first], pieces))
     head = first.split(b"\n", HEAD_LINES)[:HEAD_LINES]
+    if cleaned := _cleaner(head):
+        first, pieces = cleaned(first), map(cleaned, pieces)
+        head = first.split(b"\n", HEAD_LINES)[:HEAD_LINES]
     # Only the names must be good text: devices put odd bytes in the lines above them.
-    dialect = sniff(name, [line.decode(errors="replace") for line in head], titles)
-    start = sum(len(line) + 1 for line in head[: dialect.skip])
-    return dialect, _blocks(name, chain([first[start:]], pieces), dialect, notes, budget)
+    dialect = sniff(name, [line.decode(errors="replace") for line in head], options.titles)
+    titles = columns.renamed(name, dialect.titles, options)
+    plan = columns.assigned(name, columns.plan(titles), options)
+    pieces = chain([first[sum(len(line) + 1 for line in head[: dialect.skip]) :]], pieces)
+    if marker := takes.marker(plan, options):
+        pieces = map(partial(re.compile(rb"(?m)^ *%b.*" % re.escape(marker)).sub, b""), pieces)
+    dialect = replace(dialect, skip=dialect.skip + options.skip_rows)
+    roles = tuple(column.role for column in plan)
+    return dialect, _blocks(name, pieces, dialect, roles, notes, budget)
+
+
+def _after(lines: int, name: str, pieces: Iterator[bytes]) -> bytes:
+    """What is left of the piece in which the first `lines` end."""
+    left = lines
+    for piece in pieces:
+        if (count := piece.count(b"\n")) > left or (count == left and not piece.endswith(b"\n")):
+            return piece.split(b"\n", left)[-1]
+        left -= count
+    raise DataError(f"{name} has nothing after its first {lines:,} lines (option skip_rows)")
+
+
+def _cleaner(head: Sequence[bytes]) -> Callable[[bytes], bytes] | None:
+    """What takes off the marks that some programs put around each row."""
+    row = next((line for line in head[len(head) // 2 :] if line.strip()), b"")
+    if _SERIAL_STAMP.match(row):
+        return partial(_SERIAL_STAMP.sub, b"")
+    if row.count(b";") == 1 and row.rstrip().endswith(b";") and row.count(b",") > 1:
+        return partial(re.compile(rb";[ \t]*\r?\n?").sub, b"\n")
+    return None
 
 
 def _pieces(name: str, file: IO[bytes]) -> Iterator[bytes]:
@@ -64,11 +100,16 @@ def _has_open_quote(piece: bytes, end: int | None = None) -> bool:
 
 
 def _blocks(
-    name: str, pieces: Iterator[bytes], dialect: Dialect, notes: list[str], budget: Budget
+    name: str,
+    pieces: Iterator[bytes],
+    dialect: Dialect,
+    roles: tuple[Role, ...],
+    notes: list[str],
+    budget: Budget,
 ) -> Iterator[RowBlock]:
     width = max(len(dialect.titles), len(dialect.sample))
     numeric = tuple(bool(_NUMBER.fullmatch(cell)) for cell in dialect.sample)
-    schema = _schema(dialect.titles, numeric, width)
+    schema = _schema(roles, numeric, width)
     line = dialect.skip + 1
     for piece in pieces:
         if budget.upload:  # before parsing, which pads short rows to the full width
@@ -77,7 +118,7 @@ def _blocks(
             piece = re.sub(rb"(?m)^ | (?=\r?$)", b"", re.sub(rb"[ \t]+", b" ", piece))
         frame = _at_once(piece, dialect, schema) if _fits(dialect.sample, dialect) else None
         if frame is None:
-            frame, lines = _row_by_row(name, piece, dialect, line, width, notes)
+            frame, lines = _row_by_row(name, piece, dialect, roles, line, notes)
             line += piece.count(b"\n")
         else:
             lines = np.arange(line, line + frame.height)
@@ -87,8 +128,7 @@ def _blocks(
 
 
 @lru_cache(maxsize=64)
-def _schema(titles: tuple[str, ...], numeric: tuple[bool, ...], width: int) -> pl.Schema:
-    roles = [column.role for column in columns.plan(titles)]
+def _schema(roles: tuple[Role, ...], numeric: tuple[bool, ...], width: int) -> pl.Schema:
     types = {"channel": pl.Float32, "clock": pl.Float64, "counter": pl.Float64}
     chosen = [
         types.get(role, pl.String) if number else pl.String
@@ -101,15 +141,20 @@ def _schema(titles: tuple[str, ...], numeric: tuple[bool, ...], width: int) -> p
 def _at_once(piece: bytes, dialect: Dialect, schema: pl.Schema) -> pl.DataFrame | None:
     if _has_open_quote(piece):
         return None
+    read = partial(
+        pl.read_csv,
+        piece,
+        has_header=False,
+        schema=schema,
+        separator=dialect.separator,
+        decimal_comma=dialect.decimal_comma,
+    )
+    nulls = [null for null in _NULLS if null[-2].encode() in piece and null.encode() in piece]
     try:
-        frame = pl.read_csv(
-            piece,
-            has_header=False,
-            schema=schema,
-            separator=dialect.separator,
-            decimal_comma=dialect.decimal_comma,
-            null_values=_NULLS if b"/" in piece or b"N" in piece else None,
-        )
+        frame = read(null_values=nulls or None)
+        # In a column of names, NA may be one of them.
+        if nulls and (text := [n for n, s in enumerate(frame) if s.dtype == pl.String]):
+            frame = frame.with_columns(read(columns=text).get_columns())
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         return None
     if frame.to_series(-1).has_nulls():
@@ -132,8 +177,14 @@ def _fits(cells: Sequence[str], dialect: Dialect) -> bool:
 
 
 def _row_by_row(
-    name: str, piece: bytes, dialect: Dialect, first_line: int, width: int, notes: list[str]
+    name: str,
+    piece: bytes,
+    dialect: Dialect,
+    roles: Sequence[Role],
+    first_line: int,
+    notes: list[str],
 ) -> tuple[pl.DataFrame, Ints]:
+    width = max(len(dialect.titles), len(dialect.sample))
     text = re.sub("\r+\n", "\n", decode(name, piece, first_line))
     reader = csv.reader(
         io.StringIO(text, newline=None),
@@ -143,14 +194,14 @@ def _row_by_row(
     )
     unfinished = 0 if text.endswith("\n") else text.count("\n") + 1
     # People leave off the empty label at the end of a row; a missing number may be any of them.
-    roles = [column.role for column in columns.plan(dialect.titles)]
     needed = 1 + max((n for n, role in enumerate(roles) if role in ("channel", "clock")), default=0)
     rows: list[list[str]] = []
     lines, first_title, line = [], dialect.titles[0], first_line - 1
     try:
         for cells in reader:
             line = first_line + reader.line_num - 1
-            if not "".join(cells).strip(" \t`\0\x1a"):
+            content = "".join(cells).strip(" \t`\0\x1a")
+            if not content or (len(content) > 1 and not content.strip("-=")):
                 continue
             if cells[0].startswith("# ") or (cells[0].startswith("#") and len(cells) < needed):
                 continue
@@ -159,9 +210,10 @@ def _row_by_row(
             if len(cells) < needed and reader.line_num == unfinished and rows:
                 notes.append(f"line {line}, the last, was cut short and is left out")
             elif len(cells) < needed or "".join(cells[len(roles) :]).strip():
+                hint = ". If it starts a take, give its text (option split)"
                 raise DataError(
                     f"{name}, line {line}: the row has {len(cells)} fields, "
-                    f"but the header has {len(roles)} names"
+                    f"but the header has {len(roles)} names{hint if len(cells) == 1 else ''}"
                 )
             else:
                 rows.append(cells[:width] + [""] * (width - len(cells)))

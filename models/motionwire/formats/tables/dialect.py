@@ -3,13 +3,17 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain, repeat
 from typing import NamedTuple
 
 from motionwire.errors import DataError
 from motionwire.formats.sources import MAX_COLUMNS, ForeignError, InputFile
+from motionwire.formats.tables import preamble
+from motionwire.formats.tables.preamble import Stated
 from motionwire.formats.tables.vocabulary import MISSING
 from motionwire.signals import units
 
@@ -25,8 +29,7 @@ class Dialect:
     titles: tuple[str, ...]
     units: tuple[str, ...]
     """From a row of units below the header, if there is one."""
-    layout: str | None
-    """From a comment above the header, if there is one."""
+    stated: Stated
     skip: int
     """The number of lines before the first row of values."""
     sample: tuple[str, ...]
@@ -35,13 +38,15 @@ class Dialect:
 
 
 class _Header(NamedTuple):
+    first_line: int
     last_line: int
     """Of the titles and their units. With no header, the line before the first row."""
     titles: Sequence[str]
     units: Sequence[str] = ()
+    rate: float | None = None
 
 
-def sniff(name: str, head: Sequence[str], columns: Sequence[str] | None) -> Dialect:
+def sniff(name: str, head: Sequence[str], columns: Sequence[str]) -> Dialect:
     """The dialect of the file whose first lines are `head`. `columns` stands in for a header."""
     filled = [n for n, line in enumerate(head) if line.strip(' \t\r,;"`') and line[0] != "#"]
     if not filled:
@@ -59,33 +64,33 @@ def sniff(name: str, head: Sequence[str], columns: Sequence[str] | None) -> Dial
     wide = [n for n, cells in wordy.items() if 2 * _filled(cells) > width]
     if candidates := [n for n in wide if n in filled] or wide:
         header = _header_among(_above_the_rows(candidates, head, valued, separator), wordy)
-    elif columns:
-        header = _Header(valued[0] - 1, columns)
     else:
-        line = _odd_header(name, head, filled, valued, separator)
-        header = _Header(line, split(head[line], separator))
-    rows = [head[n] for n in valued if n > header.last_line]
-    if not rows:
+        rows = {n: split(head[n], separator) for n in valued}
+        header = _odd_header(name, {n: wordy[n] for n in filled if n in wordy}, rows, columns)
+    lines = [head[n] for n in valued if n > header.last_line]
+    if not lines:
         raise DataError(f"{name} has no rows of numbers")
+    sample = split(lines[0], separator)
+    # Comments and titles are prose, and spaces do not part their cells.
+    above = [
+        [line.strip()] if separator == " " else split(line, separator)
+        for line in head[: max(header.first_line, 0)]
+    ]
+    stated = preamble.read(above) if above else Stated()
+    titles = header.titles
+    if len(columns) == len(sample) != len(titles):
+        titles = columns
+    elif rate := preamble.rate_in(titles[0]):  # "acceleration (mg) - ... - sampleRate = 5 seconds"
+        titles, header = [titles[0].partition(" - ")[0], *titles[1:]], header._replace(rate=rate)
     return Dialect(
         separator=separator,
-        titles=tuple(header.titles),
+        titles=tuple(titles),
         units=tuple(header.units),
-        layout=_declared_layout(head[: max(header.last_line, 0)]),
+        stated=stated._replace(rate=header.rate or stated.rate),
         skip=header.last_line + 1,
-        sample=tuple(split(rows[0], separator)),
-        decimal_comma=_has_decimal_commas(name, rows, separator),
+        sample=tuple(sample),
+        decimal_comma=_has_decimal_commas(name, lines, separator),
     )
-
-
-def layout_comment(layout: str) -> str:
-    """The line above a header that declares the vendor's skeleton."""
-    return f"# layout: {layout}\n"
-
-
-def _declared_layout(preamble: Sequence[str]) -> str | None:
-    found = re.search(r"(?m)^# *layout: *(\w+)", "\n".join(preamble))
-    return found[1] if found else None
 
 
 def _width(name: str, rows: Sequence[str], separator: str) -> int:
@@ -105,7 +110,9 @@ def _above_the_rows(
     usual = _valued_columns(head[valued[-1]], separator)
 
     def is_row(line: str) -> bool:
-        return not usual or 2 * len(usual & _valued_columns(line, separator)) > len(usual)
+        own, cells = _valued_columns(line, separator), split(line, separator)
+        words = _filled([cells[n] for n in usual - own if n < len(cells)])
+        return not usual or (2 * len(usual & own) > len(usual) and min(usual) in own and not words)
 
     first_row = next(n for n in valued if is_row(head[n]))
     return [n for n in candidates if n < first_row] or candidates
@@ -118,17 +125,16 @@ def _header_among(candidates: Sequence[int], wordy: Mapping[int, list[str]]) -> 
     """
     # A header that comes again lower down is from files joined end to end.
     at = next(n for n in candidates if wordy[n] == wordy[candidates[-1]])
-    titles = wordy[at]
-    if at - 1 in candidates and _are_units(titles):
-        titles = wordy[at - 1]
-        if at - 2 in candidates and set(titles) <= {"CAL", "UNCAL", "RAW", ""}:  # older Shimmers
-            titles = [" ".join(pair).strip() for pair in zip(wordy[at - 2], titles, strict=False)]
-        return _Header(at, titles, units=wordy[at])
-    if at - 1 in wordy and _filled(titles) > len(set(filter(None, titles))):
-        titles = _grouped(wordy[at - 1], titles)
-    if at + 1 in wordy and _are_units(wordy[at + 1]):
-        return _Header(at + 1, titles, units=wordy[at + 1])
-    return _Header(at, titles)
+    if at - 1 in candidates and _are_units(wordy[at]):
+        at -= 1
+    titles, unit_row = wordy[at], wordy.get(at + 1, [])
+    if not (unit_row and _are_units(unit_row)):
+        unit_row = []
+    if at - 1 in candidates and set(titles) <= {"CAL", "UNCAL", "RAW", ""}:  # older Shimmers
+        titles = [" ".join(pair).strip() for pair in zip(wordy[at - 1], titles, strict=False)]
+    elif at - 1 in wordy:
+        titles = _with_groups(titles, [wordy[n] for n in sorted(wordy)[::-1] if n < at])
+    return _Header(at, at + bool(unit_row), titles, unit_row)
 
 
 def split(line: str, separator: str) -> list[str]:
@@ -194,30 +200,60 @@ def _are_units(cells: list[str]) -> bool:
     return 2 * len(plain) >= len(cells) or cells[:1] in (["s"], ["ms"])
 
 
-def _grouped(groups: Sequence[str], titles: Sequence[str]) -> list[str]:
-    """Names such as x, y, z, x, y, z with the group above each, which a merged cell gives once."""
+def _with_groups(titles: list[str], rows_above: Sequence[list[str]]) -> list[str]:
+    """Names such as x, y, z, x, y, z, told apart by as many of the rows above as that takes."""
+    if not titles[0] and all(re.fullmatch(r"([XYZ]\d+)?", title) for title in titles):
+        # A TRC file numbers the axes, and has every other title in the row with its markers.
+        beside = chain(rows_above[0], repeat(""))
+        titles = [title[:1] or other for title, other in zip(titles, beside, strict=False)]
+    for groups in rows_above:
+        counts = Counter(filter(None, titles))
+        if len(counts) == counts.total() or not any(groups):
+            break
+        if {"ID", "Parent"}.isdisjoint(groups[:2]):  # Motive's, which name no column
+            titles = _grouped(groups, titles, {title for title in counts if counts[title] > 1})
+    return titles
+
+
+def _grouped(groups: Sequence[str], titles: Sequence[str], twice: set[str]) -> list[str]:
+    """A merged cell gives its group once."""
+    # In "Ann:Knee", a model must not depend on who it was.
+    if len({group.partition(":")[0] for group in groups if ":" in group}) == 1:
+        groups = [group.rpartition(":")[2] for group in groups]
     group, named = "", []
     for column, title in enumerate(titles):
         group = (groups[column] if column < len(groups) else "") or group
-        named.append(f"{group} {title}" if titles.count(title) > 1 else title)
+        named.append(f"{group} {title}" if title in twice else title)
     return named
 
 
 def _odd_header(
-    name: str, head: Sequence[str], filled: Sequence[int], valued: Sequence[int], separator: str
-) -> int:
-    """The line of a header that is too short for its rows, or that numbers its columns."""
-    first = split(head[valued[0]], separator)
-    numbered = [cell for cell in first if cell.isdigit()]
-    if len(numbered) > 1 and numbered == [str(n) for n in range(len(numbered))]:
-        return valued[0]
-    before = [n for n in filled if n < valued[0] and len(split(head[n], separator)) > 1]
+    name: str,
+    wordy: Mapping[int, list[str]],
+    rows: Mapping[int, list[str]],
+    columns: Sequence[str],
+) -> _Header:
+    """A header that numbers its columns, is too short for its rows, or is not there."""
+    width = max(map(len, list(rows.values())[-2:]))
+    at = next(n for n, cells in rows.items() if 2 * len(cells) > width)
+    first = [cells for n, cells in rows.items() if n >= at][:3]
+    if _numbers_its_columns(first[0]) and not (columns and "".join(first[-1]).isdigit()):
+        return _Header(at, at, first[0])
+    if columns:
+        rate = preamble.rate_in_rows(first)
+        return _Header(at, at + 1 if rate else at - 1, columns, rate=rate)
+    before = [n for n, cells in wordy.items() if n < at and _filled(cells) > 1]
     if not before:
         raise DataError(
             f"{name} has no header, and channels match by name: "
             "add a row of names, or give them (option columns)"
         )
-    return before[-1]
+    return _Header(before[-1], before[-1], wordy[before[-1]])
+
+
+def _numbers_its_columns(cells: Sequence[str]) -> bool:
+    numbers = [cell for cell in cells if re.fullmatch(_VALUE, cell)]
+    return len(numbers) > 1 and numbers == [str(n) for n in range(len(numbers))]
 
 
 def _has_decimal_commas(name: str, rows: Sequence[str], separator: str) -> bool:

@@ -1,8 +1,7 @@
 """Make recordings from the rows of a table, whatever kind of file held it."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
-from itertools import pairwise
+from collections.abc import Iterable, Iterator
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -10,15 +9,16 @@ from motionwire import wording
 from motionwire.arrays import Floats, Ints
 from motionwire.errors import DataError
 from motionwire.formats.options import Options
+from motionwire.formats.sources import MisfitError
+from motionwire.formats.tables import roles
 from motionwire.formats.tables.cells import RowBlock
 from motionwire.formats.tables.columns import Column, best
-from motionwire.formats.tables.times import FileRecording, TimeColumn, epoch_tick, order_of_swapped
-from motionwire.formats.tables.vocabulary import COUNTED_ROWS, MAYBE_COUNTERS, Role
-from motionwire.signals import names
+from motionwire.formats.tables.times import FileRecording, TimeColumn, order_of_swapped
+from motionwire.formats.tables.vocabulary import COUNTED_ROWS
 from motionwire.signals.recording import Interval
 
-_LAST_RANK = 99
-"""A role that only the values show gives way to any that a title states."""
+_ROUNDED_RATE = 0.002
+"""Times that are rounded as they are written put the rate out by less than this share."""
 
 
 def recordings(
@@ -28,14 +28,18 @@ def recordings(
     options: Options,
     format: str,
     notes: list[str],
+    stated_rate: float | None = None,
 ) -> Iterator[FileRecording]:
-    """A recording for each block, and for each subject in it."""
-    table, rest = None, iter(blocks)
-    for block in rest:
-        table = table or _Table(columns, block, options, format, notes)
-        if table.newest_first:
-            block = RowBlock.joined([block, *rest])
-        yield from table.recordings(block)
+    """A recording for each block, and for each subject in it. A new name starts a new take."""
+    table = None
+    for take, own in groupby(blocks, lambda block: block.name):
+        if table:
+            table.start_take()
+        for block in own:
+            table = table or _Table(columns, block, options, format, notes, stated_rate)
+            if table.newest_first:
+                block = RowBlock.joined([block, *own])  # noqa: B031 (it takes the rest)
+            yield from table.recordings(block, is_take=take != name)
     if table is None:
         raise DataError(f"{name} has no rows of numbers")
 
@@ -50,9 +54,13 @@ class _Table:
         options: Options,
         format: str,
         notes: list[str],
+        stated_rate: float | None,
     ) -> None:
         self.options, self.format, self.notes = options, format, notes
-        self.columns = columns = _confirmed(columns, first, options)
+        self.stated_rate = stated_rate
+        self.last_rate: float | None = None
+        hints: list[str] = []
+        self.columns = columns = roles.confirmed(columns, first, options, hints)
         self.kept = [n for n, column in enumerate(columns) if column.role == "channel"]
         self.channels = tuple(columns[n].name for n in self.kept)
         self.units = {columns[n].name: columns[n].unit for n in self.kept if columns[n].unit}
@@ -68,22 +76,30 @@ class _Table:
         if self.newest_first:
             notes.append("the newest row comes first, so the rows are read in reverse")
         if not self.kept:
-            raise DataError(f"{first.name} has no columns of numbers to use as channels")
+            error = MisfitError if self.label is None else DataError
+            raise error(f"{first.name} has no columns of numbers to use as channels")
         if len(set(self.channels)) < len(self.channels):
             twice = next(name for name in self.channels if self.channels.count(name) > 1)
-            raise DataError(f"{first.name} has two columns named {twice}")
+            raise DataError(
+                f"{first.name} has two columns named {twice}: rename them (option columns)"
+            )
         used = {*self.kept, self.clock, self.label, self.subject, self.segment}
         if unused := [c.title for n, c in enumerate(columns) if n not in used and c.title]:
             notes.append(f"not used as channels: {wording.listed(unused)}")
+        notes += hints
 
-    def recordings(self, block: RowBlock) -> Iterator[FileRecording]:
+    def start_take(self) -> None:
+        self.clocks, self.first_number = {}, None
+
+    def recordings(self, block: RowBlock, *, is_take: bool) -> Iterator[FileRecording]:
         for subject, rows in self._by_subject(block).items():
-            yield self._recording(block if rows is None else block.rows(rows), subject)
+            own = block if rows is None else block.rows(rows)
+            yield self._recording(own, subject, is_take=is_take)
 
     def _by_subject(self, block: RowBlock) -> dict[str, Ints | None]:
         if self.subject is None:
             return {"": None}
-        starts, found = block.runs(self.subject)
+        starts, found = block.runs(self.subject, self.notes)
         self.last_subject = self.last_subject or next(filter(None, found), "")
         spans: dict[str, list[tuple[int, int]]] = {}
         for span, subject in zip(pairwise([*starts, len(block.lines)]), found, strict=True):
@@ -93,7 +109,7 @@ class _Table:
             return {self.last_subject: None}
         return {s: np.concatenate([np.arange(*span) for span in own]) for s, own in spans.items()}
 
-    def _recording(self, block: RowBlock, subject: str) -> FileRecording:
+    def _recording(self, block: RowBlock, subject: str, *, is_take: bool) -> FileRecording:
         times, rate, origin, tick = None, None, 0.0, 1.0
         if self.newest_first:
             block = block.rows(np.arange(len(block.lines))[::-1])
@@ -110,16 +126,22 @@ class _Table:
                 self.notes.append("some rows came out of turn, and are put in time order")
             rate, origin, tick = clock.rate, clock.origin, clock.tick
         if rate is None:
-            rate = self.options.rate_for(block.name)
+            rate = self.last_rate or self.stated_rate or self._given_rate(block)
             times, tick = self._counted_times(block, rate), 1 / rate
             origin = (self.first_number or 0.0) / rate
-            self.notes.append(no_clock(rate))
+        else:
+            if self.stated_rate and abs(rate / self.stated_rate - 1) < _ROUNDED_RATE:
+                rate = self.stated_rate
+            self.last_rate = rate  # for a take that is too short to show one
+        intervals = self._intervals(block)
+        label = _whole_label(intervals, len(block.lines), is_take=is_take)
         return FileRecording(
             self._frames(block),
             self.channels,
             rate,
             times,
-            self._intervals(block),
+            () if label and intervals[0].end == 1 else intervals,
+            label=label,
             subject=subject or None,
             name=block.name,
             units=self.units,
@@ -128,6 +150,12 @@ class _Table:
             origin=origin,
             tick=tick,
         )
+
+    def _given_rate(self, block: RowBlock) -> float:
+        rate = self.options.rate_for(block.name)
+        if no_clock(rate) not in self.notes:
+            self.notes.append(no_clock(rate))
+        return rate
 
     def _frames(self, block: RowBlock) -> Floats:
         by_channel = np.empty((len(self.kept), len(block.lines)), np.float32)
@@ -155,7 +183,7 @@ class _Table:
     def _intervals(self, block: RowBlock) -> tuple[Interval, ...]:
         if self.label is None:
             return ()
-        starts, labels = block.runs(self.label)
+        starts, labels = block.runs(self.label, self.notes)
         cuts = starts if self.segment is None else np.union1d(starts, block.runs(self.segment)[0])
         runs = np.searchsorted(starts, cuts, side="right") - 1
         spans = pairwise([*cuts.tolist(), len(block.lines)])
@@ -166,39 +194,14 @@ class _Table:
         )
 
 
+def _whole_label(intervals: tuple[Interval, ...], rows: int, *, is_take: bool) -> str | None:
+    """The class of a take with one label throughout, or of a table that has it in its first row."""
+    if len(intervals) != 1 or intervals[0].start:
+        return None
+    typed_once = intervals[0].end == 1 and rows > COUNTED_ROWS
+    return intervals[0].label if typed_once or (is_take and intervals[0].end == rows) else None
+
+
 def no_clock(rate: float) -> str:
     """The note on a recording whose rate came from the caller."""
     return f"the file gives no rate, so it is taken as {rate:g} Hz"
-
-
-def _confirmed(columns: Sequence[Column], block: RowBlock, options: Options) -> tuple[Column, ...]:
-    """The roles that the titles suggest, corrected by what the columns hold."""
-    asked = {names.key(name) for name in options.channels or ()}
-    last = len(block.lines) - 1
-    top, bottom = block.frame.row(0), block.frame.row(last)
-    found = []
-    for n, column in enumerate(columns[: block.frame.width]):
-        role = "channel" if asked and names.key(column.name) in asked else column.role
-        if role == "other" and options.needs(column.name):
-            role = "channel"
-        blank = role == "clock" and top[n] in (None, "") and bottom[n] in (None, "")
-        wordy = role == "channel" and not isinstance(top[n], float) and not block.holds_numbers(n)
-        if blank or wordy:
-            role = "other"
-        elif role == "channel" and not asked and not column.name.endswith(("_x", "_y", "_z")):
-            # Most columns are cleared by their two ends alone.
-            plain = isinstance(top[n], float) and isinstance(bottom[n], float)
-            if not plain or bottom[n] - top[n] >= last or top[n] > 1e8:
-                role = _by_values(column, block.numbers(n, column.title))
-        found.append(column if role == column.role else replace(column, role=role, rank=_LAST_RANK))
-    return tuple(found)
-
-
-def _by_values(column: Column, values: Floats) -> Role:
-    steps = np.diff(values)
-    if len(steps) and epoch_tick(float(values[0])) and (steps >= 0).all():
-        return "other"
-    if column.name in MAYBE_COUNTERS and (steps > 0).all() and (values % 1 == 0).all():
-        return "counter"
-    counts = len(steps) >= COUNTED_ROWS and (steps == 1).all() and values[0] % 1 == 0
-    return "counter" if counts and column.name not in ("x", "y", "z") else "channel"

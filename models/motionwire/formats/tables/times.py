@@ -8,6 +8,7 @@ import polars as pl
 
 from motionwire.arrays import Floats, Ints
 from motionwire.errors import DataError
+from motionwire.formats.options import tick_of
 from motionwire.formats.tables.cells import RowBlock
 from motionwire.formats.tables.columns import Column
 from motionwire.formats.tables.vocabulary import (
@@ -21,6 +22,10 @@ from motionwire.signals import timing, units
 from motionwire.signals.recording import Recording
 
 _DAY = 86400.0
+_WINDOWS_TICK = 1e-7
+_WINDOWS_DATES = ((1.25e17, 1.45e17), (6.3e17, 6.5e17))
+"""This century in ticks, since the years 1601 and 1."""
+_CAMERA_RATES = np.array([15, 30, 60])
 _TELLING_ROWS = 1000
 """Enough to show which way a clock runs."""
 _FARTHEST_SWAP = 5
@@ -49,7 +54,7 @@ class TimeColumn:
         self.tick = 1.0
         self.rate: float | None = None
         self._position, self._column, self._notes = position, column, notes
-        self._unit = unit or column.unit
+        self._given = tick_of(unit) if unit else None
         self._period = 0.0
         self._last: float | None = None
         self._coarse = False
@@ -57,14 +62,14 @@ class TimeColumn:
     def runs_backwards(self, block: RowBlock) -> bool:
         """Whether the newest row comes first."""
         top = block.rows(np.arange(min(_TELLING_ROWS, len(block.lines))))
-        steps = np.diff(self._readings(top, first=False))
+        steps = np.diff(self.readings(top))
         back, forward = np.count_nonzero(steps < 0), np.count_nonzero(steps > 0)
         return bool(back >= 2 and back > 4 * forward)
 
     def seconds(self, block: RowBlock) -> Floats:
         """(row,) seconds. Dates and device clocks count from the first row."""
         first = self._last is None
-        readings = self._readings(block, first)
+        readings = self.readings(block, first=first)
         if not np.isfinite(readings).all():
             row = int(np.argmin(np.isfinite(readings)))
             cell = block.series[self._position][row]
@@ -92,7 +97,8 @@ class TimeColumn:
                 self._notes.append("rows that share a time are spread evenly up to the next time")
         return times
 
-    def _readings(self, block: RowBlock, first: bool) -> Floats:
+    def readings(self, block: RowBlock, *, first: bool = False) -> Floats:
+        """(row,) in the clock's own unit, which the `first` block decides."""
         series = block.series[self._position]
         if series.dtype == pl.Time:
             series = series.cast(pl.String)
@@ -115,12 +121,18 @@ class TimeColumn:
         step = float(steps[len(steps) // 2]) if len(steps) else 0.0
         tick = epoch_tick(float(readings[0]))
         # A title can outlive a conversion: "epoch (ms)" above seconds would mean 25 kHz.
-        stated = units.factor(self._unit, "s") if self._unit else None
+        stated = self._given or units.factor(self._column.unit, "s")
         if stated and not (tick and 0 < step * stated < 1e-4 < step * tick):
             return stated
         if self._column.name.replace("_", "") == "sampletimefine":
             self._period = 2.0**32  # a Movella DOT's microseconds wrap every 72 minutes
             return 1e-6 if step > 1000 else 1e-4  # its wired kin count at 10 kHz
+        if _counts_windows_ticks(float(readings[0]), step):
+            self._notes.append(
+                f"the column {self._column.title} steps by {step:g}, so it is read in ticks of "
+                "100ns; if that is wrong, give its unit (option time_unit)"
+            )
+            return _WINDOWS_TICK
         if tick and step * tick < LONGEST_EPOCH_STEP_S:
             return tick
         if 3e4 < readings[0] < 7e4 and 0 < step < 2e-5:
@@ -137,6 +149,14 @@ class TimeColumn:
                 "if that is wrong, give its unit (option time_unit)"
             )
         return TICKS[unit]
+
+
+def _counts_windows_ticks(reading: float, step: float) -> bool:
+    """As a Kinect's clock does. In microseconds its steps would mean an odd 3 Hz."""
+    if any(earliest < reading < latest for earliest, latest in _WINDOWS_DATES):
+        return True
+    filmed = np.abs(step * _WINDOWS_TICK * _CAMERA_RATES - 1).min() < 0.03
+    return bool(filmed) and not epoch_tick(reading)
 
 
 def order_of_swapped(times: Floats) -> Ints | None:
@@ -194,20 +214,22 @@ def _dates(text: pl.Series, spelling: str) -> pl.Series:
 
 
 def _spread(times: Floats) -> Floats:
-    """Times for a clock that ticks more slowly than the rows come."""
+    """Times for a clock that ticks more slowly than the rows come.
+
+    Rows follow their tick at the usual rate, as they do live. But a file knows the next tick too,
+    so they are stretched or squeezed to reach it.
+    """
     starts = np.concatenate([[0], np.flatnonzero(np.diff(times)) + 1])
     if len(starts) < 2:
         return times
     counts = np.diff(starts, append=len(times))
     spans = np.diff(times[starts], append=np.inf)
     inner = slice(1, -1) if len(starts) > 2 else slice(0, 1)
-    usual = abs(float(np.median(spans[inner] / counts[inner])))
+    usual = float(np.median(np.abs(spans[inner]) / counts[inner]))
     broken = (spans < 0) | (spans > 2 * usual * counts + timing.GAP_SECONDS / 2)
-    steps = np.where(broken, usual, spans / counts)
-    begins = times[starts]
+    stretches = np.repeat(np.where(broken, 1, spans / (usual * counts)), counts)
+    spread: Floats = times + (timing.spread(times, 1 / usual) - times) * stretches
     # The first rows may have come late in their tick.
-    if spans[0] > 0 and spans[0] <= 1.5 * np.median(spans[inner]):
-        steps[0] = usual
-        begins[0] = begins[1] - usual * counts[0]
-    within = np.arange(len(times)) - np.repeat(starts, counts)
-    return np.asarray(np.repeat(begins, counts) + within * np.repeat(steps, counts))
+    if 0 < spans[0] <= 1.5 * np.median(spans[inner]):
+        spread[: counts[0]] = times[counts[0]] - usual * np.arange(counts[0], 0, -1)
+    return spread

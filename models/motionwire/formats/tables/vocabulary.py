@@ -14,36 +14,56 @@ _TIME = (
     "time|zeit|temps|tiempo|tempo|tijd|czas|čas|tid|aika|idő|timp|zaman|vreme|"
     "время|час|χρόνος|时间|時間|시간|thời_gian|เวลา"
 )
+TAKES = (
+    "(trial|take|session|clip|video|recording|series|sequence|file)"
+    "(_?(id|no|nr|num|number|index|idx|name))?|(sample|seq|window|instance)_?id"
+)
+"""A column that tells the takes in a table apart."""
 # The first pattern that fits a whole name gives its role. Where several columns have one role,
 # the one that fits the earliest pattern is used.
 ROLES: tuple[tuple[Role, str], ...] = (
     ("label", "label"),
     ("label", "labels|(activity|action|class|gesture|exercise|label)(_?(name|label))?"),
-    ("label", "(activity|action|class|gesture|exercise|label)_?id"),
+    ("label", "(activity|action|class|gesture|exercise|label)_?(id|no|num|number|code|idx|index)"),
+    ("label", "behaviou?r|category|annotation|ground_?truth|gt|(label|class)_encoded"),
     ("subject", "subject"),
-    ("subject", "(subject|participant|person|user|body)(_?(id|name))?"),
+    ("subject", "(subject|participant|person|user|body)(_?(id|name|no|num|number|index))?"),
     ("segment", "segment(_?id)?"),
+    ("other", "dt|delta_?(t|time)(_[mun]?s)?|time_?(delta|diff|zone|code)"),
     ("clock", _TIME),
     ("clock", "(.*_)?(time_?stamps?|epoch?|unix|sample_?time_?fine|date_?time)(_(?![xyz]$).*)?"),
     ("clock", rf"({_TIME})_(?![xyz]$|of_flight).*|t|ts|times|t_[mun]?s|[mun]s|sec(ond)?s?"),
     ("clock", "(.*_)?(time|elapsed|clock|utc|uptime|(milli|micro|nano)(s|seconds))(_[mun]?s)?"),
-    ("clock", "elapsed_.*|date|datum"),
+    ("clock", "elapsed_.*|t_?(rel|abs|sec)|(rel|abs)_?t|date|datum"),
     ("counter", "frames?(_?(id|no|nr|num|number|index|idx|count))?"),
     (
         "counter",
         "(.*_)?counter|(packet|sample|row|seq|sequence)_?(id|no|nr|num|number|index|count)",
     ),
-    ("counter", "|#|unnamed_\\d+|idx|row|seq|sequence|packet|ticks?"),
+    ("counter", "|#|unnamed_\\d+|idx|row|seq|sequence|packet|ticks?|sub_?frame|logging_sample"),
     ("other", "(.*_)?(status|state|flags?|battery|batt|rssi|checksum|crc)(_.*)?"),
     ("other", "(.*_)?(visibility|vis|presence|confidence|conf|likelihood|tracked|id)"),
     ("other", "(landmark|lm|joint|keypoint|kp|point)_?(name|index|idx|no|number|type)?"),
     ("other", "notes?|comments?|remarks?|trial|session|take|rep|repetition|file(_?name)?"),
+    ("other", TAKES),
+    ("other", "(.*_)?(imputed|interpolated|valid|validity|clipped|dropped|outlier|non_?wear)"),
+    ("other", "(.*_)?(accuracy|quality)|(event_)?markers?|events?|sync|missing|(is|has)_.*"),
+    ("other", "fps|(sample|sampling|frame)_?rate|(image|frame|video)_(width|height)"),
+    ("other", "age|gender|sex|handedness"),
 )
 BRACKETS = re.compile(r"(.+?)\s*(?:\((.*)\)|\[(.*)\])\s*")
 """A title's name, and its unit in either kind of bracket."""
 
 MAYBE_COUNTERS = ("index", "i", "n", "no", "nr", "sample", "samples", "count", "step", "line")
 """These are counters if they hold whole numbers that rise."""
+MAYBE_LABELS = ("target", "act")
+"""These are labels if they hold text or whole numbers."""
+LATITUDE = "(.*_)?latitude|((gps|gnss)_)?lat"
+SATELLITE_FIX = (
+    f"{LATITUDE}|(.*_)?longitude|lon|lng|long|(gps|gnss|location)_.*|alt|altitude(_.*)?|elevation|"
+    "height|speed|velocity|course|bearing|direction|distance|sat(ellite)?s"
+)
+"""In a table with a latitude, these say where it was recorded, unless it holds nothing else."""
 COUNTED_ROWS = 20
 """A column of any other name is a counter if it goes up by one for at least this long."""
 

@@ -10,8 +10,8 @@ import numpy as np
 import polars as pl
 
 from motionwire.errors import DataError
-from motionwire.formats.tables.cells import FORMULA
-from motionwire.formats.tables.dialect import layout_comment
+from motionwire.formats.tables.cells import FORMULA, as_name
+from motionwire.formats.tables.preamble import layout_comment
 from motionwire.signals.recording import Recording
 
 LAYOUT_KEY = "motionwire.layout"
@@ -28,13 +28,13 @@ def write(path: str | Path, recording: Recording) -> None:
         numbers = np.zeros(len(recording), np.uint32)
         for number, (_, start, end) in enumerate(intervals, 1):
             numbers[start:end] = number
-        labels = pl.Series("label", [None, *(as_text(interval.label) for interval in intervals)])
+        labels = pl.Series("label", [None, *(as_name(interval.label) for interval in intervals)])
         table.append(labels.gather(numbers))
         if any(a.end == b.start and a.label == b.label for a, b in pairwise(intervals)):
             table.append(pl.Series("segment", numbers))
     if recording.subject:
         table.append(
-            pl.repeat(as_text(recording.subject), len(recording), eager=True).alias("subject")
+            pl.repeat(as_name(recording.subject), len(recording), eager=True).alias("subject")
         )
     try:
         frame = pl.DataFrame(table)

@@ -133,3 +133,37 @@ def test_labels_are_never_dropped_in_silence(save, recording):
     stray.rename(stray.with_name("a.labels.csv"))
     with pytest.raises(DataError, match="two label files"):
         read(recording)
+
+
+STEPS = {
+    "jitter": np.random.default_rng(0).uniform(0.002, 0.038, 120),
+    "bursts": np.resize([0.0002, 0.0002, 0.0002, 0.0794], 120),
+    "shared": np.resize([0.02, 0.02, 0.02, 0.02, 0.02, 0, 0.04], 120),
+}
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".txt", ".tsv", ".eaf", ".json"])
+@pytest.mark.parametrize("steps", STEPS.values(), ids=STEPS)
+def test_labels_come_back_on_their_frames_with_their_names(save, table, suffix, steps):
+    times = np.cumsum(steps)
+    path = save("a.csv", table("time,x", lambda n: f"{times[n]:.6f},{n % 3}", 120))
+    intervals = [Interval(["NA", "n/a"][n % 2], n, n + 3 + n % 3) for n in range(0, 115, 5)]
+    labels.write(path.with_suffix(f".labels{suffix}"), read(path)[0], intervals)
+    assert list(read(path)[0].intervals) == intervals
+
+
+def test_labels_by_frame_follow_frame_numbers_that_skip(save, table):
+    path = save("a.csv", table("frame,x", lambda n: f"{n + 10 * (n >= 20)},{n % 3}"))
+    save("a.labels.csv", "start_frame,end_frame,label\n35,45,up\n")
+    assert read(path, rate=30)[0].intervals == (("up", 25, 35),)
+
+
+def test_of_labels_for_many_recordings_only_the_own_are_taken(save, recording):
+    given = save("all.csv", "file,start,end,label\nb,0,4,sit\na,0.5,1,walk\n")
+    assert read(recording, labels=given)[0].intervals == EXPECTED[:1]
+
+
+def test_a_start_with_no_stop_is_named(save, recording):
+    given = save("b.csv", "Time,Behavior,Status\n1,walk,START\n2,walk,STOP\n3,sit,START\n")
+    with pytest.raises(DataError, match="line 4: sit has a START but no STOP"):
+        read(recording, labels=given)
