@@ -37,7 +37,8 @@ services:
 
   redis:
     image: redis:7-alpine
-    command: [redis-server, --appendonly, "yes", --save, "", --maxmemory-policy, noeviction]
+    # Each write reaches the disk before it is acknowledged, so a crash of the host loses none.
+    command: redis-server --appendonly yes --appendfsync always --save "" --maxmemory-policy noeviction
     user: redis
     volumes:
       - redis:/data

@@ -144,13 +144,29 @@ class Group(NamedTuple):
 
 
 @contextmanager
+def replicated(folder, *, cluster=False):
+    """A primary and its replica, by themselves or as a whole Cluster."""
+    buses = free_port(), free_port()
+    options = [
+        ("--cluster-enabled", "yes", "--cluster-port", bus) if cluster else () for bus in buses
+    ]
+    with redis(folder, *options[0]) as primary, redis(folder, *options[1]) as replica:
+        if cluster:
+            primary.call("CLUSTER", "ADDSLOTSRANGE", 0, 16383)
+            replica.call("CLUSTER", "MEET", "127.0.0.1", primary.port, buses[0])
+            nodes = primary, replica
+            wait_for(lambda: all("cluster_state:ok" in n.call("CLUSTER", "INFO") for n in nodes))
+            replica.call("CLUSTER", "REPLICATE", primary.call("CLUSTER", "MYID"))
+        else:
+            replica.call("REPLICAOF", "127.0.0.1", primary.port)
+        wait_for(lambda: replica.call("INFO").get("master_link_status") == "up")
+        yield Group(primary.url, [primary, replica])
+
+
+@contextmanager
 def sentinel(folder):
     """A primary, its replica, and one Sentinel that fails over after half a second."""
-    with (
-        redis(folder) as primary,
-        redis(folder, "--replicaof", "127.0.0.1", primary.port) as replica,
-    ):
-        wait_for(lambda: replica.call("INFO")["master_link_status"] == "up")
+    with replicated(folder) as (_, (primary, replica), _):
         port = free_port()
         config = Path(folder).resolve() / f"sentinel-{port}.conf"
         config.write_text(

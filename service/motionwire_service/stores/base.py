@@ -1,6 +1,6 @@
 """The store's interface. It keeps bytes and knows nothing of models or messages.
 
-A session is a header that never changes, a status, a snapshot, the log of recent frames, and its
+A session is a header, a status, a snapshot, the log of recent frames, and its
 segments and verdicts. Its stamp changes with every commit, and a commit must name the stamp that it
 replaces. That one rule fences out an old owner and reveals a store that lost writes.
 """
@@ -37,6 +37,8 @@ class Checkpoint(NamedTuple):
     """Log entries that end at or before this frame are dropped."""
     deadline: float
     """When the session is due to expire, in seconds since the epoch."""
+    header: bytes | None = None
+    """None keeps the stored one."""
 
 
 @dataclass(slots=True)
@@ -52,6 +54,13 @@ class Commit:
     segments: dict[int, bytes] = field(default_factory=dict)
     """By index. Each also joins the owner's feed."""
     verdicts: dict[int, bytes] = field(default_factory=dict)
+    replicated: bool = False
+    """Whether it fails unless the store's replicas have it too, with all that came before."""
+
+    @property
+    def marked(self) -> bool:
+        """Whether the feed would be wrong without it: it publishes, or it ends the session."""
+        return bool(self.segments or (self.checkpoint and self.checkpoint.snapshot == b""))
 
 
 class Conflict(NamedTuple):
@@ -99,6 +108,22 @@ class Stored(NamedTuple):
     verdicts: list[bytes]
 
 
+class Audit(NamedTuple):
+    """Whether the store still has all the marked commits that it acknowledged."""
+
+    born: float
+    """When it was first audited."""
+    lost_at: float
+    """When it was last found to have lost some, or could not be shown not to have. 0 if never."""
+    in_doubt: bool = False
+    """Whether that is being found out."""
+
+    @property
+    def identity(self) -> float:
+        """The same for as long as this is the same store, with nothing lost."""
+        return max(self.born, self.lost_at)
+
+
 class FeedPage(NamedTuple):
     segments: list[bytes]
     position: list[int]
@@ -106,6 +131,9 @@ class FeedPage(NamedTuple):
     """When the first segment after this page was stored, if there is one."""
     horizon: float
     """Segments stored before this time may be gone."""
+    audit: Audit
+    rewound: list[int] | None
+    """If the position asked for names a segment that this store never had, one to go on from."""
 
 
 class Store(Protocol):
@@ -113,7 +141,7 @@ class Store(Protocol):
     """How many numbers make a position in the feed. Zeros are its beginning."""
 
     async def create(self, new: NewSession) -> bool:
-        """False if another session has that id."""
+        """False if another session has that id. It waits for replicas, as `replicated` does."""
 
     async def commit(self, commits: Sequence[Commit]) -> list[Outcome]:
         """Apply each on its own merits. Repeating a commit that succeeded changes nothing."""
@@ -132,7 +160,9 @@ class Store(Protocol):
     async def erase(self, session: str, owner: str) -> bool:
         """Drop a removed session's segments from the feed. False if it had none."""
 
-    async def feed(self, owner: str, position: Sequence[int], limit: int) -> FeedPage: ...
+    async def feed(
+        self, owner: str, position: Sequence[int], limit: int, not_before: float = 0.0
+    ) -> FeedPage: ...
 
     async def trim_feed(self, before: float) -> None: ...
 
@@ -141,6 +171,20 @@ class Store(Protocol):
     ) -> bool:
         """Count sessions as connected until a time, unless a new one would pass `limit`."""
 
-    async def ping(self) -> None: ...
+    async def keep(self, name: str, until: float, content: bytes | None = None) -> bool:
+        """Keep what has this name until a time at least. If nothing has, store `content`.
+
+        False if that is needed and was not given.
+        """
+
+    async def fetch(self, name: str) -> bytes | None: ...
+
+    async def drop_kept(self, before: float) -> None: ...
+
+    async def audit(self) -> Audit:
+        """Look for lost writes. Every open store must, every second or so."""
+
+    async def ping(self) -> None:
+        """Fails unless the store takes writes."""
 
     async def close(self) -> None: ...

@@ -1,21 +1,19 @@
-"""Sessions in Redis, shared by any number of servers.
+"""Sessions in Redis, shared by any number of servers."""
 
-Sessions are spread over a fixed number of shards. All keys of a shard have one hash tag, so that on
-a Cluster too, one script stores a segment and publishes it to that shard's part of the feed.
-"""
-
+import asyncio
 import heapq
 import time
-import zlib
-from collections import defaultdict, deque
-from collections.abc import Sequence
-from itertools import chain, count
+from collections import defaultdict
+from collections.abc import AsyncIterator, Hashable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from itertools import chain
 from typing import Any
 
 import orjson
-from redis.crc import REDIS_CLUSTER_HASH_SLOTS, key_slot
 
+from motionwire_service.stores import redis_feed
 from motionwire_service.stores.base import (
+    Audit,
     Commit,
     Conflict,
     Entry,
@@ -26,50 +24,43 @@ from motionwire_service.stores.base import (
     StoreError,
     Wanted,
 )
-from motionwire_service.stores.redis_calls import Argument, Call, Scripted
+from motionwire_service.stores.redis_audit import Auditor, Mark
+from motionwire_service.stores.redis_calls import Argument, Call, Scripted, guarded
+from motionwire_service.stores.redis_shards import PREFIX, SHARDS, key_of, shard_of
 
-PREFIX = "motionwire:v1:"
-SHARDS = 32
-# A feed position packs a stream id's milliseconds and its counter into one number.
-_COUNTER_BITS = 20
-
-
-def _shard_prefix(number: int) -> str:
-    """Each shard's tag falls in its own share of the slots, so that nodes get equal loads."""
-    tag = next(
-        tag
-        for tag in count()
-        if key_slot(b"%d" % tag) * SHARDS // REDIS_CLUSTER_HASH_SLOTS == number
-    )
-    return f"{PREFIX}{{{tag}}}:"
-
-
-_SHARD_PREFIXES = [_shard_prefix(number) for number in range(SHARDS)]
-
-
-def _shard(session: str) -> str:
-    return _SHARD_PREFIXES[zlib.crc32(session.encode()) % SHARDS]
-
-
-def _key(session: str) -> str:
-    return f"{_shard(session)}session:{session}"
+SURVEY_EVERY_S = 1.0
 
 
 class RedisStore:
-    feed_width = SHARDS
+    feed_width = len(SHARDS)
 
-    def __init__(self, redis: Scripted) -> None:
-        self._redis = redis
+    def __init__(self, redis: Scripted, auditor: Auditor) -> None:
+        self._redis, self._auditor = redis, auditor
+        self._surveys = asyncio.create_task(self._survey_often())
 
     @classmethod
     async def open(cls, url: str) -> "RedisStore":
-        store = cls(await Scripted.open(url))
-        await store._horizon(0)
-        return store
+        redis = await Scripted.open(url)
+        auditor = Auditor(redis)
+        async with AsyncExitStack() as unless_open:
+            unless_open.push_async_callback(redis.close)
+            await _horizon(redis, 0)
+            # After a crash of the whole host, nobody is left to vouch, so none is waited for.
+            await auditor.audit(patience=0)
+            with suppress(StoreError):  # a failover is under way
+                await auditor.survey()
+            unless_open.pop_all()
+        return cls(redis, auditor)
 
     async def create(self, new: NewSession) -> bool:
-        commit = Commit(new.session, "", new.stamp, checkpoint=new.checkpoint)
-        return not await self._redis.run("commit", _key(new.session), *_arguments(commit, new))
+        commit = Commit(new.session, "", new.stamp, checkpoint=new.checkpoint, replicated=True)
+        primary = self._redis.replicas.primary(key_of(new.session))
+        if await self._redis.run("commit", key_of(new.session), *_arguments(commit, new=new)):
+            return False
+        (outcome,) = await self._confirmed([commit], primary)
+        if outcome is not None:
+            raise outcome if isinstance(outcome, StoreError) else _unreplicated()
+        return True
 
     async def commit(self, commits: Sequence[Commit]) -> list[Outcome]:
         if not self._redis.clustered:
@@ -77,11 +68,16 @@ class RedisStore:
         else:
             shards: defaultdict[str, list[Commit]] = defaultdict(list)
             for commit in commits:
-                shards[_shard(commit.session)].append(commit)
+                shards[shard_of(commit.session)].append(commit)
             groups = list(shards.values())
-        calls = [
-            Call([_key(c.session) for c in group], [*chain.from_iterable(map(_arguments, group))])
-            for group in groups
+        marks = {id(c): self._auditor.mark(shard_of(c.session)) for c in commits if c.marked}
+        calls = [_call(group, marks) for group in groups]
+        # Under Sentinels a segment waits too, so that a planned failover loses none that was sent.
+        waiting = marks if self._redis.replicas.under_sentinels else {}
+        unconfirmed = [[c for c in each if c.replicated or id(c) in waiting] for each in groups]
+        primaries = [
+            self._redis.replicas.primary(call.keys[0]) if group else None
+            for call, group in zip(calls, unconfirmed, strict=True)
         ]
         failed: dict[int, Outcome] = {}
         for group, refused in zip(groups, await self._redis.run_all("commit", calls), strict=True):
@@ -89,12 +85,27 @@ class RedisStore:
                 failed |= {id(commit): refused for commit in group}
             else:
                 failed |= {id(group[n]): Conflict(stamp.decode() or None) for n, stamp in refused}
+
+        async def confirm(group: list[Commit], primary: Hashable) -> None:
+            if applied := [commit for commit in group if id(commit) not in failed]:
+                outcomes = await self._confirmed(applied, primary)
+                failed.update(zip(map(id, applied), outcomes, strict=True))
+
+        if any(unconfirmed):
+            await asyncio.gather(*map(confirm, unconfirmed, primaries))
+        for commit in commits if marks else ():
+            if id(commit) in marks and failed.get(id(commit)) is None:
+                self._auditor.acknowledge(shard_of(commit.session), marks[id(commit)])
         return [failed.get(id(commit)) for commit in commits]
 
     async def read(self, session: str, wanted: Wanted) -> Stored | None:
         starts = ("" if start is None else start for start in wanted[1:])
-        found = await self._redis.run("read", _key(session), "1" * wanted.snapshot, *starts)
+        key = key_of(session)
+        primary = self._redis.replicas.primary(key)
+        found = await self._redis.run("read", key, "1" if wanted.snapshot else "", *starts)
         if not found:
+            if self._redis.replicas.under_sentinels:  # it may have opened on the next primary
+                await self._auditor.confirm(shard_of(session), primary)
             return None
         header, status, stamp, latest, snapshot, log, segments, verdicts = found
         entries = [Entry(int(end.partition(b"-")[0]), pairs[1], pairs[3]) for end, pairs in log]
@@ -117,45 +128,29 @@ class RedisStore:
         return [session.decode() for session in chain(*found)][:limit]
 
     async def remove(self, session: str) -> bool:
-        owner = await self._redis.run("remove", _key(session))
+        owner = await self._redis.run("remove", key_of(session))
         if owner:
             await self.lease(owner.decode(), [session], 0)
         return bool(owner)
 
     async def erase(self, session: str, owner: str) -> bool:
-        return bool(await self._redis.run("erase", _shard(session), owner, session))
+        async with self._on_the_primary():
+            return bool(await self._redis.run("erase", shard_of(session), owner, session))
 
-    async def feed(self, owner: str, position: Sequence[int], limit: int) -> FeedPage:
-        """Merge the shards' streams by time, fetching more of one whenever it runs dry."""
-        position, page = list(position), list[bytes]()
-        sizes = [2 * limit // SHARDS + 2] * SHARDS
-
-        def request(shard: int) -> tuple[Argument, ...]:
-            after = "({}-{}".format(*divmod(position[shard], 2**_COUNTER_BITS))
-            key = f"{_SHARD_PREFIXES[shard]}feed:{owner}"
-            return "XRANGE", key, after, "+", "COUNT", sizes[shard]
-
-        fetched = [deque(rows) for rows in await self._redis.send([*map(request, range(SHARDS))])]
-        more = [len(rows) == sizes[0] for rows in fetched]
-        heads = [(_position(rows[0][0]), shard) for shard, rows in enumerate(fetched) if rows]
-        heapq.heapify(heads)
-        while heads and len(page) < limit:
-            place, shard = heapq.heappop(heads)
-            position[shard] = place
-            page.append(fetched[shard].popleft()[1][b"s"])
-            if not fetched[shard] and more[shard]:
-                sizes[shard] *= 2
-                fetched[shard].extend(*await self._redis.send([request(shard)]))
-                more[shard] = len(fetched[shard]) == sizes[shard]
-            if fetched[shard]:
-                heapq.heappush(heads, (_position(fetched[shard][0][0]), shard))
-        following = (heads[0][0] >> _COUNTER_BITS) / 1000 if heads else None
-        # Read last, and moved first by a trim: a page that a trim cut into shows its horizon.
-        return FeedPage(page, position, following, await self._horizon(0))
+    async def feed(
+        self, owner: str, position: Sequence[int], limit: int, not_before: float = 0.0
+    ) -> FeedPage:
+        async with self._on_the_primary():
+            page = await redis_feed.merged(self._redis, owner, position, limit, not_before)
+            # Read last, and moved first by a trim: a page that a trim cut into shows its horizon.
+            horizon, audit = await _horizon(self._redis, 0), await self._auditor.audit()
+            since = max(horizon, audit.born)
+            rewound = await redis_feed.rewound(self._redis, owner, position, page.missing, since)
+        return FeedPage(page.segments, page.position, page.following, horizon, audit, rewound)
 
     async def trim_feed(self, before: float) -> None:
-        await self._horizon(before)
-        for shard in _SHARD_PREFIXES:
+        await _horizon(self._redis, before)
+        for shard in SHARDS:
             await self._redis.run("trim", shard, int(before * 1000))
 
     async def lease(
@@ -164,27 +159,92 @@ class RedisStore:
         arguments = (time.time(), until, "" if limit is None else limit, *sessions)
         return bool(await self._redis.run("lease", f"{PREFIX}leases:{owner}", *arguments))
 
+    async def keep(self, name: str, until: float, content: bytes | None = None) -> bool:
+        given = () if content is None else (content,)
+        return bool(await self._redis.run("keep", f"{shard_of(name)}kept", name, until, *given))
+
+    async def fetch(self, name: str) -> bytes | None:
+        found: list[bytes | None] = await self._redis.send(
+            [("HGET", f"{shard_of(name)}kept", name)]
+        )
+        return found[0]
+
+    async def drop_kept(self, before: float) -> None:
+        counts = await self._on_each_shard("ZCOUNT", "kept:until", "-inf", before)
+        for shard, count in zip(SHARDS, counts, strict=True):
+            if count:
+                await self._redis.run("drop_kept", f"{shard}kept", before)
+
+    async def audit(self) -> Audit:
+        async with self._on_the_primary():
+            return await self._auditor.audit()
+
     async def ping(self) -> None:
-        await self._on_each_shard("EXISTS", "deadlines")
+        # A full Redis refuses this even where the key is there, and then nothing is replicated.
+        await self._on_each_shard("SETNX", "probe", "")
 
     async def close(self) -> None:
+        self._surveys.cancel()
+        await asyncio.wait([self._surveys])
+        await self._auditor.leave()
         await self._redis.close()
 
-    async def _horizon(self, at_least: float) -> float:
-        return float(await self._redis.run("horizon", f"{PREFIX}horizon", time.time(), at_least))
+    async def _confirmed(self, applied: Sequence[Commit], primary: Hashable) -> list[Outcome]:
+        """Stamp the sessions again, which shows that this connection's Redis has them, and wait."""
+        again = _call([Commit(each.session, each.stamp, each.stamp) for each in applied], {})
+        stamps: dict[int, bytes] = {}
+
+        async def wait(replicas: int, seconds: float) -> int:
+            waited = await self._redis.run_and_wait("commit", again, replicas, seconds)
+            stamps.update(waited.result)
+            return waited.replicas
+
+        try:
+            async with guarded():
+                behind = (
+                    None if await self._redis.replicas.confirm(primary, wait) else _unreplicated()
+                )
+        except StoreError as error:
+            return [error] * len(applied)
+        outcomes: list[Outcome] = [behind if each.replicated else None for each in applied]
+        for number, stamp in stamps.items():
+            outcomes[number] = Conflict(stamp.decode() or None)
+        return outcomes
+
+    @asynccontextmanager
+    async def _on_the_primary(self) -> AsyncIterator[None]:
+        """Fail if the block's calls went to a primary that Sentinels are replacing."""
+        primary = self._redis.replicas.primary(SHARDS[0])
+        yield
+        if self._redis.replicas.under_sentinels:
+            await self._auditor.confirm(SHARDS[0], primary)
+
+    async def _survey_often(self) -> None:
+        while True:
+            await asyncio.sleep(SURVEY_EVERY_S)
+            with suppress(StoreError):  # which the calls that it fails report
+                await self._auditor.survey()
 
     async def _on_each_shard(self, command: str, key: str, *arguments: Argument) -> list[Any]:
-        return await self._redis.send(
-            [(command, shard + key, *arguments) for shard in _SHARD_PREFIXES]
-        )
+        return await self._redis.send([(command, shard + key, *arguments) for shard in SHARDS])
 
 
-def _position(stream_id: bytes) -> int:
-    milliseconds, counter = map(int, stream_id.split(b"-"))
-    return milliseconds << _COUNTER_BITS | counter
+async def _horizon(redis: Scripted, at_least: float) -> float:
+    return float(await redis.run("horizon", f"{PREFIX}horizon", time.time(), at_least))
 
 
-def _arguments(commit: Commit, new: NewSession | None = None) -> list[Argument]:
+def _unreplicated() -> StoreError:
+    return StoreError("Redis's replicas did not confirm a write")
+
+
+def _call(commits: Sequence[Commit], marks: dict[int, Mark]) -> Call:
+    arguments = (_arguments(commit, marks.get(id(commit))) for commit in commits)
+    return Call([key_of(commit.session) for commit in commits], [*chain.from_iterable(arguments)])
+
+
+def _arguments(
+    commit: Commit, mark: Mark | None = None, new: NewSession | None = None
+) -> list[Argument]:
     """One commit as `lua/commit.lua` reads it. Numbers go as text, which Lua cannot round."""
     held = "*" if commit.held is None else commit.held
     arguments: list[Argument] = [held, commit.stamp, len(commit.entries)]
@@ -205,6 +265,10 @@ def _arguments(commit: Commit, new: NewSession | None = None) -> list[Argument]:
             "deadline": str(checkpoint.deadline),
             "drop_snapshot": checkpoint.snapshot == b"",
         }
+        if checkpoint.header:
+            extra["header"] = checkpoint.header
+    if mark:
+        extra["mark"] = tuple(mark)
     if new:
         extra["new"] = {name: getattr(new, name) for name in ("header", "owner", "rank", "labels")}
     snapshot = checkpoint.snapshot if checkpoint else None

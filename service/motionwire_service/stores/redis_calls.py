@@ -11,6 +11,7 @@ from redis.exceptions import RedisClusterException, RedisError
 
 from motionwire_service.stores.base import TIMEOUT_S, StoreError
 from motionwire_service.stores.redis_client import Client, connect
+from motionwire_service.stores.redis_replicas import Replicas
 
 # Under redis-py's pool size, past which it raises. Commits do not queue behind these.
 CONCURRENT_CALLS = 32
@@ -24,9 +25,16 @@ class Call(NamedTuple):
     arguments: Sequence[Argument]
 
 
+class Waited(NamedTuple):
+    result: Any
+    replicas: int
+    """How many had the script's writes."""
+
+
 class Scripted:
     def __init__(self, client: Client) -> None:
         self.clustered = isinstance(client, RedisCluster)
+        self.replicas = Replicas(client)
         self._client: Any = client
         self._slots = asyncio.Semaphore(CONCURRENT_CALLS)
         self._scripts = {
@@ -36,11 +44,11 @@ class Scripted:
 
     @classmethod
     async def open(cls, url: str) -> "Scripted":
-        async with _guarded():
+        async with guarded():
             return cls(await connect(url))
 
     async def run(self, script: str, key: str, *arguments: Argument) -> Any:
-        async with _guarded(), self._slots:
+        async with guarded(), self._slots:
             return await self._scripts[script](self._keys([key]), arguments)
 
     async def run_all(self, script: str, calls: Sequence[Call]) -> list[Any]:
@@ -52,7 +60,7 @@ class Scripted:
             if isinstance(result, list):
                 return result
             try:
-                async with _guarded():
+                async with guarded():
                     return await registered(*call)
             except StoreError as error:
                 return error
@@ -63,14 +71,29 @@ class Scripted:
         # the script where it is missing, and keeps one node's trouble from the others' sessions.
         commands = [("EVALSHA", registered.sha, len(keys), *keys, *rest) for keys, rest in calls]
         with suppress(StoreError):
-            async with _guarded():
+            async with guarded():
                 results = await self._pipeline(commands, raise_on_error=False)
         if all(isinstance(result, list) for result in results):
             return results
         return await asyncio.gather(*map(alone, calls, results))
 
+    async def run_and_wait(self, script: str, call: Call, replicas: int, seconds: float) -> Waited:
+        """WAIT covers only what its own connection wrote, so the two go in one pipeline."""
+        keys = self._keys(call.keys)
+        node = {"target_nodes": self._client.get_node_from_key(keys[0])} if self.clustered else {}
+        sha = self._scripts[script].sha
+        async with guarded():
+            pipeline = self._client.pipeline(transaction=False)
+            pipeline.execute_command("EVALSHA", sha, len(keys), *keys, *call.arguments, **node)
+            pipeline.execute_command("WAIT", replicas, round(seconds * 1000), **node)
+            result, reached = await pipeline.execute(False)
+            if isinstance(result, Exception):
+                raise result
+        # A Redis that has no WAIT for this user shows no replicas.
+        return Waited(result, reached if isinstance(reached, int) else 0)
+
     async def send(self, commands: Sequence[Sequence[Argument]]) -> list[Any]:
-        async with _guarded(), self._slots:
+        async with guarded(), self._slots:
             return await self._pipeline(commands, raise_on_error=True)
 
     async def close(self) -> None:
@@ -93,7 +116,7 @@ class Scripted:
 
 
 @asynccontextmanager
-async def _guarded() -> AsyncIterator[None]:
+async def guarded() -> AsyncIterator[None]:
     """Time is counted in turns of the loop, so that a worker that lags does not blame Redis."""
     loop = asyncio.get_running_loop()
     timer: asyncio.TimerHandle

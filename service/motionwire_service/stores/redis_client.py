@@ -16,6 +16,7 @@ from redis.asyncio.cluster import ClusterNode
 from redis.asyncio.connection import parse_url
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
+from redis.exceptions import ResponseError
 
 from motionwire_service.stores.base import TIMEOUT_S, StoreError
 
@@ -37,7 +38,7 @@ async def connect(url: str) -> Client:
         client = _client(url, scheme, topology)
         async with AsyncExitStack() as unless_fit:
             unless_fit.push_async_callback(client.aclose)
-            if topology or not (await client.info("cluster")).get("cluster_enabled"):
+            if topology or not (await _report(client)).get("cluster_enabled"):
                 await _check_fit(client)
                 unless_fit.pop_all()
                 return client
@@ -77,20 +78,30 @@ def _client(url: str, scheme: str, topology: str) -> Client:
     return primary
 
 
+async def _report(client: Client, **where: Any) -> dict[str, Any]:
+    """INFO. A managed Redis may leave out any field, or refuse the command."""
+    try:
+        return dict(await client.info(**where))
+    except ResponseError:
+        return {}
+
+
 async def _check_fit(client: Client) -> None:
     if isinstance(client, RedisCluster):
         await client.initialize()
-        reports = [await client.info(target_nodes=n) for n in client.get_primaries()]
+        reports = [await _report(client, target_nodes=node) for node in client.get_primaries()]
     else:
-        reports = [await client.info()]
+        reports = [await _report(client)]
     for report in reports:
-        version = str(report["redis_version"])
-        if tuple(map(int, version.split(".")[:2])) < (6, 2):
+        version = str(report.get("redis_version", ""))
+        if version and tuple(map(int, version.split(".")[:2])) < (6, 2):
             raise StoreError(f"this Redis is version {version}, and 6.2 or later is needed")
-        if report["role"] != "master":
+        if report.get("role", "master") != "master":
             raise StoreError("this Redis is a replica: give its primary, or its Sentinels")
-        if report["maxmemory"] and report["maxmemory_policy"] != "noeviction":
+        # The volatile policies evict only keys with a time to live, and ours have none.
+        policy = report.get("maxmemory_policy", "")
+        if policy.startswith("allkeys") and report.get("maxmemory") != 0:
             raise StoreError(
-                f"this Redis has maxmemory-policy {report['maxmemory_policy']}, so it could drop "
-                "sessions without a word: set it to noeviction"
+                f"this Redis has maxmemory-policy {policy}, so it could drop sessions without a "
+                "word: set it to noeviction, or to a volatile policy"
             )

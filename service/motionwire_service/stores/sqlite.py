@@ -4,10 +4,12 @@ import asyncio
 import sqlite3
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from motionwire_service.stores.base import (
+    Audit,
     Checkpoint,
     Commit,
     Conflict,
@@ -54,9 +56,17 @@ class SqliteStore:
     async def commit(self, commits: Sequence[Commit]) -> list[Outcome]:
         try:
             async with self._file.writing() as db:
-                return [_apply(db, commit) for commit in commits]
+                outcomes: list[Outcome] = [_apply(db, commit) for commit in commits]
+                if not any(commit.marked for commit in commits):
+                    return outcomes
+                self._note_loss(db)
+                db.execute("UPDATE audit SET marks = marks + 1")
+                (marks,) = _column(db, "SELECT marks FROM audit")
         except StoreError as error:
             return [error] * len(commits)
+        with suppress(OSError):  # they are stored, and the next mark makes up for this one
+            self._file.mark.set_count(marks)
+        return outcomes
 
     async def read(self, session: str, wanted: Wanted) -> Stored | None:
         with self._file.reading() as db:
@@ -111,25 +121,34 @@ class SqliteStore:
 
     async def erase(self, session: str, owner: str) -> bool:
         async with self._file.writing() as db:
-            query = "DELETE FROM feed WHERE session = ? AND +owner = ?"
+            # The positions stay, since a cursor may name one.
+            query = """UPDATE feed SET owner = '', session = '', body = ''
+                WHERE session = ? AND +owner = ?"""
             erased = db.execute(query, (session, owner)).rowcount
         await self._file.empty_wal()
         return erased > 0
 
-    async def feed(self, owner: str, position: Sequence[int], limit: int) -> FeedPage:
+    async def feed(
+        self, owner: str, position: Sequence[int], limit: int, not_before: float = 0.0
+    ) -> FeedPage:
+        (last,) = position
         with self._file.reading() as db:
             rows = db.execute(
                 """SELECT position, body FROM feed WHERE owner = ? AND position > ?
                 ORDER BY position LIMIT ?""",
-                (owner, position[0], limit + 1),
+                (owner, max(last, int(not_before * _MICROSECONDS)), limit + 1),
             ).fetchall()
             (horizon,) = _column(db, "SELECT time FROM horizon")
-        page = rows[:limit]
+            known = _column(db, "SELECT 1 FROM feed WHERE position = ?", last)
+        page, audit = rows[:limit], await self.audit()
+        forked = not known and last / _MICROSECONDS > max(horizon, audit.born)
         return FeedPage(
-            [body for _, body in page],
-            [page[-1][0]] if page else list(position),
-            rows[limit][0] / _MICROSECONDS if len(rows) > limit else None,
-            horizon,
+            segments=[body for _, body in page],
+            position=[page[-1][0] if page else last],
+            following=rows[limit][0] / _MICROSECONDS if len(rows) > limit else None,
+            horizon=horizon,
+            audit=audit,
+            rewound=[0] if forked else None,
         )
 
     async def trim_feed(self, before: float) -> None:
@@ -160,12 +179,48 @@ class SqliteStore:
                 db.executemany("DELETE FROM leases WHERE owner = ? AND session = ?", gone)
             return True
 
+    async def keep(self, name: str, until: float, content: bytes | None = None) -> bool:
+        async with self._file.writing() as db:
+            later = "UPDATE kept_until SET until = max(until, ?) WHERE name = ?"
+            if db.execute(later, (until, name)).rowcount:
+                return True
+            if content is not None:
+                db.execute("INSERT INTO kept_until VALUES (?, ?)", (name, until))
+                db.execute("INSERT INTO kept VALUES (?, ?)", (name, content))
+            return content is not None
+
+    async def fetch(self, name: str) -> bytes | None:
+        with self._file.reading() as db:
+            found: list[bytes] = _column(db, "SELECT content FROM kept WHERE name = ?", name)
+        return found[0] if found else None
+
+    async def drop_kept(self, before: float) -> None:
+        async with self._file.writing() as db:
+            due = "SELECT name FROM kept_until WHERE until < ?"
+            for table in ("kept", "kept_until"):
+                db.execute(f"DELETE FROM {table} WHERE name IN ({due})", [before])
+
+    async def audit(self) -> Audit:
+        with self._file.reading() as db:
+            self._file.mark.note_boot()
+            expected = self._file.mark.count()  # first, as another worker may be committing
+            born, lost_at, marks = db.execute("SELECT born, lost_at, marks FROM audit").fetchone()
+        if marks < expected:
+            async with self._file.writing() as db:
+                self._note_loss(db)
+                (lost_at,) = _column(db, "SELECT lost_at FROM audit")
+        return Audit(born, lost_at)
+
     async def ping(self) -> None:
         async with self._file.writing() as db:
-            db.execute("SELECT time FROM horizon").fetchall()
+            db.execute("UPDATE audit SET probed_at = ?", [time.time()])
 
     async def close(self) -> None:
         await self._file.close()
+
+    def _note_loss(self, db: sqlite3.Connection) -> None:
+        query = "UPDATE audit SET marks = ?1, lost_at = ?2 WHERE marks < ?1"
+        db.execute(query, (self._file.mark.count(), time.time()))
 
 
 def _column(db: sqlite3.Connection, query: str, *values: object) -> list[Any]:
@@ -203,6 +258,8 @@ def _checkpoint(db: sqlite3.Connection, session: str, checkpoint: Checkpoint) ->
         "UPDATE sessions SET status = ?, deadline = ? WHERE session = ?",
         (checkpoint.status, checkpoint.deadline, session),
     )
+    if checkpoint.header:
+        db.execute("UPDATE sessions SET header = ? WHERE session = ?", (checkpoint.header, session))
     db.execute(
         "DELETE FROM log WHERE session = ? AND end_frame <= ?", (session, checkpoint.keep_from)
     )

@@ -15,8 +15,11 @@ from importlib.resources import files
 from pathlib import Path
 
 from motionwire_service.stores.base import TIMEOUT_S, StoreError
+from motionwire_service.stores.sqlite_mark import MarkFile
 
-FORMAT_VERSION = 1
+SCHEMAS = ("schema.sql", "schema_2.sql")
+"""What each format version adds."""
+FORMAT_VERSION = len(SCHEMAS)
 # Each message rewrites a page or two, and small pages keep that cheap.
 PAGE_BYTES = 1024
 CHECKPOINT_EVERY_S = 1.0
@@ -32,8 +35,9 @@ class SqliteFile:
             # Open for as long as the connections are: closing it would drop their locks.
             # In text mode, Windows would cut off a last byte of 0x1A.
             self._handle = os.open(path, os.O_RDWR | os.O_CREAT | getattr(os, "O_BINARY", 0), 0o600)
+            left_open = Path(f"{path}-wal").exists()
             self._db = self._connect()
-            self._create()
+            self._prepare(left_open=left_open)
             self._background = self._connect()
             self._db.execute("PRAGMA busy_timeout = 0")
         self._checkpoints = asyncio.create_task(self._checkpoint_often())
@@ -69,6 +73,7 @@ class SqliteFile:
         await asyncio.wrap_future(self._thread.submit(self._background.close))
         self._thread.shutdown()
         self._db.close()
+        self.mark.close()
         os.close(self._handle)
 
     def _connect(self) -> sqlite3.Connection:
@@ -82,19 +87,31 @@ class SqliteFile:
         )
         return db
 
-    def _create(self) -> None:
+    def _prepare(self, *, left_open: bool) -> None:
+        """Make the tables that are missing, and note whether writes may be."""
         with self._db as db:
             db.execute("BEGIN IMMEDIATE")
             (version,) = db.execute("PRAGMA user_version").fetchone()
             if not db.execute("SELECT 1 FROM sqlite_schema").fetchone():
-                for statement in (files(__package__) / "schema.sql").read_text().split(";"):
-                    db.execute(statement)
-                db.execute("INSERT INTO horizon VALUES (?)", [time.time()])
-                db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-            elif version != FORMAT_VERSION:
+                version = 0
+            elif not 1 <= version <= FORMAT_VERSION:
                 raise StoreError(
-                    f"{self._path} is not a session store of format version {FORMAT_VERSION}"
+                    f"{self._path} is not a session store of format version {FORMAT_VERSION} "
+                    "or earlier"
                 )
+            self.mark, now = MarkFile(self._path), time.time()
+            for schema in SCHEMAS[version:]:
+                for statement in (files(__package__) / schema).read_text().split(";"):
+                    db.execute(statement)
+            if version < 1:
+                db.execute("INSERT INTO horizon VALUES (?)", [now])
+                self.mark.set_count(0)
+            if version < 2:
+                db.execute("INSERT INTO audit VALUES (?, 0, 0, 0)", [now])
+                db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+            elif self.mark.was_missing or (left_open and self.mark.rebooted):
+                db.execute("UPDATE audit SET lost_at = ?", [now])
+            self.mark.note_boot()
         # SQLite does not wait here for another worker that is opening the same new file.
         deadline = time.monotonic() + TIMEOUT_S
         while True:

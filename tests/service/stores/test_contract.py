@@ -5,6 +5,7 @@ import time
 from contextlib import closing
 
 import pytest
+from redis.asyncio import Redis
 
 from benchmarks import servers
 from motionwire_service.stores import open_store
@@ -180,6 +181,34 @@ async def test_a_trim_drops_older_segments_and_its_horizon_never_moves_back(stor
     assert (page.segments, page.horizon) == ([b"new"], cut)
 
 
+async def test_a_position_stays_good_when_its_segment_is_erased(store):
+    await create(store)
+    time.sleep(0.005)
+    await store.commit([Commit("a", "0", "1", segments={0: b"s"})])
+    position = (await whole_feed(store)).position
+    await store.remove("a")
+    await store.erase("a", "ann")
+    assert (await whole_feed(store, position=position)).rewound is None
+    unknown = [place + 1 if place else 0 for place in position]
+    assert (await whole_feed(store, position=unknown)).rewound == [0] * store.feed_width
+
+
+async def test_what_is_kept_is_stored_once_and_stays_until_its_latest_deadline(store):
+    assert not await store.keep("model", 30)
+    assert [await store.keep("model", 20, content) for content in (b"\xff 1", b"2")] == [True] * 2
+    assert await store.keep("model", 10)
+    await store.drop_kept(15)
+    assert await store.fetch("model") == b"\xff 1"
+    await store.drop_kept(25)
+    assert await store.fetch("model") is None
+
+
+async def test_a_checkpoint_may_replace_the_header(store):
+    await create(store)
+    await store.commit([Commit("a", "0", "1", checkpoint=Checkpoint(b"", None, 0, FAR, b"new"))])
+    assert (await store.read("a", ALL)).header == b"new"
+
+
 async def test_leases_count_against_a_limit_until_they_end(store):
     assert await store.lease("ann", ["a", "b"], FAR)
     assert not await store.lease("ann", ["c"], FAR, 2)
@@ -206,7 +235,7 @@ async def test_redis_holds_only_prefixed_keys_and_none_of_a_deleted_session(shar
     await store.erase("needle", "ann")
     await store.close()
     left = {key.split("}:")[-1] for key in shared_redis.call("KEYS", "*")}
-    assert left == {"theirs", "motionwire:v1:horizon", "owners", "feed:ann"}
+    assert left == {"theirs", "motionwire:v1:horizon", "owners", "feed:ann", "audit", "erased"}
 
 
 @pytest.mark.slow
@@ -238,6 +267,35 @@ async def test_a_sentinel_url_carries_a_user_a_database_and_a_dead_sentinel(need
             with pytest.raises(StoreError, match=cause) as refusal:
                 await open_store(url)
             assert "hunter2" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ("--maxmemory", "90mb", "--maxmemory-policy", "volatile-lru"),
+        ("--user", "default", "on", "nopass", "~motionwire:*", "+@all", "-@dangerous", "-wait"),
+        ("--rename-command", "INFO", ""),
+    ],
+    ids=["volatile", "restricted", "no INFO"],
+)
+async def test_a_managed_redis_works(needs, tmp_path, options):
+    needs("redis-server")
+    with servers.redis(tmp_path, *options) as redis:
+        store = await open_store(redis.url)
+        assert await create(store)
+        commit = Commit("a", "0", "1", segments={0: b"s"}, replicated=True)
+        assert await store.commit([commit]) == [None]
+        page = await whole_feed(store)
+        await store.close()
+    assert (page.segments, page.audit.lost_at) == ([b"s"], 0)
+
+
+async def test_a_redis_whose_info_leaves_out_its_memory_works(shared_redis, monkeypatch):
+    async def info(*_):
+        return {"redis_version": "7.4.0", "role": "master"}
+
+    monkeypatch.setattr(Redis, "info", info)
+    await (await open_store(shared_redis.url)).close()
 
 
 async def test_a_redis_that_may_evict_is_refused(needs, tmp_path):

@@ -45,6 +45,7 @@ def test_redis_may_restart_stall_and_fill_up(artifacts, redis, motion, expected,
         stream.send(motion.frames[1000:])
         wait_for(lambda: not server.worker.registry.connections)
         assert server.http.get(f"/v1/sessions/{stream.session}").json()["next"] == 1000
+        assert not ready()
         redis.call("CONFIG", "SET", "maxmemory", "0")
         stream.end()
         assert spans(server.http.get("/v1/segments").json()["segments"]) == expected
@@ -137,6 +138,7 @@ def test_a_full_disk_under_sqlite_refuses_frames_until_there_is_room(
         stream.send(motion.frames[500:])
         wait_for(lambda: "store failed" in server.log())
         assert httpx.get(f"{server.url}/v1/sessions/{stream.session}").json()["next"] == 500
+        assert httpx.get(f"{server.url}/health/ready").status_code == 503
         resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, room)
     assert spans(stream.segments) == expected
 

@@ -27,9 +27,18 @@ local function publish(key, shard, session, body)
   redis.call('ZADD', shard .. 'published', string.match(id, '^%d+'), owner .. ':' .. session)
 end
 
+-- See `audit.lua`. A new mark would hide that the last one is missing, so that is looked for here too.
+local function mark(shard, writer, acknowledged, number, now)
+  local stored = tonumber(redis.call('HGET', shard .. 'marks', writer) or 0)
+  if stored < acknowledged then redis.call('HSET', shard .. 'audit', 'lost_at', now) end
+  if stored < number then redis.call('HSET', shard .. 'marks', writer, number) end
+end
+
 local function extend(key, extra, snapshot)
   local shard, session = string.match(key, '^(.-}:)session:(.*)$')
   if extra.new then create(key, shard, extra.new) end
+  if extra.mark then mark(shard, unpack(extra.mark)) end
+  if extra.header then redis.call('HSET', key, 'header', extra.header) end
   for _, segment in ipairs(extra.segments) do
     put(key .. ':segments', segment[1], segment[2])
     publish(key, shard, session, segment[2])
@@ -39,6 +48,8 @@ local function extend(key, extra, snapshot)
     redis.call('HSET', key, 'status', extra.status)
     if snapshot ~= '' then redis.call('HSET', key, 'snapshot', snapshot) end
     redis.call('XTRIM', key .. ':log', 'MINID', extra.keep_from .. '-1')
+    -- An empty stream still refuses ids below its last.
+    if redis.call('XLEN', key .. ':log') == 0 then redis.call('DEL', key .. ':log') end
     redis.call('ZADD', shard .. 'deadlines', extra.deadline, session)
   end
 end

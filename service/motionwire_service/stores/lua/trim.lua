@@ -4,6 +4,7 @@ local shard, before = KEYS[1], ARGV[1]
 for _, owner in ipairs(redis.call('SMEMBERS', shard .. 'owners')) do
   redis.call('XTRIM', shard .. 'feed:' .. owner, 'MINID', before)
 end
+redis.call('ZREMRANGEBYSCORE', shard .. 'erased', '-inf', '(' .. before)
 for _, name in ipairs(redis.call('ZRANGE', shard .. 'published', '-inf', '(' .. before, 'BYSCORE')) do
   redis.call('UNLINK', shard .. 'published:' .. name)
   redis.call('ZREM', shard .. 'published', name)
