@@ -55,6 +55,8 @@ class Ledger:
         self._unacked_bytes = self._kept_bytes = 0
         self._carried: list[Segment] = []
         self._notices: list[str] = []
+        self._signatures: deque[str] = deque(maxlen=limits.RECENT_SEGMENTS)
+        self._ticket: str | None = None
 
     @property
     def full(self) -> bool:
@@ -84,15 +86,20 @@ class Ledger:
 
     def start(self, token: str | None) -> str:
         """The first message of a connection."""
-        fields: dict[str, object] = {"token": token}
+        fields: dict[str, object] = {"token": token, "ticket": self._ticket}
         if self.segments:
             recent = self.segments[-limits.RECENT_SEGMENTS :]
             fields |= {"seen": recent[-1].index + 1, "seen_end": recent[-1].end, "recent": recent}
+        if self._signatures:
+            fields["signatures"] = list(self._signatures)
         if self.verdicts:
             fields["seen_verdicts"] = self.verdicts[-1].segment + 1
         if self._opened:
             fields["skip_to"] = next((piece.seq for piece in self._pieces()), self.sent)
-        return self._start.model_copy(update=fields).model_dump_json(exclude_none=True)
+        # A server of an earlier release gives no signatures, and would refuse the field.
+        unused = None if self._signatures else {"signatures"}
+        start = self._start.model_copy(update=fields)
+        return start.model_dump_json(exclude=unused, exclude_none=True)
 
     def on_ready(self, ready: Ready) -> None:
         """Line up all that the server lacks, to be sent again."""
@@ -103,6 +110,8 @@ class Ledger:
             raise ProtocolError("another client has sent frames to this session")
         self.segments += ready.segments
         self._carried += ready.segments
+        self._signatures += ready.signatures
+        self._ticket = ready.ticket
         if ready.lost:
             self._notices.append(f"the store lost frames {ready.lost.start} to {ready.lost.end}")
         # One that is stored but got no reply goes again too, since the caller may wait for that.
@@ -135,6 +144,7 @@ class Ledger:
         event.notices[:0], self._notices = self._notices, []
         if isinstance(event, Summary):
             return event
+        self._signatures += event.signatures
         self._keep(self._in_flight.popleft())
         if event.ack < self.acked:
             self._carried, self._notices = event.segments, event.notices

@@ -1,7 +1,6 @@
 """The models of a folder, kept current while the server runs."""
 
 import asyncio
-import time
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -9,12 +8,13 @@ from typing import TYPE_CHECKING
 
 import motionwire
 from motionwire.api import Model, is_stream
-from motionwire.artifacts.folder import MANIFEST
+from motionwire.artifacts.folder import MANIFEST, bundle
 from motionwire.errors import ArtifactError, MotionwireError
 from motionwire.wording import HOW_TO_STREAM
 from motionwire_service import metrics
 from motionwire_service.errors import Refusal
 from motionwire_service.logs import log
+from motionwire_service.versions import Versions
 
 if TYPE_CHECKING:
     from motionwire.clips.model import ClipModel
@@ -25,13 +25,14 @@ Listing = frozenset[tuple[str, int, int]]
 
 
 class Catalog:
-    def __init__(self, folder: Path, warm_up: Callable[[Model], Awaitable[None]]) -> None:
+    def __init__(
+        self, folder: Path, versions: Versions, warm_up: Callable[[Model], Awaitable[None]]
+    ) -> None:
         self.models: dict[str, Model] = {}
         self.problems: dict[str, str] = {}
         self._folder, self._warm_up = folder, warm_up
         self._listings: dict[str, Listing] = {}
-        self._versions: dict[str, StreamModel] = {}
-        self._last_used: dict[str, float] = {}
+        self._versions = versions
         self._refreshing = asyncio.Lock()
 
     async def load(self) -> None:
@@ -81,21 +82,16 @@ class Catalog:
         return model
 
     async def version(self, version: str) -> "StreamModel | None":
-        """The model that a session began with, if this server still or already has it."""
-        if version not in self._versions:
-            await self.refresh()
-        if version in self._versions:
-            self._last_used[version] = time.monotonic()
-        return self._versions.get(version)
+        """The model that a session began with, from this server or from the store."""
+        if model := await self._versions.use(version):
+            return model
+        await self.refresh()
+        return await self._versions.use(version)
 
-    def forget_unused(self, in_use: Iterable[str], seconds: float) -> None:
-        """Drop replaced versions once the sessions that could resume on them have expired."""
-        now = time.monotonic()
-        for version in {*in_use, *(model.manifest.version for model in self.models.values())}:
-            self._last_used[version] = now
-        for version in [v for v, used in self._last_used.items() if used < now - seconds]:
-            del self._last_used[version]
-            self._versions.pop(version, None)
+    async def keep_versions(self, in_use: Iterable[str]) -> None:
+        """Those that are served count as in use: a stored session may be waiting for one."""
+        served = (model.manifest.version for model in self.models.values())
+        await self._versions.renew({*in_use, *served})
 
     async def _read(self, name: str, path: Path) -> "Model | None":
         try:
@@ -106,6 +102,8 @@ class Catalog:
 
     async def _adopt(self, name: str, path: Path, model: Model) -> None:
         try:
+            if is_stream(model):
+                files = await asyncio.to_thread(bundle, path, model.manifest)
             await self._warm_up(model)
         except Exception as error:
             self._reject(name, path, error)
@@ -113,8 +111,7 @@ class Catalog:
         self.models[name] = model
         self.problems.pop(name, None)
         if is_stream(model):
-            self._versions[model.manifest.version] = model
-            self._last_used[model.manifest.version] = time.monotonic()
+            self._versions.add(model, files)
         log.info(
             "model loaded", model=name, kind=model.manifest.kind, version=model.manifest.version
         )

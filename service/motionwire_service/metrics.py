@@ -25,6 +25,10 @@ MODEL_PROBLEMS = Gauge(
 )
 OPENED = Counter("motionwire_sessions_opened", "Sessions opened.", ["model", "how"])
 EXPIRED = Counter("motionwire_sessions_expired", "Sessions that were removed after their deadline.")
+UNSETTLED = Counter(
+    "motionwire_sessions_unsettled", "Sessions that expired without their open segment."
+)
+LOST_WRITES = Counter("motionwire_lost_writes", "Signs that the store lost acknowledged writes.")
 FRAMES_LOST = Counter("motionwire_frames_lost", "Frames that resuming clients had to skip.")
 SEGMENTS = Counter("motionwire_segments", "Final segments.", ["model", "label"])
 REFUSALS = Counter("motionwire_refusals", "Errors sent to clients.", ["code"])

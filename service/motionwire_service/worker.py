@@ -9,19 +9,21 @@ from time import time
 
 from motionwire.api import Model
 from motionwire.errors import MotionwireError
-from motionwire_service import access, errors
+from motionwire_service import access, errors, metrics, versions
 from motionwire_service.access import Keys
 from motionwire_service.catalog import Catalog
 from motionwire_service.jobs.processes import Jobs
 from motionwire_service.logs import log
 from motionwire_service.phones.holders import Holders
-from motionwire_service.sessions import expiry
+from motionwire_service.sessions.expiry import Sweeper
 from motionwire_service.sessions.registry import LEASE_S, Registry
+from motionwire_service.sessions.signing import Signer
 from motionwire_service.settings import ServerSettings
 from motionwire_service.stores import open_store
 from motionwire_service.stores.base import Store, StoreError
 
 RELOAD_EVERY_S = 1.0
+AUDIT_EVERY_S = 1.0
 SWEEP_EVERY_S = 5.0
 TRIM_EVERY_S = 60.0
 # Often, so that each round has few sessions to write.
@@ -43,17 +45,25 @@ class Worker:
 async def running(settings: ServerSettings) -> AsyncIterator[Worker]:
     """Enters once the store answers and the models are loaded and compiled."""
     async with AsyncExitStack() as stack:
+        began = time()
         store = await open_store(settings.store)
         stack.push_async_callback(store.close)
         await _check_none_stranded(settings, store)
         jobs = Jobs(settings.job_memory_mb, settings.job_seconds)
         stack.callback(jobs.close)
-        catalog = Catalog(settings.artifacts, partial(_warm_up, jobs))
+        warm_up, signer = partial(_warm_up, jobs), Signer()
+        kept = versions.Versions(store, settings.session_ttl, warm_up)
+        catalog = Catalog(settings.artifacts, kept, warm_up)
         await catalog.load()
-        registry = Registry(settings, store, catalog, jobs)
+        await catalog.keep_versions(in_use=())
+        await signer.share(store)
+        registry = Registry(settings, store, catalog, jobs, signer)
         phones = Holders(registry, store)
         worker = Worker(settings, Keys(settings), store, catalog, jobs, registry, phones)
-        for task in [asyncio.create_task(registry.committer.run()), *_chores(worker)]:
+        for task in [
+            asyncio.create_task(registry.committer.run()),
+            *_chores(worker, signer, began),
+        ]:
             stack.push_async_callback(asyncio.wait, [task])
             stack.callback(task.cancel)
         stack.push_async_callback(phones.close)
@@ -86,21 +96,32 @@ async def _warm_up(jobs: Jobs, model: Model) -> None:
         await jobs.warm_up(model)
 
 
-def _chores(worker: Worker) -> list[asyncio.Task[None]]:
+def _chores(worker: Worker, signer: Signer, began: float) -> list[asyncio.Task[None]]:
     store, catalog, registry = worker.store, worker.catalog, worker.registry
     ttl, retention = worker.settings.session_ttl, worker.settings.feed_retention
 
-    async def reload() -> None:
-        in_use = (connection.state.header.version for connection in registry.connections.values())
-        catalog.forget_unused(in_use, ttl + 2 * SWEEP_EVERY_S)
-        await catalog.refresh()
+    last_loss = began
+
+    async def keep_versions() -> None:
+        await catalog.keep_versions(c.state.header.version for c in registry.connections.values())
+
+    async def audit() -> None:
+        nonlocal last_loss
+        lost_at = (await store.audit()).lost_at
+        if lost_at > last_loss:
+            last_loss = lost_at
+            metrics.LOST_WRITES.inc()
+            log.error("the store may have lost segments")
+        await signer.share(store)
 
     chores: list[tuple[float, Callable[[], Awaitable[None]]]] = [
         (1.0, registry.measure_load),
         (CHECKPOINT_ROUND_S, registry.checkpoint_idle),
         (LEASE_S / 3, registry.renew_leases),
-        (RELOAD_EVERY_S, reload),
-        (min(SWEEP_EVERY_S, ttl / 2), partial(expiry.sweep, store, catalog)),
+        (RELOAD_EVERY_S, catalog.refresh),
+        (versions.RENEW_EVERY_S, keep_versions),
+        (AUDIT_EVERY_S, audit),
+        (min(SWEEP_EVERY_S, ttl / 2), Sweeper(store, catalog, signer).sweep),
         (min(TRIM_EVERY_S, retention / 2), lambda: store.trim_feed(time() - retention)),
     ]
     return [asyncio.create_task(_repeat(*chore)) for chore in chores]

@@ -17,7 +17,10 @@ def ready(next_frame, segments=(), lost=None):
 
 
 def update(ack, *segments):
-    return Update.model_construct(ack=ack, segments=list(segments), notices=[])
+    signatures = [f"signed {each.index}" for each in segments]
+    return Update.model_construct(
+        ack=ack, segments=list(segments), notices=[], signatures=signatures
+    )
 
 
 def segment(index, end):
@@ -83,6 +86,11 @@ def test_a_resume_says_what_the_client_holds():
     assert (start.session, start.client, start.token) == ("s", client, "secret")
     assert (start.seen, start.seen_end, start.seen_verdicts, start.skip_to) == (2, 8, 1, 0)
     assert [each.index for each in start.recent] == [0, 1]
+    assert start.signatures == ["signed 0", "signed 1"]
+
+
+def test_a_server_that_gave_no_signature_or_ticket_is_sent_neither_field():
+    assert not {"signatures", "ticket"} & json.loads(opened(10).start(None)).keys()
 
 
 def test_frames_that_the_store_lost_go_again_and_the_caller_does_not_see_the_past_twice():

@@ -72,6 +72,17 @@ def copy_store(source, target):
         old.backup(new)
 
 
+def alter_store(file, statement):
+    with closing(sqlite3.connect(file)) as db, db:
+        db.execute(statement)
+
+
+def metric(server, name):
+    """A counter's value. Servers on threads of this process share theirs."""
+    lines = server.http.get("/metrics").text.splitlines()
+    return sum(float(line.split()[1]) for line in lines if line.startswith(f"motionwire_{name} "))
+
+
 def feed(server, **query):
     return rest.Feed.model_validate(server.http.get("/v1/segments", params=query).json())
 
@@ -106,7 +117,7 @@ class Wire:
 
     def __init__(self, server, **options):
         self.socket = connect(server.socket_url, proxy=None, max_queue=None, **options).__enter__()
-        self.segments, self.verdicts = [], []
+        self.segments, self.verdicts, self.signatures = [], [], []
 
     def __enter__(self):
         return self
@@ -125,6 +136,7 @@ class Wire:
             assert SERVER_MESSAGE.validate_json(text).model_dump(mode="json") == message
             if message["type"] != "classified":
                 self.segments += message["segments"]
+                self.signatures += message.get("signatures", [])
                 return message
             self.verdicts.append(message)
 

@@ -2,13 +2,17 @@
 
 import asyncio
 import shutil
+import time
 
 import pytest
 
+from benchmarks import serving
 from benchmarks.servers import wait_for
 from motionwire.artifacts import folder
 from motionwire_service.catalog import Catalog
-from tests.service.harness import Wire, local, spans
+from motionwire_service.stores import open_store
+from motionwire_service.versions import Versions
+from tests.service.harness import Wire, alter_store, feed, local, spans, undisturbed
 
 
 @pytest.fixture
@@ -40,11 +44,68 @@ def test_new_sessions_get_a_retrained_model_and_open_ones_keep_theirs(
     assert spans(resumed.segments) == expected
 
 
-def test_resuming_on_a_version_that_is_gone_gives_the_segments_so_far(models, tmp_path, motion):
+def test_a_server_that_never_had_a_version_goes_on_with_it(models, any_store, motion, expected):
+    with local(models, any_store) as server, Wire(server) as wire:
+        ready = wire.start(motion)
+        wire.play(motion.frames[:700])
+    retrain(models / "imu")
+    with local(models, any_store) as server, Wire(server) as again:
+        resumed = again.start(motion, session=ready["session"])
+        assert (resumed.get("version"), resumed.get("lost")) == (ready["version"], None)
+        again.play(motion.frames, 700)
+        again.ask(type="end")
+        assert spans(again.segments) == spans(feed(server).segments) == expected
+
+
+def test_a_session_that_expires_long_after_a_deploy_is_settled_on_its_version(
+    models, any_store, motion, imu_model, monkeypatch
+):
+    monkeypatch.setattr("motionwire_service.versions.MARGIN_S", 0.0)
+    frames = motion.frames[: motion.intervals[2].end - 5]
+    with local(models, any_store, session_ttl=0.5) as server, Wire(server) as wire:
+        ready = wire.start(motion)
+        wire.push(frames, 0)
+    retrain(models / "imu")
+    time.sleep(0.6)
+    with local(models, any_store, session_ttl=0.5) as server:
+        wait_for(lambda: server.http.get(f"/v1/sessions/{ready['session']}").status_code == 404)
+        published = feed(server).segments
+    assert len(published) > len(wire.segments)
+    assert spans(published) == undisturbed(imu_model, frames)
+    assert {segment.version for segment in published} == {ready["version"]}
+
+
+def test_a_model_from_before_the_manifest_had_a_field_keeps_its_version(models, tmp_path):
+    version = serving.publish(models / "imu", models / "imu", 1, without="layout")
+    with local(models, tmp_path) as server:
+        assert server.http.get("/v1/models/imu").json()["version"] == version
+
+
+def test_without_its_version_a_session_goes_on_with_the_one_that_is_served(
+    models, tmp_path, motion
+):
+    with local(models, tmp_path) as server, Wire(server) as wire:
+        session = wire.start(motion)["session"]
+        wire.play(motion.frames[:700])
+    version = retrain(models / "imu")
+    alter_store(tmp_path / "store.sqlite", "DELETE FROM kept WHERE name LIKE 'model:%'")
+    with local(models, tmp_path) as server, Wire(server) as again, Wire(server) as third:
+        ready = again.start(motion, session=session)
+        lost = {"start": wire.segments[-1]["end"], "end": 700}
+        assert (ready["version"], ready["next"], ready["lost"]) == (version, 700, lost)
+        again.play(motion.frames[:900], 700)
+        assert third.start(motion, session=session)["lost"] is None
+        third.play(motion.frames, 900)
+        assert third.ask(type="end")["lost"] == [lost]
+        assert feed(server).segments[-1].version == version
+
+
+def test_with_no_version_at_all_a_resume_gives_the_segments_so_far(models, tmp_path, motion):
     with local(models, tmp_path) as server, Wire(server) as wire:
         ready = wire.start(motion)
         wire.play(motion.frames)
-    retrain(models / "imu")
+    retrain((models / "imu").rename(models / "other"))
+    alter_store(tmp_path / "store.sqlite", "DELETE FROM kept WHERE name LIKE 'model:%'")
     with local(models, tmp_path) as server, Wire(server) as again:
         error = again.start(motion, session=ready["session"], seen=1)
         assert (error["code"], error["segments"]) == ("model_gone", wire.segments[1:])
@@ -74,16 +135,29 @@ def test_a_model_that_is_added_serves_at_once_and_one_that_is_removed_goes(model
         assert server.http.get("/v1/models/imu").status_code == 404
 
 
-def test_a_replaced_version_is_forgotten_once_nothing_uses_it(models, tmp_path, imu_model):
-    async def kept(in_use):
-        catalog.forget_unused(in_use, 0)
-        return await catalog.version(old) is not None
+def test_a_replaced_version_is_dropped_once_no_session_can_need_it(
+    models, tmp_path, imu_model, monkeypatch
+):
+    async def kept(store, catalog, in_use):
+        await catalog.keep_versions(in_use)
+        await store.drop_kept(time.time())
+        return await store.fetch(f"model:{old}") is not None
 
     async def run():
+        store = await open_store(str(tmp_path / "store.sqlite"))
+        catalog = Catalog(models, Versions(store, 0.2, warm_up), warm_up)
         await catalog.load()
         retrain(models / "imu")
         await catalog.refresh()
-        return [await kept([old]), await kept([])]
+        found = [await kept(store, catalog, [old])]
+        await asyncio.sleep(0.3)
+        found += [await kept(store, catalog, []), await catalog.version(old)]
+        await store.close()
+        return found
 
-    catalog, old = Catalog(models, lambda _: asyncio.sleep(0)), imu_model.manifest.version
-    assert asyncio.run(run()) == [True, False]
+    async def warm_up(_):
+        pass
+
+    monkeypatch.setattr("motionwire_service.versions.MARGIN_S", 0.0)
+    old = imu_model.manifest.version
+    assert asyncio.run(run()) == [True, False, None]

@@ -74,6 +74,8 @@ export interface ErrorMessage {
   next: number | null;
   /** With `model_gone`, those after `seen`. */
   segments: Segment[];
+  /** With `cursor_expired`, one that goes on with what the feed still has. */
+  cursor: string | null;
 }
 
 export interface Feed {
@@ -153,6 +155,10 @@ export interface Ready {
   next: number;
   /** Those after `seen`. */
   segments: Segment[];
+  /** One for each of `segments`, to give back on a resume. */
+  signatures: string[];
+  /** To give back on a resume. */
+  ticket: string | null;
   model: string;
   version: string;
   actions: string[];
@@ -160,7 +166,7 @@ export interface Ready {
   counts: Record<string, number>;
   /** If so, only `end` is left to send, and it repeats the summary. */
   ended: boolean;
-  /** Frames that the store lost and `skip_to` passed over. */
+  /** Frames whose motion is lost: `skip_to` passed over them, or the stored state is damaged. */
   lost: Span | null;
   limits: Limits;
   /** Seconds for which the session, once it has a frame, outlives its connection. */
@@ -292,6 +298,10 @@ export interface Start {
   skip_to?: number | null;
   /** The last segments that the client holds, to refill a store that lost them. */
   recent?: Segment[];
+  /** The last that the client was given. Only a segment whose signature is here is taken back. */
+  signatures?: string[];
+  /** From the last `ready`. It opens the session again in a store that lost all of it. */
+  ticket?: string | null;
 }
 
 export interface Summary {
@@ -345,6 +355,8 @@ export interface Update {
   /** Final segments so far, by action. */
   counts: Record<string, number>;
   notices: string[];
+  /** One for each segment that the server sent with this update, to give back on a resume. */
+  signatures: string[];
 }
 
 /** Frames that a watched session stored. */

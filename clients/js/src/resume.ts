@@ -37,6 +37,8 @@ export class Ledger {
   #keptBytes = 0;
   #carried: Segment[] = [];
   #notices: string[] = [];
+  #signatures: string[] = [];
+  #ticket?: string;
 
   constructor(start: Start) {
     this.#start = { ...start, client: Math.random().toString(36).slice(2, 14) };
@@ -67,13 +69,14 @@ export class Ledger {
 
   /** The first message of a connection. */
   start(token?: string): string {
-    const start: Start = { ...this.#start, token };
+    const start: Start = { ...this.#start, token, ticket: this.#ticket };
     const last = this.segments.at(-1);
     if (last) {
       start.seen = last.index + 1;
       start.seen_end = last.end;
       start.recent = this.segments.slice(-LIMITS.RECENT_SEGMENTS);
     }
+    if (this.#signatures.length) start.signatures = this.#signatures;
     const verdict = this.verdicts.at(-1);
     if (verdict) start.seen_verdicts = verdict.segment + 1;
     if (this.#opened) {
@@ -94,6 +97,8 @@ export class Ledger {
       throw new ProtocolError("another client has sent frames to this session");
     }
     this.#hold(ready.segments);
+    this.#holdSignatures(ready.signatures);
+    this.#ticket = ready.ticket ?? undefined;
     this.#carried = this.#carried.concat(ready.segments);
     if (ready.lost) {
       this.#notices.push(`the store lost frames ${ready.lost.start} to ${ready.lost.end}`);
@@ -127,6 +132,7 @@ export class Ledger {
   /** The update as the caller should see it, or nothing if it would only repeat the past. */
   onUpdate(update: Update): Update | undefined {
     this.#keep(this.#inFlight.shift()!);
+    this.#holdSignatures(update.signatures);
     const segments = this.#withCarried(update.segments);
     const notices = this.#notices.splice(0).concat(update.notices);
     if (update.ack < this.acked) {
@@ -151,6 +157,12 @@ export class Ledger {
 
   #hold(segments: Segment[]): void {
     for (const segment of segments) this.segments.push(segment);
+  }
+
+  /** A server of an earlier release gives none. */
+  #holdSignatures(signatures?: string[]): void {
+    if (!signatures?.length) return;
+    this.#signatures = this.#signatures.concat(signatures).slice(-LIMITS.RECENT_SEGMENTS);
   }
 
   #withCarried(segments: Segment[]): Segment[] {

@@ -15,7 +15,8 @@ import type {
 import { Ledger } from "./resume.js";
 import { type Addresses, isPassing, type ServerOptions, Servers } from "./servers.js";
 
-type Managed = "type" | "client" | "token" | "seen_end" | "seen_verdicts" | "skip_to" | "recent";
+type Resuming = "seen_end" | "seen_verdicts" | "skip_to" | "recent" | "signatures" | "ticket";
+type Managed = "type" | "client" | "token" | Resuming;
 export type StreamOptions = Omit<Start, Managed> & ServerOptions;
 
 export type Status = "open" | "reconnecting" | "ended" | "failed";

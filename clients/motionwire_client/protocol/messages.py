@@ -114,6 +114,10 @@ class Start(Request):
     """The first frame that the client can still send."""
     recent: list[Segment] = Field(default=[], max_length=limits.RECENT_SEGMENTS, fail_fast=True)
     """The last segments that the client holds, to refill a store that lost them."""
+    signatures: list[Name] = Field(default=[], max_length=limits.RECENT_SEGMENTS, fail_fast=True)
+    """The last that the client was given. Only a segment whose signature is here is taken back."""
+    ticket: Name | None = None
+    """From the last `ready`. It opens the session again in a store that lost all of it."""
 
 
 class Frames(Request):
@@ -153,6 +157,10 @@ class Ready(Reply):
     """Send from this frame."""
     segments: list[Segment]
     """Those after `seen`."""
+    signatures: list[str] = []
+    """One for each of `segments`, to give back on a resume."""
+    ticket: str | None = None
+    """To give back on a resume."""
     model: str
     version: str
     actions: list[str]
@@ -161,7 +169,7 @@ class Ready(Reply):
     ended: bool
     """If so, only `end` is left to send, and it repeats the summary."""
     lost: Span | None
-    """Frames that the store lost and `skip_to` passed over."""
+    """Frames whose motion is lost: `skip_to` passed over them, or the stored state is damaged."""
     limits: Limits
     expires_in: float
     """Seconds for which the session, once it has a frame, outlives its connection."""
@@ -191,6 +199,8 @@ class Update(Reply):
     counts: dict[str, int]
     """Final segments so far, by action."""
     notices: list[str]
+    signatures: list[str] = []
+    """One for each segment that the server sent with this update, to give back on a resume."""
 
 
 class Classified(Reply):
@@ -238,6 +248,8 @@ class Error(Reply):
     """The frame to send next, when the session goes on."""
     segments: list[Segment] = []
     """With `model_gone`, those after `seen`."""
+    cursor: str | None = None
+    """With `cursor_expired`, one that goes on with what the feed still has."""
 
 
 ClientMessage = Annotated[Start | Frames | End, Field(discriminator="type")]

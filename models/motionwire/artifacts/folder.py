@@ -75,6 +75,23 @@ def read(path: str | Path) -> tuple[Manifest, dict[str, Array]]:
         raise ArtifactError(f"the model in {folder} is damaged: {error}") from error
 
 
+def bundle(path: Path, manifest: Manifest) -> bytes:
+    """The two files of the model that was read from `path`, as they are, in one piece."""
+    try:
+        text, packed = (path / MANIFEST).read_bytes(), _arrays_file(path, manifest).read_bytes()
+        if _digest(json.loads(text), packed) == manifest.content_hash:
+            return b"\0".join([text, packed])
+    except (OSError, ValueError, TypeError):
+        pass
+    raise ArtifactError(f"the model in {path} changed while it was read")
+
+
+def unbundle(content: bytes, path: Path) -> None:
+    text, _, packed = content.partition(b"\0")
+    (path / MANIFEST).write_bytes(text)
+    _arrays_file(path, read_manifest(path)).write_bytes(packed)
+
+
 def _read_fields(folder: Path) -> tuple[Manifest, dict[str, Any]]:
     file = folder / MANIFEST
     if not file.is_file():

@@ -71,7 +71,7 @@ class StreamModel(Recogniser, Displayed):
     def __init__(
         self, manifest: Manifest, learned: Learned, stored: Mapping[str, Array] | None = None
     ):
-        """`stored` are the arrays of an artifact in an earlier format, which keeps its version."""
+        """`stored` are an artifact's arrays. It keeps its version, whatever a release has added."""
         self._stored = stored
         if stored is None:
             manifest = folder.sealed(manifest, flatten(learned))
@@ -85,7 +85,7 @@ class StreamModel(Recogniser, Displayed):
                 rebuild(Learned, migration.arrays_of_format_1(arrays, manifest)),
                 arrays,
             )
-        return cls(manifest, rebuild(Learned, arrays))
+        return cls(manifest, rebuild(Learned, arrays), arrays)
 
     def save(self, path: str | Path) -> None:
         folder.write(path, self.manifest, self._stored or flatten(self.learned))

@@ -1,48 +1,78 @@
 """The durable feed of final segments, and its cursors.
 
-A cursor holds a position in the store and a time: every segment after the position was stored at
-that time or later. Once the store has trimmed past that time, segments may be missing.
+A cursor holds the store's identity, a position in it and a time: every segment after the position
+was stored at that time or later. Segments may be missing once the store has trimmed past that time,
+has another identity, or does not know the position.
 """
 
 import base64
 import struct
 import time
 import zlib
+from typing import NamedTuple
 
 from motionwire_service.errors import Refusal
 from motionwire_service.sessions.records import utc
-from motionwire_service.stores.base import Store
+from motionwire_service.stores.base import FeedPage, Store
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# The version, a checksum of the owner, the time, the position and, since version 2, the identity.
+_LAYOUTS = {1: "<BId{}q", 2: "<BId{}qd"}
+
+
+class _Cursor(NamedTuple):
+    since: float
+    position: list[int]
+    identity: float | None
 
 
 async def page(store: Store, owner: str, after: str | None, limit: int, retention: float) -> bytes:
     """`rest.Feed`, written around the stored JSON of the segments."""
-    layout = struct.Struct(f"<BId{store.feed_width}q")
-    mark, now = zlib.crc32(owner.encode()), time.time()
-    since, position = _opened(after, layout, mark) if after else (None, [0] * store.feed_width)
-    found = await store.feed(owner, position, limit)
-    horizon = max(found.horizon, now - retention)
-    if since is not None and since < horizon:
+    now, beginning = time.time(), [0] * store.feed_width
+    cursor = _opened(after, owner, store.feed_width) if after else None
+    found = await store.feed(
+        owner, cursor.position if cursor else beginning, limit, now - retention
+    )
+    if cursor and (cause := _gap(cursor, found, now - retention)):
+        position = found.rewound or cursor.position
+        onward = _Cursor(max(now, found.horizon), position, found.audit.identity)
         raise Refusal(
             "cursor_expired",
-            f"the feed reaches back only to {utc(horizon):%Y-%m-%dT%H:%M:%SZ}, so segments after "
-            "this cursor may be gone: start again with no cursor",
+            f"{cause}, so segments after this cursor may be gone: note the gap, and go on with "
+            "this error's cursor, or with none",
+            cursor=_written(onward, owner),
         )
-    if since is None and found.following is not None and found.following < horizon:
-        # Or the cursor that this page gives would have expired already.
-        await store.trim_feed(horizon)
-        found = await store.feed(owner, position, limit)
     since = max(found.horizon, now if found.following is None else found.following)
-    cursor = base64.urlsafe_b64encode(layout.pack(FORMAT_VERSION, mark, since, *found.position))
-    return b'{"segments":[%b],"cursor":"%b"}' % (b",".join(found.segments), cursor.rstrip(b"="))
+    written = _written(_Cursor(since, found.position, found.audit.identity), owner)
+    return b'{"segments":[%b],"cursor":"%b"}' % (b",".join(found.segments), written.encode())
 
 
-def _opened(cursor: str, layout: struct.Struct, mark: int) -> tuple[float, list[int]]:
+def _gap(cursor: _Cursor, found: FeedPage, retained_from: float) -> str | None:
+    horizon, audit = max(found.horizon, retained_from), found.audit
+    if cursor.since < horizon:
+        return f"the feed reaches back only to {utc(horizon):%Y-%m-%dT%H:%M:%SZ}"
+    # A cursor of format 1 is from before the store's first audit.
+    if audit.identity != (cursor.identity or audit.born):
+        when = f"{utc(audit.identity):%Y-%m-%dT%H:%M:%SZ}"
+        return f"the store was replaced or restored, or may have lost writes, before {when}"
+    return "the store has lost segments that this cursor had passed" if found.rewound else None
+
+
+def _written(cursor: _Cursor, owner: str) -> str:
+    layout = _LAYOUTS[FORMAT_VERSION].format(len(cursor.position))
+    fields = zlib.crc32(owner.encode()), cursor.since, *cursor.position, cursor.identity
+    return (
+        base64.urlsafe_b64encode(struct.pack(layout, FORMAT_VERSION, *fields)).decode().rstrip("=")
+    )
+
+
+def _opened(text: str, owner: str, width: int) -> _Cursor:
     try:
-        version, marked, since, *position = layout.unpack(base64.urlsafe_b64decode(cursor + "=="))
-    except (ValueError, struct.error):
-        version = None
-    if version != FORMAT_VERSION or marked != mark or min(position) < 0 or not since >= 0:
-        raise Refusal("bad_message", "`after` is not a cursor that this store gave to this key")
-    return since, position
+        packed = base64.urlsafe_b64decode(text + "==")
+        _, checksum, since, *rest = struct.unpack(_LAYOUTS[packed[0]].format(width), packed)
+        cursor = _Cursor(since, rest[:width], rest[width] if rest[width:] else None)
+        if checksum == zlib.crc32(owner.encode()) and min(cursor.position) >= 0 and since >= 0:
+            return cursor
+    except (ValueError, LookupError, struct.error):
+        pass
+    raise Refusal("bad_message", "`after` is not a cursor that this store gave to this key")

@@ -3,10 +3,13 @@
 import asyncio
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from operator import attrgetter
 
-from motionwire_client.protocol.messages import Classified, Segment
+from motionwire.errors import StateError
+from motionwire_client.protocol.messages import Classified
 from motionwire_client.protocol.rest import SessionDetail, SessionInfo, Sessions
+from motionwire_service.errors import Refusal
 from motionwire_service.sessions import records
 from motionwire_service.sessions.packed_updates import UpdatePacker
 from motionwire_service.sessions.records import Found
@@ -15,16 +18,18 @@ from motionwire_service.stores.base import Store, Wanted
 
 def info(found: Found) -> SessionInfo:
     header, status, stored = found
-    kept = (each for each in (status.last.encode(), stored.latest) if each)
-    last = max((UpdatePacker(header).unpack(each, status) for each in kept), key=attrgetter("ack"))
+    kept = (
+        UpdatePacker(header).unpack(each, status) for each in (status.last.encode(), stored.latest)
+    )
+    last = max(filter(None, kept), key=attrgetter("ack"), default=None)
     return SessionInfo(
         **header.model_dump(exclude={"created_at"}),
         **status.model_dump(include={"ended", "segment_count", "counts", "lost"}),
         created_at=records.utc(header.created_at),
         updated_at=records.utc(status.updated_at),
         expires_at=records.utc(status.deadline),
-        next=last.ack,
-        label=last.label,
+        next=last.ack if last else status.next,
+        label=last.label if last else None,
     )
 
 
@@ -34,7 +39,7 @@ async def detail(store: Store, session: str, owner: str, seen: int) -> SessionDe
     )
     return SessionDetail(
         **dict(info(found)),
-        segments=[Segment.model_validate_json(each) for each in found.stored.segments],
+        segments=records.segments(found.stored),
         verdicts=[Classified.model_validate_json(each) for each in found.stored.verdicts],
     )
 
@@ -48,8 +53,9 @@ async def listing(
     while True:
         ranks = await store.find(owner, labels[0], after, limit + 1)
         for rank in ranks:
-            stored = await store.read(rank.partition("-")[2], Wanted())
-            found = records.parsed(stored) if stored else None
+            found = None
+            with suppress(StateError, Refusal):  # one that cannot be read does not hide the rest
+                found = await records.load(store, rank.partition("-")[2], Wanted())
             if found and set(labels) <= set(found.header.labels):
                 if len(page) == limit:
                     return Sessions(sessions=page, cursor=after)

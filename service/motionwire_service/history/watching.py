@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 import orjson
 
-from motionwire_client.protocol.messages import Segment
+from motionwire.errors import StateError
 from motionwire_service import errors
 from motionwire_service.errors import Refusal
 from motionwire_service.history import views
@@ -56,7 +57,7 @@ async def follow(
             events = list(_events(found, position, with_frames))
         except StoreError as error:
             errors.report(error)
-        except Refusal:
+        except (Refusal, StateError):
             return
         position = events[-1].position if events else position
         yield events
@@ -68,14 +69,14 @@ def _events(found: Found, position: Position, with_frames: bool) -> Iterator[Eve
     packer = UpdatePacker(header)
     for entry in stored.log:
         if with_frames:
-            block = records.logged(entry, len(header.channels))
-            data = orjson.dumps(block._asdict(), option=orjson.OPT_SERIALIZE_NUMPY)
-            yield Event("frames", data, position)
+            with suppress(StateError):
+                block = records.logged(entry, len(header.channels))
+                data = orjson.dumps(block._asdict(), option=orjson.OPT_SERIALIZE_NUMPY)
+                yield Event("frames", data, position)
         position = position._replace(frames=entry.end)
-        yield Event(
-            "update", packer.unpack(entry.update, status).model_dump_json().encode(), position
-        )
-    for segment in map(Segment.model_validate_json, stored.segments):
+        if update := packer.unpack(entry.update, status):
+            yield Event("update", update.model_dump_json().encode(), position)
+    for segment in records.segments(stored):
         position = position._replace(segments=segment.index + 1)
         yield Event("segment", segment.model_dump_json().encode(), position)
     for verdict in stored.verdicts:

@@ -135,7 +135,7 @@ class _Holder:
         try:
             if stored := await self._store.read(session, Wanted()):
                 # The session keeps the version that it began on, whatever was deployed since.
-                fixed = records.parsed(stored).header.model_dump(
+                fixed = records.header_of(stored).model_dump(
                     include={"channels", "rate", "units", "min_confidence"}
                 )
                 start = start.model_copy(update=fixed)

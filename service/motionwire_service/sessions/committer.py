@@ -38,9 +38,12 @@ class Fence:
 
     def refusal(self, conflict: Conflict) -> Refusal:
         stored = conflict.stamp
+        if stored is None and self._client:
+            return Refusal("store_unavailable", "the store does not have the session: resume it")
         if stored is None:
             return records.unknown()
         if stored.startswith(self._name) or _epoch(stored) < self._epoch:
+            metrics.LOST_WRITES.inc()
             return Refusal(
                 "store_unavailable", "the store lost its last writes: resume the session"
             )
@@ -48,13 +51,14 @@ class Fence:
 
     def displaced(self, stamp: str) -> Refusal:
         """A server that stalled can wake and act on a resume that our own client had given up."""
-        if self._client and stamp.split(":")[1] == self._client:
+        if self._client and stamp.split(":")[1:2] == [self._client]:
             return Refusal("busy", "another connection of this client took the session: resume it")
         return superseded()
 
 
 def _epoch(stamp: str) -> int:
-    return int(stamp.partition(":")[0])
+    epoch = stamp.partition(":")[0]
+    return int(epoch) if epoch.isdecimal() else 0
 
 
 def superseded() -> Refusal:
@@ -72,6 +76,8 @@ def next_commit(state: SessionState, fence: Fence) -> Commit:
             metrics.DRIFT.labels(model).observe(drift)
         if tally.frames_lost:
             metrics.FRAMES_LOST.inc(tally.frames_lost)
+        if tally.store_was_behind:
+            metrics.LOST_WRITES.inc()
     return commit
 
 

@@ -45,7 +45,7 @@ class Connection:
         self._unstored: list[bytes] = []
         self._storing: list[bytes] | None = None
         self._stored: list[bytes] = []
-        self._scheduled = self._failed = False
+        self._scheduled = self._failed = self._replicate = False
         self._owed, self._work = 0, 0.0
         self._unstored_since = self._storing_since = 0.0
         self._changed = asyncio.Event()
@@ -89,6 +89,7 @@ class Connection:
         self.classify_waiting()
         while self._verdicts and self._verdicts.busy and not self.closing:
             await self._change()
+        self.replicate()
         self._finish(self.state.summary(settled))
 
     async def refuse(self, error: Error) -> None:
@@ -129,6 +130,11 @@ class Connection:
         self.state.touch()
         self._schedule(time.time())
 
+    def replicate(self) -> None:
+        """Store a checkpoint, and fail unless the store's replicas then have all so far."""
+        self._replicate = True
+        self.touch()
+
     async def flush(self) -> None:
         """Wait until all is stored, or the connection has failed."""
         while not self._idle():
@@ -164,7 +170,9 @@ class Connection:
         if self._failed:
             # These writes follow some that may be lost, so they must not be stored.
             return Commit(self.state.header.session, "failed", "failed")
-        return next_commit(self.state, self.fence)
+        commit = next_commit(self.state, self.fence)
+        commit.replicated, self._replicate = self._replicate, False
+        return commit
 
     def committed(self, outcome: Outcome | Exception) -> None:
         replies, self._storing = self._storing, None

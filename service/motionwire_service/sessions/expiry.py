@@ -8,43 +8,76 @@ import random
 import time
 
 from motionwire.errors import StateError
-from motionwire_service import metrics
+from motionwire_service import errors, metrics
 from motionwire_service.catalog import Catalog
+from motionwire_service.errors import Refusal
 from motionwire_service.logs import log, short
-from motionwire_service.sessions import opening, records
+from motionwire_service.sessions import records
 from motionwire_service.sessions.committer import Fence, next_commit
-from motionwire_service.stores.base import Store, StoreError, Wanted
+from motionwire_service.sessions.recovery import Recovery
+from motionwire_service.sessions.signing import Signer
+from motionwire_service.stores.base import Audit, Store, StoreError, Wanted
 
 SWEPT_AT_ONCE = 2000
 LINGER_S = 1.0
 """A settled session stays this long, so that its watchers see it end."""
 
 
-async def sweep(store: Store, catalog: Catalog) -> None:
-    due = await store.due(time.time(), SWEPT_AT_ONCE)
-    random.shuffle(due)  # so that workers do not all begin with the same one
-    for session in due:
-        await asyncio.sleep(0)  # SQLite answers without ever giving way
-        stored = await store.read(session, Wanted(snapshot=True, log_from=0))
+class Sweeper:
+    def __init__(self, store: Store, catalog: Catalog, signer: Signer) -> None:
+        self._store, self._catalog, self._recovery = store, catalog, Recovery(signer, LINGER_S)
+
+    async def sweep(self) -> None:
+        store, now = self._store, time.time()
+        due = await store.due(now, SWEPT_AT_ONCE)
+        audit = await store.audit()
+        if audit.in_doubt:
+            return
+        random.shuffle(due)  # so that workers do not all begin with the same one
+        postponed = len(due) == SWEPT_AT_ONCE
+        for session in due:
+            await asyncio.sleep(0)  # SQLite answers without ever giving way
+            try:
+                await self._expire(session, audit)
+            except StoreError as error:
+                errors.report(error)
+                postponed = True
+                await store.audit()  # which fails too, unless the trouble is this session's own
+        if not postponed:  # or a session that is overdue could still need its model
+            await store.drop_kept(now)
+
+    async def _expire(self, session: str, audit: Audit) -> None:
+        unsettled = None
         try:
-            found = records.parsed(stored) if stored else None
+            found = await records.load(self._store, session, Wanted(snapshot=True, log_from=0))
             if found and found.status.deadline > time.time():
-                continue
+                return
             if found and not found.status.ended:
-                await _settle(store, catalog, found)
-                continue
-        except StateError as error:
-            log.warning("session expired unsettled", session=short(session), cause=str(error))
-        if await store.remove(session):
+                await self._settle(found, audit)
+                return
+        except StoreError:
+            raise
+        except Refusal:
+            return  # it is for a server of a newer release
+        except Exception as error:
+            unsettled = str(error) if isinstance(error, StateError) else repr(error)
+        if await self._store.remove(session):
             metrics.EXPIRED.inc()
+            if unsettled:
+                metrics.UNSETTLED.inc()
+                log.warning("session expired unsettled", session=short(session), cause=unsettled)
 
-
-async def _settle(store: Store, catalog: Catalog, found: records.Found) -> None:
-    model = await catalog.version(found.header.version)
-    state, _ = await asyncio.to_thread(opening.restore, found, model, ttl=LINGER_S)
-    state.end()
-    commit = next_commit(state, Fence(found.stored.stamp))
-    commit.held = found.stored.stamp
-    (outcome,) = await store.commit([commit])
-    if isinstance(outcome, StoreError):
-        raise outcome
+    async def _settle(self, found: records.Found, audit: Audit) -> None:
+        status = found.status
+        # Its client may hold the whole of the segment that we would cut short.
+        doubted = status.checkpointed_at < audit.lost_at or status.claimed > status.segment_count
+        if doubted and found.stored.log:
+            raise StateError("the store may have lost its last segments")
+        model = await self._catalog.version(found.header.version)
+        state, _ = await asyncio.to_thread(self._recovery.restore, found, model)
+        state.end()
+        commit = next_commit(state, Fence(found.stored.stamp))
+        commit.held = found.stored.stamp
+        (outcome,) = await self._store.commit([commit])
+        if isinstance(outcome, StoreError):
+            raise outcome

@@ -1,24 +1,28 @@
-"""Begin a session, or take a stored one over and bring it back to where it was."""
+"""Begin a session, or take a stored one over."""
 
 import asyncio
-import random
+import hashlib
+import hmac
 import time
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
-from motionwire.errors import StateError
-from motionwire_client.protocol.binary import Block
+from motionwire.errors import DataError, StateError
 from motionwire_client.protocol.messages import Segment, Span, Start
+from motionwire_service import metrics
 from motionwire_service.catalog import Catalog
 from motionwire_service.errors import Refusal
+from motionwire_service.logs import log, short
 from motionwire_service.sessions import records
 from motionwire_service.sessions.committer import Fence
 from motionwire_service.sessions.records import Found, Header, Status
+from motionwire_service.sessions.recovery import Recovered, Recovery, fresh
+from motionwire_service.sessions.signing import Signer, read_ticket
 from motionwire_service.sessions.state import SessionState
 from motionwire_service.stores.base import Commit, Conflict, NewSession, Store, Wanted
 
 if TYPE_CHECKING:
     from motionwire.stream.model import StreamModel
-    from motionwire.stream.session import Session
 
 _FIXED = ("model", "channels", "rate", "classify", "units", "layout", "min_confidence", "timed")
 
@@ -33,114 +37,145 @@ class Opened(NamedTuple):
     lost: Span | None
 
 
-async def create(
-    store: Store, catalog: Catalog, ttl: float, session: str, owner: str, start: Start
-) -> Opened:
-    model = await catalog.stream_model(start.model)
-    if start.seen or start.seen_verdicts or start.skip_to or start.recent:
-        raise Refusal("bad_message", "seen, seen_verdicts, skip_to and recent need a session")
-    recogniser = _fresh(model, start)
-    if start.classify:
-        (await catalog.clip_model(start.classify)).check(start.channels, start.units, start.layout)
-    header = Header(
-        **start.model_dump(include={*_FIXED, "tags"}, exclude={"min_confidence"}),
-        min_confidence=recogniser.min_confidence,
-        session=session,
-        owner=owner,
-        version=model.manifest.version,
-        actions=list(model.manifest.classes),
-        started_at=start.started_at.timestamp() if start.started_at else None,
-        created_at=time.time(),
-    )
-    state = _state(header, Status(updated_at=header.created_at), recogniser, ttl)
-    if header.classify:
-        state.queue_verdicts(log=(), segments=())
-    fence = Fence(None, start.client)
-    new = NewSession(
-        session=session,
-        owner=owner,
+class Opener:
+    def __init__(self, store: Store, catalog: Catalog, signer: Signer, ttl: float) -> None:
+        self._store, self._catalog, self._signer, self._ttl = store, catalog, signer, ttl
+        self._recovery = Recovery(signer, ttl)
+
+    async def create(self, session: str, owner: str, start: Start) -> Opened:
+        model = await self._catalog.stream_model(start.model)
+        if start.seen or start.seen_verdicts or start.skip_to or start.recent or start.ticket:
+            raise Refusal(
+                "bad_message", "seen, seen_verdicts, skip_to, recent and ticket need a session"
+            )
+        state = self._new_state(session, owner, start, model, time.time())
+        if start.classify:
+            clips = await self._catalog.clip_model(start.classify)
+            clips.check(start.channels, start.units, start.layout)
+            state.queue_verdicts(log=(), segments=())
+        await self._catalog.version(model.manifest.version)  # which puts it in the store
+        fence = Fence(None, start.client)
+        if not await self._store.create(_new_session(state, fence)):
+            raise Refusal("busy", "another connection is opening this session: retry")
+        return Opened(state, fence, model.manifest.rate, segments=[], verdicts=[], lost=None)
+
+    async def resume(
+        self, session: str, owner: str, start: Start, tags: Mapping[str, str] | None
+    ) -> Opened:
+        """The session must have `tags`."""
+        store = self._store
+        if start.ticket and records.is_id(session) and not await store.read(session, Wanted()):
+            await self._create_again(session, owner, start, start.ticket)
+        # Checked before the takeover, so that a refused start leaves the present connection alone.
+        header, status, stored = await records.read(store, session, owner, Wanted(), tags)
+        _check_same(header, start)
+        model = None if status.ended else await self._model_for(header, start)
+        fence = Fence(stored.stamp, start.client)
+        (outcome,) = await store.commit([Commit(session, None, fence.stamp)])
+        if outcome is not None:
+            raise fence.refusal(outcome) if isinstance(outcome, Conflict) else outcome
+
+        unclassified = status.judged if header.classify else start.seen
+        wanted = Wanted(
+            snapshot=True,
+            log_from=0,
+            segments_from=max(0, min(start.seen, unclassified, status.segment_count - 1)),
+            verdicts_from=start.seen_verdicts,
+        )
+        found = await records.read(store, session, owner, wanted)
+        if model is None and not found.status.ended:
+            raise Refusal("store_unavailable", "the store lost its last writes: resume the session")
+        lost_before = found.status.lost[-1:]
+        state, frames = await asyncio.to_thread(self._recover, found, model, start)
+        segments = records.segments(found.stored)
+        segments += [Segment(**each.model_dump()) for each in state.unstored_segments]
+        if header.classify:
+            state.queue_verdicts(frames, segments)
+        return Opened(
+            state,
+            fence,
+            model_rate=model.manifest.rate if model else header.rate,
+            segments=[segment for segment in segments if segment.index >= start.seen],
+            verdicts=found.stored.verdicts,
+            lost=state.status.lost[-1] if state.status.lost[-1:] != lost_before else None,
+        )
+
+    async def void_ticket(self, header: Header) -> None:
+        """So that a session which is deleted does not pass for one that the store lost."""
+        await self._store.keep(_voided(header), header.created_at + self._ttl, b"void")
+
+    def _recover(self, found: Found, model: "StreamModel | None", start: Start) -> Recovered:
+        try:
+            return self._recovery.restore(found, model, start)
+        except StateError as error:
+            log.warning("session restarted", session=short(found.header.session), cause=str(error))
+            return self._recovery.restart(found, model, start)
+
+    async def _model_for(self, header: Header, start: Start) -> "StreamModel":
+        """The session's version, or failing that the one that is served under its name."""
+        if model := await self._catalog.version(header.version):
+            return model
+        try:
+            served = await self._catalog.stream_model(header.model)
+            fresh(served, header)
+        except (Refusal, DataError) as error:
+            wanted = Wanted(segments_from=start.seen)
+            found = await records.read(self._store, header.session, header.owner, wanted)
+            raise Refusal(
+                "model_gone",
+                f"version {header.version} of {header.model!r} is gone, and no other can take its "
+                f"place: {error}. The session's {found.status.segment_count} segments are kept",
+                segments=records.segments(found.stored),
+            ) from None
+        await self._catalog.version(served.manifest.version)
+        return served
+
+    async def _create_again(self, session: str, owner: str, start: Start, ticket: str) -> None:
+        """Store a session that began inside lost writes. An older one may have expired instead."""
+        created_at, version = read_ticket(ticket) or (0.0, "")
+        if not time.time() < created_at + self._ttl:
+            return
+        if (model := await self._catalog.version(version)) is None:
+            return
+        state = self._new_state(session, owner, start, model, created_at)
+        genuine = hmac.compare_digest(self._signer.ticket(state.header).encode(), ticket.encode())
+        if genuine and not await self._store.fetch(_voided(state.header)):
+            metrics.LOST_WRITES.inc()
+            await self._store.create(_new_session(state, Fence(None, start.client)))
+
+    def _new_state(
+        self, session: str, owner: str, start: Start, model: "StreamModel", created_at: float
+    ) -> SessionState:
+        recogniser = fresh(model, start)
+        header = Header(
+            **start.model_dump(include={*_FIXED, "tags"}, exclude={"min_confidence"}),
+            min_confidence=recogniser.min_confidence,
+            session=session,
+            owner=owner,
+            version=model.manifest.version,
+            actions=list(model.manifest.classes),
+            started_at=start.started_at.timestamp() if start.started_at else None,
+            created_at=created_at,
+        )
+        return self._recovery.state(header, Status(updated_at=created_at), recogniser)
+
+
+def _new_session(state: SessionState, fence: Fence) -> NewSession:
+    header = state.header
+    return NewSession(
+        session=header.session,
+        owner=header.owner,
         rank=header.rank,
         labels=header.labels,
         header=header.model_dump_json().encode(),
         stamp=fence.stamp,
         checkpoint=state.take_checkpoint(time.time()),
     )
-    if not await store.create(new):
-        raise Refusal("busy", "another connection is opening this session: retry")
-    return Opened(state, fence, model.manifest.rate, segments=[], verdicts=[], lost=None)
 
 
-async def resume(
-    store: Store, catalog: Catalog, ttl: float, session: str, owner: str, start: Start
-) -> Opened:
-    # Checked before the takeover, so that a refused start leaves the present connection alone.
-    header, status, stored = await records.read(store, session, owner, Wanted())
-    _check_same(header, start)
-    model = None if status.ended else await catalog.version(header.version)
-    if model is None and not status.ended:
-        raise await _gone(store, header, start)
-    fence = Fence(stored.stamp, start.client)
-    (outcome,) = await store.commit([Commit(session, None, fence.stamp)])
-    if outcome is not None:
-        raise fence.refusal(outcome) if isinstance(outcome, Conflict) else outcome
-
-    unclassified = status.judged if header.classify else start.seen
-    wanted = Wanted(
-        snapshot=True,
-        log_from=0,
-        segments_from=min(start.seen, unclassified),
-        verdicts_from=start.seen_verdicts,
-    )
-    found = await records.read(store, session, owner, wanted)
-    if model is None and not found.status.ended:
-        raise Refusal("store_unavailable", "the store lost its last writes: resume the session")
-    lost_before = found.status.lost[-1:]
-    state, log = await asyncio.to_thread(restore, found, model, start, ttl=ttl)
-    segments = [Segment.model_validate_json(each) for each in found.stored.segments]
-    segments += [Segment(**each.model_dump()) for each in state.unstored_segments]
-    if header.classify:
-        state.queue_verdicts(log, segments)
-    return Opened(
-        state,
-        fence,
-        model_rate=model.manifest.rate if model else header.rate,
-        segments=[segment for segment in segments if segment.index >= start.seen],
-        verdicts=found.stored.verdicts,
-        lost=state.status.lost[-1] if state.status.lost[-1:] != lost_before else None,
-    )
-
-
-def restore(
-    found: Found, model: "StreamModel | None", start: Start | None = None, *, ttl: float
-) -> tuple[SessionState, list[Block]]:
-    """The session as of its last stored frame, and the frames in its log."""
-    header, status, stored = found
-    log = [records.logged(entry, len(header.channels)) for entry in stored.log]
-    if status.ended:
-        return _state(header, status, None, ttl), log
-    if model is None:
-        raise StateError("its version of the model is gone")
-    recogniser = model.resume(stored.snapshot) if stored.snapshot else _fresh(model, header)
-    state = _state(header, status, recogniser, ttl)
-    state.recover(log, start)
-    return state, log
-
-
-def _state(
-    header: Header, status: Status, recogniser: "Session | None", ttl: float
-) -> SessionState:
-    # Staggered, or sessions that opened together would all snapshot together.
-    return SessionState(header, status, recogniser, ttl=ttl, stagger=random.uniform(0.5, 1.5))
-
-
-def _fresh(model: "StreamModel", source: Start | Header) -> "Session":
-    return model.session(
-        source.channels,
-        source.rate,
-        units=source.units,
-        layout=source.layout,
-        min_confidence=source.min_confidence,
-    )
+def _voided(header: Header) -> str:
+    """A hash, since a deletion leaves no trace of the id."""
+    return f"voided:{hashlib.sha256(header.rank.encode()).hexdigest()[:32]}"
 
 
 def _check_same(header: Header, start: Start) -> None:
@@ -148,14 +183,3 @@ def _check_same(header: Header, start: Start) -> None:
         given, fixed = getattr(start, name), getattr(header, name)
         if name in start.model_fields_set and given is not None and given != fixed:
             raise Refusal("mismatch", f"this session has {name} {fixed!r}, which cannot change")
-
-
-async def _gone(store: Store, header: Header, start: Start) -> Refusal:
-    wanted = Wanted(segments_from=start.seen)
-    _, status, stored = await records.read(store, header.session, header.owner, wanted)
-    return Refusal(
-        "model_gone",
-        f"this session began on version {header.version} of {header.model!r}, which this server "
-        f"no longer has. Its {status.segment_count} segments are kept: start a new session",
-        segments=[Segment.model_validate_json(each) for each in stored.segments],
-    )

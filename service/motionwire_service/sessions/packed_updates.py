@@ -23,6 +23,7 @@ def as_json(
     counts: Mapping[str, int],
     segments: Sequence[Segment] = (),
     notices: Sequence[str] = (),
+    signatures: Sequence[str] = (),
 ) -> bytes:
     """`messages.Update`, written directly: building the model would cost as much as a push."""
     fields: dict[str, Any] = {
@@ -39,6 +40,7 @@ def as_json(
         "segments": segments and [segment.model_dump() for segment in segments],
         "counts": counts,
         "notices": notices,
+        "signatures": signatures,
     }
     return orjson.dumps(fields, option=orjson.OPT_SERIALIZE_NUMPY)
 
@@ -67,7 +69,14 @@ class UpdatePacker:
             *update.posterior.values(),
         )
 
-    def unpack(self, stored: bytes, status: Status) -> Update:
+    def unpack(self, stored: bytes | None, status: Status) -> Update | None:
+        """None if there is none, or it is damaged."""
+        try:
+            return self._unpack(stored, status) if stored else None
+        except (ValueError, IndexError, struct.error):
+            return None
+
+    def _unpack(self, stored: bytes, status: Status) -> Update:
         if stored[0] != _PACKED:
             return Update.model_validate_json(stored)
         _, ack, label, primitive, stage, *numbers = self._layout.unpack(stored)

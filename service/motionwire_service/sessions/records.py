@@ -2,23 +2,29 @@
 
 import re
 import secrets
+import struct
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from motionwire.errors import StateError
+from motionwire_client.errors import ProtocolError
 from motionwire_client.protocol import binary
-from motionwire_client.protocol.messages import Span
+from motionwire_client.protocol.messages import Segment, Span
 from motionwire_service.errors import Refusal
 from motionwire_service.stores.base import Entry, Store, Stored, Wanted
 
+FORMAT_VERSION = 2
 _ID = re.compile("[0-9a-f]{32}")
 _LAST_SECOND = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
 
 
 class Header(BaseModel):
-    """What is fixed when a session opens."""
+    """What is fixed when a session opens. Only a version of the model that is gone is replaced."""
 
     format_version: Literal[2] = 2
     session: str
@@ -42,7 +48,10 @@ class Header(BaseModel):
     @classmethod
     def _from_format_1(cls, stored: Any) -> Any:
         """Those sessions gave every segment, and go on doing so."""
-        if isinstance(stored, dict) and stored.get("format_version") == 1:
+        version = stored.get("format_version") if isinstance(stored, dict) else None
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise Refusal("busy", "a newer release stored this session: retry on another server")
+        if version == 1:
             return stored | {"format_version": 2, "min_confidence": 0.0}
         return stored
 
@@ -72,12 +81,15 @@ class Status(BaseModel):
     """The time since the epoch at which the segments' clock read zero."""
     clock: float = 0.0
     """Its reading at the end of the last segment, or before that at the first frame."""
+    claimed: int = 0
+    """How many segments a client has said that it holds, where that was more than the store did."""
     ended: bool = False
     judged: int = 0
     """Segments before this one have their verdict."""
     memo: bytes = b""
     """State of whatever feeds the session from inside the server."""
     updated_at: float = 0.0
+    checkpointed_at: float = 0.0
     deadline: float = 0.0
 
 
@@ -100,26 +112,67 @@ def utc(seconds: float) -> datetime:
     return datetime.fromtimestamp(min(max(0.0, seconds), _LAST_SECOND), UTC)
 
 
-def parsed(stored: Stored) -> Found:
+def header_of(stored: Stored) -> Header:
     try:
-        header = Header.model_validate_json(stored.header)
-        return Found(header, Status.model_validate_json(stored.status), stored)
+        return Header.model_validate_json(stored.header)
     except ValidationError:
-        raise StateError("its record is damaged, or from a newer release") from None
+        raise StateError("its record is damaged") from None
+
+
+def segments(stored: Stored) -> list[Segment]:
+    """Those that can be read."""
+    found = []
+    for each in stored.segments:
+        with suppress(ValidationError):
+            found.append(Segment.model_validate_json(each))
+    return found
 
 
 def logged(entry: Entry, channels: int) -> binary.Block:
     """The frames of a log entry. Their size tells whether they carry times."""
-    rows = entry.end - binary.SEQ.unpack_from(entry.frames)[0]
-    timed = len(entry.frames) > binary.SEQ.size + rows * binary.row_bytes(channels, False)
-    return binary.decode(entry.frames, channels, timed)
+    try:
+        rows = entry.end - binary.SEQ.unpack_from(entry.frames)[0]
+        timed = len(entry.frames) > binary.SEQ.size + rows * binary.row_bytes(channels, False)
+        block = binary.decode(entry.frames, channels, timed)
+        if block.end == entry.end:
+            return block
+    except (struct.error, ProtocolError):
+        pass
+    raise StateError(f"its frames before {entry.end} are damaged")
 
 
-async def read(store: Store, session: str, owner: str, wanted: Wanted) -> Found:
-    """A session of this owner. Another's is refused just as one that never was."""
-    stored = await store.read(session, wanted) if is_id(session) else None
-    found = parsed(stored) if stored else None
+async def load(store: Store, session: str, wanted: Wanted) -> Found | None:
+    if (stored := await store.read(session, wanted)) is None:
+        return None
+    header = header_of(stored)
+    try:
+        return Found(header, Status.model_validate_json(stored.status), stored)
+    except ValidationError:
+        whole = await store.read(session, Wanted(log_from=0, segments_from=0, verdicts_from=0))
+        return Found(header, _status_from_the_rest(header, whole or stored), stored)
+
+
+def _status_from_the_rest(header: Header, stored: Stored) -> Status:
+    found = segments(stored)
+    ends = [entry.end for entry in stored.log] + [segment.end for segment in found]
+    return Status(
+        next=max(ends, default=0),
+        segment_count=found[-1].index + 1 if found else 0,
+        counts=Counter(segment.label for segment in found),
+        judged=len(stored.verdicts),
+        updated_at=header.created_at,
+        deadline=header.created_at,
+    )
+
+
+async def read(
+    store: Store, session: str, owner: str, wanted: Wanted, tags: Mapping[str, str] | None = None
+) -> Found:
+    """A session of this owner, with these tags. Any other is refused as one that never was."""
+    found = await load(store, session, wanted) if is_id(session) else None
     if found is None or found.header.owner != owner:
+        raise unknown()
+    if tags and not tags.items() <= found.header.tags.items():
         raise unknown()
     return found
 

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from motionwire_service.sessions import opening, records
 from motionwire_service.sessions.committer import Committer
 from motionwire_service.sessions.connection import Connection
 from motionwire_service.sessions.load import Load
+from motionwire_service.sessions.signing import Signer
 from motionwire_service.sessions.verdicts import VerdictWorker
 from motionwire_service.settings import ServerSettings
 from motionwire_service.stores.base import Store, StoreError, Wanted
@@ -35,7 +36,7 @@ class Held(NamedTuple):
 
 class Registry:
     def __init__(
-        self, settings: ServerSettings, store: Store, catalog: Catalog, jobs: Jobs
+        self, settings: ServerSettings, store: Store, catalog: Catalog, jobs: Jobs, signer: Signer
     ) -> None:
         self.committer = Committer(store)
         self._load = Load()
@@ -43,13 +44,24 @@ class Registry:
         self.watchers = 0
         self.connections: dict[str, Connection] = {}
         self._settings, self._store, self._catalog, self._jobs = settings, store, catalog, jobs
+        self._signer, self._opener = (
+            signer,
+            opening.Opener(store, catalog, signer, settings.session_ttl),
+        )
         self._opening = 0
 
     @asynccontextmanager
-    async def hold(self, start: Start, owner: str, named: str | None = None) -> AsyncIterator[Held]:
+    async def hold(
+        self,
+        start: Start,
+        owner: str,
+        named: str | None = None,
+        tags: Mapping[str, str] | None = None,
+    ) -> AsyncIterator[Held]:
         """Open or resume a session for the length of the block.
 
-        With `named`, an id from `Caller.session_id`, resume that session or else open it.
+        With `named`, an id from `Caller.session_id`, resume that session or else open it. A session
+        that is resumed must have `tags`.
         """
         session = named or start.session or records.new_id()
         self._admit(session)
@@ -59,15 +71,16 @@ class Registry:
             try:
                 resumed = bool(await self._store.read(named, Wanted()) if named else start.session)
                 await self._lease(owner, session)
-                step = opening.resume if resumed else opening.create
-                ttl = self._settings.session_ttl
-                opened = await step(self._store, self._catalog, ttl, session, owner, start)
+                if resumed:
+                    opened = await self._opener.resume(session, owner, start, tags)
+                else:
+                    opened = await self._opener.create(session, owner, start)
             finally:
                 self._opening -= 1
             connection = self._connect(opened, start, resumed)
             if resumed:
                 # What the resume itself settled is in `ready`, so it must be stored first.
-                connection.touch()
+                connection.replicate()
                 await connection.flush()
                 if connection.error:
                     raise Refusal(connection.error.code, connection.error.message)
@@ -88,9 +101,11 @@ class Registry:
         """Remove a session, and its segments from the feed, which may be all that is left of it."""
         if not records.is_id(session):
             raise records.unknown()
-        stored = await self._store.read(session, Wanted())
-        if stored and records.parsed(stored).header.owner != owner:
-            raise records.unknown()
+        if stored := await self._store.read(session, Wanted()):
+            header = records.header_of(stored)
+            if header.owner != owner:
+                raise records.unknown()
+            await self._opener.void_ticket(header)
         if connection := self.connections.get(session):
             connection.fail(Refusal("unknown_session", "the session was deleted").error)
         removed = await self._store.remove(session)
@@ -102,7 +117,7 @@ class Registry:
         """Keep quiet sessions from expiring. It also tells them of a takeover or a deletion."""
         before = time.time() - min(CHECKPOINT_EVERY_S, self._settings.session_ttl / 3)
         for connection in self.connections.values():
-            if connection.state.checkpointed_at < before and not connection.closing:
+            if connection.state.status.checkpointed_at < before and not connection.closing:
                 connection.touch()
 
     async def measure_load(self) -> None:
@@ -180,6 +195,8 @@ class Registry:
             session=state.header.session,
             next=state.next,
             segments=opened.segments,
+            signatures=[state.sign(segment) for segment in opened.segments],
+            ticket=self._signer.ticket(state.header),
             model=state.header.model,
             version=state.header.version,
             actions=state.header.actions,

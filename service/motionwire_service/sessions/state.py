@@ -7,6 +7,7 @@ read its public fields, and only its own methods change them.
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from motionwire.errors import DataError, StateError
@@ -17,8 +18,10 @@ from motionwire_client.protocol.binary import Block
 from motionwire_client.protocol.messages import Classified, Segment, Span, Start, Summary
 from motionwire_client.protocol.rest import FeedSegment
 from motionwire_service.errors import Refusal
+from motionwire_service.sessions.claims import Claim
 from motionwire_service.sessions.packed_updates import UpdatePacker, as_json
 from motionwire_service.sessions.records import Header, Status, utc
+from motionwire_service.sessions.signing import Signer
 from motionwire_service.sessions.verdict_queue import VerdictQueue
 from motionwire_service.stores.base import Checkpoint, Commit, Entry
 
@@ -47,6 +50,7 @@ class Tally:
     """Of the segments that became final."""
     drifts: list[float] = field(default_factory=list)
     frames_lost: int = 0
+    store_was_behind: bool = False
 
 
 class SessionState:
@@ -57,6 +61,7 @@ class SessionState:
         header: Header,
         status: Status,
         recogniser: "Session | None",
+        signer: Signer,
         *,
         ttl: float,
         stagger: float = 1.0,
@@ -66,9 +71,12 @@ class SessionState:
         self.next = recogniser.next if recogniser else status.next
         self.last = as_json(recogniser.last, status.counts) if recogniser else status.last.encode()
         """The last update again, with no segments."""
-        self.checkpointed_at = 0.0
         self.unstored_segments: list[FeedSegment] = []
         self._recogniser, self._packer, self._ttl = recogniser, UpdatePacker(header), ttl
+        self._signer = signer
+        self._claim: Claim | None = None
+        """While segments that the client holds are being found again."""
+        self._restarted_at: int | None = None
         self._entries: list[Entry] = []
         self._verdicts: dict[int, bytes] = {}
         self._queue: VerdictQueue | None = None
@@ -137,24 +145,25 @@ class SessionState:
         settled = self._settle(update.segments) if update.segments else ()
         reply = self.last = as_json(update, self.status.counts)
         if settled or update.notices:
-            reply = kept = as_json(update, self.status.counts, settled, update.notices)
+            signatures = [self.sign(segment) for segment in settled]
+            reply = kept = as_json(update, self.status.counts, settled, update.notices, signatures)
         else:
             kept = self._packer.pack(update)
         self._entries.append(Entry(update.ack, binary.encode(block), kept))
         if self._queue:
             self._queue.add_frames(block)
         # With a snapshot at each segment, a replay never has to arrive at the same one again.
-        if settled or update.ack >= self._snapshot_due:
+        if update.segments or update.ack >= self._snapshot_due:
             self._take_snapshot()
             self._tally.drifts.append(self._running.drift)
         return reply
 
     def recover(self, log: Sequence[Block], start: Start | None) -> None:
         """Replay the log after the snapshot, and make up for any writes that the store lost."""
-        behind = start is not None and start.seen > self.status.segment_count
-        if start and behind:
-            self._adopt_numbering(start)
         unplayed = [block for block in log if block.end > self.next]
+        reached = unplayed[-1].end if unplayed else self.next
+        skip_to = max(reached, start.skip_to or 0) if start else reached
+        behind = start is not None and self._take_back(start, frames_follow=skip_to == reached)
         # Message by message, since times that passed in pieces could be refused when joined.
         for seq, frames, times in unplayed:
             if seq != self.next:
@@ -164,10 +173,21 @@ class SessionState:
             self._settle(update.segments)
         if unplayed:
             self.last = as_json(self._running.last, self.status.counts)
-        if start and start.skip_to is not None and start.skip_to > self.next:
-            self._skip_to(start.skip_to)
+        if skip_to > self.next:
+            self._skip(Span(start=self.next, end=skip_to))
         elif behind or self.unstored_segments:
             self._take_snapshot()
+
+    def restart(self, settled: int, reached: int, start: Start) -> None:
+        """In place of `recover`, with a new recogniser. What it knew of the frames between the last
+        segment and the last stored frame is lost."""
+        self._running.renumber(self.status.segment_count, settled)
+        self._take_back(start, frames_follow=False)
+        self._restarted_at = max(reached, start.skip_to or 0)
+        self._skip(Span(start=settled, end=self._restarted_at))
+
+    def sign(self, segment: Segment) -> str:
+        return self._signer.segment(self.header, segment)
 
     def end(self) -> list[Segment]:
         """Settle what is open."""
@@ -239,14 +259,20 @@ class SessionState:
         return commit
 
     def take_checkpoint(self, now: float) -> Checkpoint:
-        self._checkpoint_due, self.checkpointed_at = False, now
         status = self.status
+        self._checkpoint_due, status.checkpointed_at = False, now
         status.next, status.last = self.next, self.last.decode()
         status.deadline = now + (self._ttl if self.next else min(self._ttl, EMPTY_TTL_S))
         status.updated_at = self._updated_at
         taken, self._snapshot = self._snapshot, None
         dumped = status.model_dump_json().encode()
-        return Checkpoint(dumped, taken, self._keep_from(), status.deadline)
+        checkpoint = Checkpoint(dumped, taken, self._keep_from(), status.deadline)
+        if self._restarted_at is None:
+            return checkpoint
+        keep_from, self._restarted_at = self._restarted_at, None
+        return checkpoint._replace(
+            keep_from=keep_from, header=self.header.model_dump_json().encode()
+        )
 
     def take_tally(self) -> Tally:
         tally, self._tally = self._tally, Tally()
@@ -264,30 +290,32 @@ class SessionState:
         self._open_from, self._snapshot_due = self._running.open_from, self.next + self._interval
         self._checkpoint_due = True
 
-    def _adopt_numbering(self, start: Start) -> None:
-        held = {
-            s.index: s for s in start.recent if self.status.segment_count <= s.index < start.seen
-        }
-        if start.seen_end is None:
-            raise Refusal(
-                "mismatch",
-                f"the client holds {start.seen} segments and the store "
-                f"{self.status.segment_count}: give seen_end, the end of the client's last one",
-            )
-        if any(segment.label not in self.header.actions for segment in held.values()):
-            raise Refusal("mismatch", "a segment in `recent` has a label that this model lacks")
-        self._count(held[index] for index in sorted(held))
-        self.status.segment_count = start.seen
-        self._running.renumber(start.seen, start.seen_end)
+    def _take_back(self, start: Start, *, frames_follow: bool) -> bool:
+        """Whether the client holds segments that the store lacks."""
+        if start.seen <= self.status.segment_count:
+            return False
+        claim = Claim(start, self.status.segment_count, self.sign)
+        self._tally.store_was_behind, self.status.claimed = True, claim.count
+        if frames_follow and not claim.all_signed:
+            self._claim = claim
+        else:
+            self._count(claim.signed)
+            self._number_from(claim.count, claim.end)
+        return True
 
-    def _skip_to(self, frame: int) -> None:
-        self._tally.frames_lost += frame - self.next
-        lost = self.status.lost
-        first = lost.pop().start if len(lost) == MAX_LOST_SPANS else self.next
-        lost.append(Span(start=first, end=frame))
-        self._settle(self._running.skip_to(frame))
-        self.next = frame
-        self.last = as_json(self._running.last._replace(ack=frame), self.status.counts)
+    def _number_from(self, index: int, frame: int) -> None:
+        self.status.segment_count = index
+        self._running.renumber(index, frame)
+
+    def _skip(self, span: Span) -> None:
+        if span.start < span.end:
+            self._tally.frames_lost += span.end - span.start
+            lost = self.status.lost
+            first = lost.pop().start if len(lost) == MAX_LOST_SPANS else span.start
+            lost.append(Span(start=first, end=span.end))
+        self._settle(self._running.skip_to(span.end))
+        self.next = span.end
+        self.last = as_json(self._running.last._replace(ack=span.end), self.status.counts)
         self._take_snapshot()
 
     def _anchor(self, block: Block) -> None:
@@ -301,7 +329,11 @@ class SessionState:
         status = self.status
         if segment.start_time > EPOCH_TIMES and self.header.started_at is None:
             return 0.0
-        if status.origin is None or segment.start_time < status.clock - CLOCK_RESET_S:
+        if status.origin is None and self.header.started_at is not None:
+            # It was given back to a store that lost even the first frames.
+            ended = self.header.started_at + segment.end / self.header.rate
+            status.origin = ended - segment.end_time
+        elif status.origin is None or segment.start_time < status.clock - CLOCK_RESET_S:
             # The device's clock was reset, so only ours can say when this happened.
             ago = (self.next - segment.end) / self.header.rate
             status.origin = self._updated_at - ago - segment.end_time
@@ -309,12 +341,32 @@ class SessionState:
         return status.origin
 
     def _settle(self, found: Iterable[results.Segment]) -> list[Segment]:
+        """Take in final segments, and return those that are new to the client."""
         settled = [Segment(**segment._asdict()) for segment in found]
-        self._count(settled)
-        self._tally.labels += [segment.label for segment in settled]
+        claim = self._claim
+        if claim:
+            settled = self._count_against(claim, settled)
+        else:
+            self._count(settled)
         if self._queue:
             self._queue.add_segments(settled)
-        return settled
+        new = [segment for segment in settled if not claim or segment.index >= claim.count]
+        self._tally.labels += [segment.label for segment in new]
+        return new
+
+    def _count_against(self, claim: Claim, found: list[Segment]) -> list[Segment]:
+        """From the first that is not what the client holds, go on after its last one instead."""
+        agreed = list(takewhile(claim.agrees, found))
+        self._count(agreed)
+        later = [segment for segment in found[len(agreed) :] if segment.start >= claim.end]
+        first = max(claim.count, self.status.segment_count)
+        later = [each.model_copy(update={"index": at}) for at, each in enumerate(later, first)]
+        self._count(later)
+        if len(agreed) < len(found):
+            self._number_from(first + len(later), claim.end)
+        if self.status.segment_count >= claim.count:
+            self._claim = None
+        return agreed + later
 
     def _count(self, segments: Iterable[Segment]) -> None:
         header = self.header

@@ -60,6 +60,4 @@ KeyHolder = Annotated[Caller, Depends(_key_holder)]
 async def check_reach(worker: Worker, caller: Caller, session: str) -> None:
     """To a token with fixed tags, a session that lacks them does not exist."""
     if caller.tags:
-        found = await records.read(worker.store, session, caller.owner, Wanted())
-        if not caller.tags.items() <= found.header.tags.items():
-            raise records.unknown()
+        await records.read(worker.store, session, caller.owner, Wanted(), caller.tags)

@@ -36,7 +36,7 @@ async def live() -> rest.Health:
 
 @router.get("/health/ready")
 async def ready(worker: TheWorker) -> rest.Health:
-    """Whether the store answers and the server is not stopping."""
+    """Whether the store takes writes and the server is not stopping."""
     if worker.registry.draining:
         raise Refusal("draining", "this server is stopping")
     await worker.store.ping()

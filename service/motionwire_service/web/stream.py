@@ -15,7 +15,6 @@ from motionwire_service import access, errors
 from motionwire_service.errors import Refusal
 from motionwire_service.jobs.processes import QUICK_BYTES, Jobs
 from motionwire_service.sessions.connection import Connection
-from motionwire_service.web import context
 from motionwire_service.web.sockets import Shortcut
 from motionwire_service.worker import Worker
 
@@ -45,10 +44,8 @@ async def serve(scope: Scope, receive: Receive, send: Send) -> None:
             bearer = headers.get("authorization", "").partition(" ")[2]
             caller = worker.keys.caller(start.token or bearer)
             caller.check_may_send()
-            if start.session:
-                await context.check_reach(worker, caller, start.session)
-            start = caller.tagged(start)
-            async with worker.registry.hold(start, caller.owner) as (connection, ready, verdicts):
+            holding = worker.registry.hold(caller.tagged(start), caller.owner, tags=caller.tags)
+            async with holding as (connection, ready, verdicts):
                 greeting = [ready.model_dump_json().encode(), *verdicts]
                 shortcut = scope["state"].get("shortcut") or Shortcut()
                 await Conversation(connection, worker.jobs, receive, send, shortcut).run(greeting)

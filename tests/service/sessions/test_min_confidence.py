@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from motionwire.errors import StateError
+from motionwire_service.errors import Refusal
 from motionwire_service.sessions import records
 from motionwire_service.stores.base import Stored
 from tests.service.harness import Wire, local, spans, streaming
@@ -105,7 +105,7 @@ def stored(header):
 
 
 def test_a_stored_session_of_format_1_opens_and_goes_on_giving_every_segment():
-    header = records.parsed(stored(FORMAT_1)).header
+    header = records.header_of(stored(FORMAT_1))
     assert header.model_dump() == FORMAT_1 | {"format_version": 2, "min_confidence": 0}
-    with pytest.raises(StateError, match="newer release"):
-        records.parsed(stored(header.model_dump() | {"format_version": 3}))
+    with pytest.raises(Refusal, match="newer release"):
+        records.header_of(stored(header.model_dump() | {"format_version": 3}))

@@ -1,8 +1,5 @@
 """Taking a session up again: on any server, at any point, and after the store lost writes."""
 
-import sqlite3
-from contextlib import closing
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -36,7 +33,7 @@ def test_the_newer_of_two_connections_wins_across_servers(artifacts, any_store, 
         last = older.play(motion.frames[:730])
         ready = newer.start(motion, session=session)
         assert (ready["next"], ready["segments"]) == (730, older.segments)
-        assert newer.push(motion.frames[:1], 0) == last | {"segments": []}
+        assert newer.push(motion.frames[:1], 0) == last | {"segments": [], "signatures": []}
         error = older.push(0 * motion.frames[730:], 730)
         assert (error["code"], error["retry"], older.close_code()) == ("superseded", False, 1008)
         newer.play(motion.frames, 730)
@@ -65,23 +62,6 @@ def test_an_ended_session_repeats_its_summary_and_takes_no_frames(server, motion
         assert second.ask(type="end") == summary | {"segments": []}
 
 
-@pytest.mark.parametrize(
-    "damage",
-    [
-        "UPDATE snapshots SET snapshot = substr(snapshot, 1, 99)",
-        "DELETE FROM snapshots",
-        "UPDATE sessions SET status = x'00'",
-    ],
-)
-def test_a_damaged_session_is_refused_and_not_resumed_wrongly(artifacts, tmp_path, motion, damage):
-    with local(artifacts / "imu", tmp_path) as server, Wire(server) as wire, Wire(server) as again:
-        session = wire.start(motion)["session"]
-        wire.play(motion.frames)
-        with closing(sqlite3.connect(tmp_path / "store.sqlite")) as db, db:
-            db.execute(damage)
-        assert again.start(motion, session=session)["code"] == "damaged_session"
-
-
 @pytest.fixture
 def rolled_back(artifacts, tmp_path, motion):
     """A server whose store has frames up to 300, and the start of a client that got to 1,000."""
@@ -96,11 +76,14 @@ def rolled_back(artifacts, tmp_path, motion):
         error = wire.push(motion.frames[1000:1010], 1000)
         assert (error["code"], error["retry"]) == ("store_unavailable", True)
         held = wire.segments
-        yield server, held, {"session": session, "seen": len(held), "seen_end": held[-1]["end"]}
+        resume = {"session": session, "seen": len(held), "seen_end": held[-1]["end"]}
+        yield server, held, resume | {"signatures": wire.signatures}
 
 
-def test_frames_sent_again_make_up_for_lost_writes(rolled_back, motion, expected):
+@pytest.mark.parametrize("unsigned", [{}, {"signatures": []}], ids=["signed", "unsigned"])
+def test_frames_sent_again_make_up_for_lost_writes(rolled_back, motion, expected, unsigned):
     server, held, resume = rolled_back
+    resume |= unsigned
     with Wire(server) as wire:
         ready = wire.start(motion, **resume, recent=held, skip_to=0)
         assert (ready["next"], ready["lost"], ready["segments"]) == (300, None, [])

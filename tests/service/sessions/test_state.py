@@ -15,11 +15,13 @@ from motionwire_client.protocol.rest import FeedSegment
 from motionwire_service.errors import Refusal
 from motionwire_service.sessions import pushing, records
 from motionwire_service.sessions.records import Header, Status
+from motionwire_service.sessions.signing import Signer
 from motionwire_service.sessions.state import EMPTY_TTL_S, SessionState
 from motionwire_service.stores.base import Commit
 from tests.service.harness import spans
 
 NOW, TTL = 2e9, 3600.0
+SIGNER = Signer()
 
 
 @pytest.fixture
@@ -45,7 +47,9 @@ def header(imu_model, motion):
 
 @pytest.fixture
 def fresh(header, imu_model):
-    return lambda **options: SessionState(header, Status(), imu_model.session(), ttl=TTL, **options)
+    return lambda **options: SessionState(
+        header, Status(), imu_model.session(), SIGNER, ttl=TTL, **options
+    )
 
 
 @pytest.fixture
@@ -59,7 +63,7 @@ def restored(header, imu_model):
         status = Status.model_validate_json(checkpoints[-1].status)
         entries = [entry for commit in commits for entry in commit.entries]
         log = [records.logged(each, 6) for each in entries if each.end > checkpoints[-1].keep_from]
-        state = SessionState(header, status, recogniser, ttl=TTL)
+        state = SessionState(header, status, recogniser, SIGNER, ttl=TTL)
         state.recover(log, Start(model="imu", channels=header.channels, rate=50, **resume))
         return state
 

@@ -1,0 +1,98 @@
+"""A session whose stored parts are damaged goes on as far as it can, and harms no other."""
+
+import pytest
+
+from benchmarks.servers import wait_for
+from motionwire_client.protocol import limits
+from tests.service.harness import Wire, alter_store, feed, local, metric, spans, undisturbed
+
+LOST_STATE = [
+    "UPDATE snapshots SET snapshot = substr(snapshot, 1, 99)",
+    "DELETE FROM snapshots",
+    "UPDATE log SET frames = x'00', reply = x'01'",
+    "UPDATE log SET frames = substr(frames, 1, 32), reply = x'7b'",
+]
+LOST_STATUS = "UPDATE sessions SET status = x'00'"
+LOST_HEADER = "UPDATE sessions SET header = x'00'"
+
+
+@pytest.mark.parametrize("damage", LOST_STATE)
+def test_a_state_that_cannot_be_read_costs_only_a_named_span(
+    artifacts, tmp_path, motion, expected, damage
+):
+    with local(artifacts / "imu", tmp_path) as server, Wire(server) as wire, Wire(server) as again:
+        session = wire.start(motion)["session"]
+        wire.play(motion.frames[:700])
+        alter_store(tmp_path / "store.sqlite", damage)
+        ready = again.start(motion, session=session)
+        lost = {"start": wire.segments[-1]["end"], "end": 700}
+        assert (ready.get("lost"), ready["next"], ready["segments"]) == (lost, 700, wire.segments)
+        again.play(motion.frames, 700)
+        assert again.ask(type="end")["lost"] == [lost]
+        assert spans(feed(server).segments) == spans(again.segments)
+    assert [each["index"] for each in again.segments] == list(range(len(again.segments)))
+    assert again.segments[-1]["label"] == expected[-1][1]
+
+
+def test_a_damaged_status_is_made_again_from_the_rest(artifacts, tmp_path, motion, expected):
+    with local(artifacts / "imu", tmp_path) as server, Wire(server) as wire, Wire(server) as again:
+        session = wire.start(motion)["session"]
+        wire.play(motion.frames[:700])
+        alter_store(tmp_path / "store.sqlite", LOST_STATUS)
+        assert again.start(motion, session=session).get("next") == 700
+        again.play(motion.frames, 700)
+        summary = again.ask(type="end")
+    assert (spans(again.segments), summary["lost"]) == (expected, [])
+    assert sum(summary["counts"].values()) == len(expected)
+
+
+@pytest.mark.parametrize(
+    ("damage", "listed", "unsettled"),
+    [(LOST_STATE[2], 2, 1), (LOST_STATUS, 2, 0), (LOST_HEADER, 1, 1)],
+)
+def test_one_bad_session_holds_up_neither_the_listing_nor_expiry(
+    artifacts, tmp_path, motion, imu_model, damage, listed, unsettled
+):
+    frames = motion.frames[: motion.intervals[2].end - 5]
+    with local(artifacts / "imu", tmp_path) as server, Wire(server) as bad, Wire(server) as good:
+        spoilt, sound = bad.start(motion)["session"], good.start(motion)["session"]
+        for wire in (bad, good):
+            wire.play(frames)
+    store = tmp_path / "store.sqlite"
+    alter_store(store, f"{damage} WHERE session = '{spoilt}'")
+    with local(artifacts / "imu", tmp_path, session_ttl=0.2) as server:
+        assert len(server.http.get("/v1/sessions").json()["sessions"]) == listed
+        before = (
+            metric(server, "sessions_unsettled_total"),
+            metric(server, "sessions_expired_total"),
+        )
+        alter_store(store, "UPDATE sessions SET deadline = 0")
+        alter_store(
+            store,
+            """UPDATE sessions SET status = json_set(CAST(status AS TEXT), '$.deadline', 0)
+            WHERE json_valid(CAST(status AS TEXT))""",
+        )
+        wait_for(lambda: metric(server, "sessions_expired_total") == before[1] + 2, 20)
+        assert metric(server, "sessions_unsettled_total") == before[0] + unsettled
+        published = [each for each in feed(server).segments if each.session == sound]
+    assert spans(published) == undisturbed(imu_model, frames)
+
+
+def test_a_number_of_segments_that_cannot_be_is_refused(server, motion, expected):
+    with Wire(server) as wire, Wire(server) as absurd, Wire(server) as again:
+        session = wire.start(motion)["session"]
+        claim = {"seen": limits.COUNT, "seen_end": limits.COUNT}
+        assert absurd.start(motion, session=session, **claim).get("code") == "mismatch"
+        again.start(motion, session=session)
+        again.push(motion.frames, 0)
+        again.ask(type="end")
+    assert spans(again.segments) == expected
+
+
+def test_a_session_of_a_newer_release_is_left_for_it(artifacts, tmp_path, motion):
+    with local(artifacts / "imu", tmp_path) as server, Wire(server) as wire, Wire(server) as again:
+        session = wire.start(motion)["session"]
+        newer = "json_set(CAST(header AS TEXT), '$.format_version', 99)"
+        alter_store(tmp_path / "store.sqlite", f"UPDATE sessions SET header = {newer}")
+        error = again.start(motion, session=session)
+    assert (error["retry"], "newer release" in error["message"]) == (True, True)
