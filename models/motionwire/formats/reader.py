@@ -300,10 +300,12 @@ def _with_facts(recording: Recording, entry: CatalogueEntry, options: Options) -
     if options.pattern:
         paths = [entry.name, *(source.name for source in entry.sources.values())]
         by_path = facts.from_path(options.pattern, entry.name, paths)
-    # A pattern has already said what the folders mean.
-    folder = entry.parts[-2] if len(entry.parts) > 1 and not options.pattern else None
+    # A pattern, or a list of samples, has already said what the folders mean.
+    is_class = len(entry.parts) > 1 and not options.pattern and entry.listed_label is None
+    folder = entry.parts[-2] if is_class else None
     subject = listed.subject or by_path.subject or recording.subject
-    label = listed.label or by_path.label or recording.label
+    own = recording.label if entry.listed_label is None else entry.listed_label or None
+    label = listed.label or by_path.label or own
     if label is None and folder and not (folder == subject and recording.intervals):
         label = name_in(folder)
     count = by_path.count if listed.count is None else listed.count

@@ -156,10 +156,10 @@ class InputFile:
         return decode(self.name, self._document())
 
     def json(self) -> Any:
-        """The document in a `.json` file, or else a list of the one on each line."""
+        """The document in a `.json` or `.labels` file, or else a list of the one on each line."""
         content = self._document().removeprefix(codecs.BOM_UTF8)
         try:
-            if self.suffix == ".json":
+            if self.suffix in (".json", ".labels"):
                 return orjson.loads(content)
             return [orjson.loads(line) for line in content.splitlines() if line.strip()]
         except orjson.JSONDecodeError as error:

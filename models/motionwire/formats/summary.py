@@ -9,6 +9,7 @@ import numpy as np
 from motionwire.formats import reader, sources
 from motionwire.formats.finding import kinds
 from motionwire.formats.labels import parsing
+from motionwire.formats.labels.spans import LabelFile
 from motionwire.formats.options import Options
 from motionwire.formats.tables.rows import no_clock
 from motionwire.signals import checks, timing
@@ -54,7 +55,7 @@ def summarise(path: reader.Paths, **options: Any) -> dict[str, Any]:
     }
 
 
-def _of_labels(file: parsing.LabelFile) -> dict[str, Any]:
+def _of_labels(file: LabelFile) -> dict[str, Any]:
     return {
         "format": f"{file.format} labels",
         "frames": 0,

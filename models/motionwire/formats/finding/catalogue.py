@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
 from typing import Self
 from urllib.parse import unquote
 
@@ -13,8 +14,8 @@ from motionwire.errors import DataError
 from motionwire.formats.finding import facts, kinds, pairing
 from motionwire.formats.finding.facts import Facts
 from motionwire.formats.finding.kinds import Kind
-from motionwire.formats.labels import parsing
-from motionwire.formats.labels.parsing import LabelFile
+from motionwire.formats.labels import edge_impulse, parsing
+from motionwire.formats.labels.spans import LabelFile
 from motionwire.formats.options import Options
 from motionwire.formats.parsers import apps, frame_files, sensor_logger
 from motionwire.formats.sources import InputFile, MisfitError
@@ -37,6 +38,8 @@ class CatalogueEntry:
     unused: list[str] = field(default_factory=list)
     metadata: dict[str, str] = field(default_factory=dict)
     labels: LabelFile | None = None
+    listed_label: str | None = None
+    """Its class in a list of samples, which is empty if the list says that it has none."""
     facts: Facts | None = None
     notes: list[str] = field(default_factory=list)
     lone_sensor: str | None = None
@@ -59,6 +62,13 @@ class CatalogueEntry:
             )
         self.labels = labels
 
+    def list_as(self, sample: edge_impulse.Sample) -> None:
+        """An export lists each sample twice, and its spans may be in a third file."""
+        if sample.spans or not self.labels:
+            self.listed_label = sample.label
+        if sample.spans and not (self.labels and self.labels.format == sample.spans.format):
+            self.label_with(sample.spans)
+
 
 class Catalogue:
     def __init__(
@@ -68,6 +78,7 @@ class Catalogue:
         self.entries: list[CatalogueEntry] = []
         self._options = options
         self._label_files: list[InputFile] = []
+        self._sample_lists: list[InputFile] = []
         self._manifests: list[InputFile] = []
         self._by_stem: dict[str, list[CatalogueEntry]] = defaultdict(list)
         folders: dict[_Parts, list[tuple[InputFile, Kind]]] = defaultdict(list)
@@ -83,7 +94,9 @@ class Catalogue:
             if kind in ("labels", "manifest") and options.excludes(source.parts):
                 continue
             if kind == "labels":
-                if not sensor_logger.is_empty_annotation(source):
+                if source.suffix == edge_impulse.SUFFIX:
+                    self._sample_lists.append(source)
+                elif not sensor_logger.is_empty_annotation(source):
                     self._label_files.append(source)
             elif kind == "manifest":
                 self._manifests.append(source)
@@ -124,7 +137,26 @@ class Catalogue:
                     beside.error = error
                 else:
                     strays.append(CatalogueEntry.broken(source, error))
+        for source in self._sample_lists:
+            try:
+                self._hand_out_samples(source)
+            except DataError as error:
+                strays.append(CatalogueEntry.broken(source, error))
         self.entries += strays
+
+    def _hand_out_samples(self, source: InputFile) -> None:
+        by_path = {parts: entry for entry in self.entries for parts in entry.paths()}
+        folder, unread = source.parts[:-1], []
+        for sample in edge_impulse.samples(source):
+            path = PurePosixPath(sample.path.replace("\\", "/")).parts
+            # The list in a subfolder may give paths from the export's top.
+            if entry := by_path.get(folder + path) or by_path.get(folder + path[-1:]):
+                entry.list_as(sample)
+            else:
+                unread.append(sample.path)
+        if unread:
+            note = f"{source.name} lists samples that are not read: {wording.listed(unread, 3)}"
+            self.entries[0].notes.append(note)
 
     def _hand_out(self, source: InputFile, beside: CatalogueEntry | None) -> None:
         file = parsing.read(source)

@@ -6,7 +6,7 @@ from typing import Literal
 
 from motionwire.errors import DataError
 from motionwire.formats.finding import facts
-from motionwire.formats.labels import parsing
+from motionwire.formats.labels import edge_impulse, parsing
 from motionwire.formats.options import Options
 from motionwire.formats.parsers import apps, bvh, events, json_files, ntu, numpy_files, tabular, uea
 from motionwire.formats.sources import HEAD_BYTES, InputFile
@@ -21,6 +21,7 @@ PARSERS: dict[str, Parser] = {
     **dict.fromkeys(TEXT, tabular.read_text),
     **dict.fromkeys((".parquet", ".pq"), tabular.read_parquet),
     **dict.fromkeys((".json", ".jsonl", ".ndjson"), json_files.read),
+    ".cbor": json_files.read_cbor,
     ".npy": numpy_files.read_npy,
     ".npz": numpy_files.read_npz,
     ".bvh": bvh.read,
@@ -37,7 +38,7 @@ _HEADERLESS = re.compile(rb"\s*[-.\d]|[^\n]*\t[\d:.]+\t")
 def kind_of(source: InputFile, options: Options) -> Kind:
     if source.stem.lower() in _PROSE and source.suffix == ".txt":
         return "other"
-    if source.suffix == ".eaf":
+    if source.suffix == ".eaf" or source.parts[-1] in edge_impulse.NAMES:
         return "labels"
     if source.suffix == ".json":
         marks = (b'"timeserieslabels"', b'"annotations"', b'"annotation_id"')

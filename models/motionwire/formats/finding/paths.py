@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from motionwire import wording
 from motionwire.errors import DataError
 from motionwire.formats import sources
 from motionwire.formats.finding import kinds, workbooks
 from motionwire.formats.finding.catalogue import Catalogue, CatalogueEntry
-from motionwire.formats.labels import parsing
+from motionwire.formats.labels import edge_impulse, parsing
 from motionwire.formats.options import Options
 from motionwire.formats.sources import Budget, InputFile
 
@@ -196,6 +196,10 @@ class Finder:
         for file in filter(None, (neighbour(stem + ending) for ending in _LABEL_NAMES)):
             if file.name not in known and kinds.kind_of(file, self.options) == "labels":
                 entry.label_with(parsing.read(file))
+        lists = filter(None, map(neighbour, edge_impulse.NAMES)) if "" in entry.sources else ()
+        for sample in (sample for file in lists for sample in edge_impulse.samples(file)):
+            if PureWindowsPath(sample.path).name == entry.parts[-1]:  # with either kind of slash
+                entry.list_as(sample)
 
 
 def _stem_of(entry: CatalogueEntry) -> str:

@@ -12,10 +12,11 @@ from motionwire.formats.labels.clocks import (
     PLAYERS,
     clock_of,
     frame_edges,
+    label_studio_axis,
     numbered_edges,
     start_of_play,
 )
-from motionwire.formats.labels.parsing import LabelFile, LabelSpan
+from motionwire.formats.labels.spans import LabelFile, LabelSpan
 from motionwire.formats.tables.times import epoch_tick
 from motionwire.signals.recording import Interval, Recording
 
@@ -39,7 +40,7 @@ def attach(recording: Recording, file: LabelFile, tier: str | None = None) -> Re
             f"choose one of {wording.listed(tiers)} (option tier)"
         )
     replaced = ", not the label column" if recording.intervals else ""
-    notes = [f"labels are from {file.name}{replaced}"]
+    notes = [f"labels are from {file.name}{replaced}", *file.notes]
     if unnamed := [span for span in file.spans if not span.label]:
         notes.append(f"spans with no label are left out, the first at {unnamed[0].place}")
     if not spans:
@@ -84,7 +85,8 @@ def _on_clock(
     elif file.format in PLAYERS:
         readings = [given + start_of_play(recording), given]
     elif file.format == "label_studio":
-        readings = [given * tick - origin, given - origin]
+        zero, unit = label_studio_axis(recording)
+        readings = [given * unit - zero, given - origin]
     else:
         readings = [given, given - origin, given + edges[0]]
     slack = step + _OVERHANG

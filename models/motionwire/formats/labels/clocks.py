@@ -10,11 +10,22 @@ PLAYERS = ("audacity", "elan", "eaf")
 """These count from the start of what they play, and know nothing of its clock."""
 _LEAST_APART = {"eaf": 1.5e-3}
 """Seconds. ELAN's own files hold whole milliseconds, and the others microseconds."""
+_DAY_WITH_NO_DATE = -2_208_988_800
+"""1 January 1900, on which Label Studio's parser puts a time of day."""
 
 
 def clock_of(recording: Recording) -> tuple[float, float]:
     """The origin and the tick of the recording's file."""
     return (recording.origin, recording.tick) if isinstance(recording, FileRecording) else (0, 1)
+
+
+def label_studio_axis(recording: Recording) -> tuple[float, float]:
+    """The same on Label Studio's axis, which has dates and times of day in ms since 1970."""
+    origin, tick = clock_of(recording)
+    spelling = recording.spelling if isinstance(recording, FileRecording) else "number"
+    if spelling == "number":
+        return origin, tick
+    return origin + (_DAY_WITH_NO_DATE if spelling == "time of day" else 0), 1e-3
 
 
 def start_of_play(recording: Recording) -> float:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import dropwhile, pairwise
 from typing import Any
 
@@ -10,6 +10,8 @@ import numpy as np
 import polars as pl
 
 from motionwire.errors import DataError
+from motionwire.formats.labels import eaf, edge_impulse
+from motionwire.formats.labels.spans import LabelFile, LabelSpan
 from motionwire.formats.sources import InputFile
 from motionwire.formats.tables import columns, dialect
 from motionwire.formats.tables.cells import name_in
@@ -26,27 +28,6 @@ _EDGES = {"start", "stop", "point"}
 _FEWEST_FRAMES = 8
 _NUMBER = r"-?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?"
 _TIME = re.compile(rf"{_NUMBER}|[\d:]+:\d\d[.,]?\d*")
-
-
-@dataclass(frozen=True)
-class LabelSpan:
-    label: str
-    start: float
-    end: float
-    place: str
-    """Where its file has it, for messages."""
-    file: str = ""
-    """The recording that it belongs to, if the label file says."""
-    tier: str = ""
-
-
-@dataclass(frozen=True)
-class LabelFile:
-    name: str
-    format: str
-    spans: Sequence[LabelSpan]
-    in_frames: bool = False
-    """Otherwise in seconds, but for Label Studio, which uses the time column's own numbers."""
 
 
 def header_in(rows: Sequence[Sequence[str]]) -> tuple[int, dict[str, int]] | None:
@@ -128,7 +109,9 @@ def format_of(rows: Sequence[Sequence[str]]) -> str | None:
 
 def read(source: InputFile) -> LabelFile:
     if source.suffix == ".eaf":
-        return LabelFile(source.name, "eaf", list(_eaf(source)))
+        return eaf.read(source)
+    if source.suffix == edge_impulse.SUFFIX:
+        return edge_impulse.read(source)
     if source.suffix == ".json":
         try:
             return LabelFile(source.name, "label_studio", list(_label_studio(source)))
@@ -215,20 +198,6 @@ def _elan(place: str, row: list[str]) -> LabelSpan:
     scale = 1e-3 if times[0].isdecimal() else 1.0
     start, end = (_time(place, times[n], scale) for n in (0, spellings.index(spellings[0], 1)))
     return LabelSpan(name_in(row[-1]), start, end, place, tier=row[0])
-
-
-def _eaf(source: InputFile) -> Iterator[LabelSpan]:
-    import pympi
-
-    try:
-        with source.as_file() as path:
-            document = pympi.Eaf(path, suppress_version_warning=True)
-        for tier in document.get_tier_names():
-            for start, end, text, *_ in document.get_annotation_data_for_tier(tier):
-                place = f"{source.name}, tier {tier}"
-                yield LabelSpan(name_in(text), start / 1000, end / 1000, place, tier=tier)
-    except Exception as error:  # the parser has no exception of its own
-        raise DataError(f"{source.name} is not an ELAN file that can be read: {error}") from error
 
 
 def _label_studio(source: InputFile) -> Iterator[LabelSpan]:

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import orjson
 
 from motionwire.errors import DataError
-from motionwire.formats.labels.clocks import PLAYERS, clock_of, frame_edges, start_of_play
+from motionwire.formats.labels.clocks import PLAYERS, frame_edges, label_studio_axis, start_of_play
 from motionwire.formats.tables.writing import csv_text
 from motionwire.signals.recording import Recording
 
@@ -127,7 +127,7 @@ def _eaf(rows: Sequence[TimedLabel]) -> str:
 
 
 def _label_studio(recording: Recording, rows: Sequence[TimedLabel]) -> str:
-    origin, tick = clock_of(recording)
+    origin, tick = label_studio_axis(recording)
     regions = [
         {
             "from_name": "label",

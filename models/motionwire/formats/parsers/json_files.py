@@ -35,6 +35,18 @@ def read(source: InputFile, options: Options, whole: bool) -> Iterator[FileRecor
         yield from _recordings(source, document, options)
 
 
+def read_cbor(source: InputFile, options: Options, whole: bool) -> Iterator[FileRecording]:
+    """Edge Impulse's boards write its document in binary."""
+    import cbor2
+
+    try:
+        document = cbor2.loads(source.content(), value_sharing=False, strict_hashable_types=True)
+    except cbor2.CBORError as error:
+        raise DataError(f"{source.name} is not CBOR that can be read: {error}") from error
+    with checked(source):
+        yield from _edge_impulse(source, document["payload"], options)
+
+
 @contextmanager
 def checked(source: InputFile) -> Iterator[None]:
     """Name the file whose document is not as its parser takes it to be."""
@@ -148,7 +160,7 @@ def _edge_impulse(
     source: InputFile, payload: Mapping[str, Any], options: Options
 ) -> Iterator[FileRecording]:
     interval = float(payload["interval_ms"])
-    if interval <= 0:
+    if not interval > 0:
         raise DataError(f"{source.name}: interval_ms must be positive, not {interval:g}")
     titles = [f"{sensor['name']} [{sensor.get('units', '')}]" for sensor in payload["sensors"]]
     rows = [row if isinstance(row, list) else [row] for row in payload["values"]]

@@ -149,6 +149,7 @@ class _Table:
             notes=tuple(dict.fromkeys(self.notes)),
             origin=origin,
             tick=tick,
+            spelling=self.clocks[subject].spelling if subject in self.clocks else "number",
         )
 
     def _given_rate(self, block: RowBlock) -> float:

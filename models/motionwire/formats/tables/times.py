@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -35,6 +36,8 @@ _DATES = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y"
 _MORE_DATES = ("%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%d/%m/%y", "%m/%d/%y", "%d.%m.%y")
 _HOURS = (" %H:%M:%S%.f", " %H:%M:%S%.f%#z", " %I:%M:%S%.f %p", " %H.%M.%S%.f", " %H:%M:%S:%3f")
 
+Spelling = Literal["number", "date", "time of day"]
+
 
 @dataclass(frozen=True, eq=False)
 class FileRecording(Recording):
@@ -44,6 +47,7 @@ class FileRecording(Recording):
     """What the file's clock read, in seconds, where `times` is zero."""
     tick: float = 1.0
     """The unit of the file's clock, in seconds."""
+    spelling: Spelling = "number"
 
 
 class TimeColumn:
@@ -52,6 +56,7 @@ class TimeColumn:
     def __init__(self, position: int, column: Column, unit: str | None, notes: list[str]) -> None:
         self.origin = 0.0
         self.tick = 1.0
+        self.spelling: Spelling = "number"
         self.rate: float | None = None
         self._position, self._column, self._notes = position, column, notes
         self._given = tick_of(unit) if unit else None
@@ -104,11 +109,13 @@ class TimeColumn:
             series = series.cast(pl.String)
         if series.dtype.is_temporal():
             micros = series.dt.total_microseconds() if series.dtype == pl.Duration else None
+            self.spelling = "date" if micros is None else "number"
             return np.asarray((series.dt.epoch("us") if micros is None else micros) / 1e6)
         if not block.holds_numbers(self._position):
             text = series.cast(pl.String).str.strip_chars()
+            self.spelling = "date"
             if is_time_of_day(text):
-                self._period = _DAY
+                self._period, self.spelling = _DAY, "time of day"
             return spelled_seconds(text)
         readings = block.numbers(self._position, self._column.title).astype(np.float64)
         if first:

@@ -167,3 +167,41 @@ def test_a_start_with_no_stop_is_named(save, recording):
     given = save("b.csv", "Time,Behavior,Status\n1,walk,START\n2,walk,STOP\n3,sit,START\n")
     with pytest.raises(DataError, match="line 4: sit has a START but no STOP"):
         read(recording, labels=given)
+
+
+@pytest.mark.parametrize(
+    ("day", "first"), [("2020-06-15 ", 1_592_250_751_500), ("", -2_208_988_800_000 + 71_551_500)]
+)
+def test_label_studio_gets_dates_and_times_of_day_in_milliseconds(save, table, day, first):
+    path = save("a.csv", table("time,x", lambda n: f"{day}19:52:{31 + n / 10:.1f},{n % 3}"))
+    labels.write(path.with_suffix(".json"), read(path)[0], [Interval(*i) for i in EXPECTED])
+    [task] = json.loads(path.with_suffix(".json").read_bytes())
+    value = task["annotations"][0]["result"][0]["value"]
+    assert (value["start"], value["end"]) == pytest.approx((first, first + 500), abs=0.01)
+    assert read(path)[0].intervals == EXPECTED
+    spelled = [(n, f"{day}19:52:{31 + a}", f"{day}19:52:{31 + b}") for n, a, b in SPANS]
+    save("a.json", json.dumps(label_studio(spelled)))  # as it exports them
+    assert read(path)[0].intervals == EXPECTED
+
+
+def test_unaligned_elan_annotations_are_spread_or_left_out_with_a_note(save, recording):
+    times = {1: 500, 2: None, 3: 2500, 4: 3000, 5: 4000, 6: None, 7: None}
+    slots = "".join(
+        f'<TIME_SLOT TIME_SLOT_ID="ts{n}" ' + (f'TIME_VALUE="{ms}"/>' if ms else "/>")
+        for n, ms in times.items()
+    )
+    annotations = "".join(
+        f'<ANNOTATION><ALIGNABLE_ANNOTATION ANNOTATION_ID="a{n}" TIME_SLOT_REF1="ts{n}" '
+        f'TIME_SLOT_REF2="ts{n + 1}"><ANNOTATION_VALUE>{label}</ANNOTATION_VALUE>'
+        "</ALIGNABLE_ANNOTATION></ANNOTATION>"
+        for n, label in ((2, "down"), (1, "up"), (4, "sit"), (6, "wave"))
+    )
+    save(
+        "a.eaf",
+        '<ANNOTATION_DOCUMENT xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" VERSION="2.8" '
+        f'xsi:noNamespaceSchemaLocation="EAFv2.8.xsd"><TIME_ORDER>{slots}</TIME_ORDER>'
+        f'<TIER TIER_ID="moves">{annotations}</TIER></ANNOTATION_DOCUMENT>',
+    )
+    [labelled] = read(recording)
+    assert labelled.intervals == (("up", 5, 15), ("down", 15, 25), ("sit", 30, 40))
+    assert "evenly" in labelled.notes[-2] and "wave has no time" in labelled.notes[-1]
