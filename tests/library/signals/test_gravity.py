@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.ndimage import uniform_filter1d
 
 import motionwire
 from motionwire import simulate
@@ -54,7 +55,8 @@ def test_a_stream_model_of_sensor_logger_s_own_names_takes_its_files_and_its_pus
     def linear(recording, stem):
         channels = axes(stem, "gyroscope")
         units = dict(zip(channels, ["m/s^2"] * 3 + ["rad/s"] * 3, strict=True))
-        frames = recording.frames - np.float32([*GRAVITY, 0, 0, 0])
+        frames = recording.frames.copy()
+        frames[:, :3] -= uniform_filter1d(frames[:, :3], 25, axis=0)
         return replace(recording, frames=frames, channels=channels, units=units)
 
     *training, motion = simulate.recordings("imu", people=3, seconds=30.0, seed=0)
@@ -64,7 +66,8 @@ def test_a_stream_model_of_sensor_logger_s_own_names_takes_its_files_and_its_pus
     assert model.segment(linear(motion, "linear_acceleration")) == expected
     model.save(tmp_path / "old")
     with local(tmp_path / "old", str(tmp_path / "store.sqlite")) as server:
-        for body in pushes(motion, without=["gravity"]):
+        total = linear(motion, "acc").frames + np.float32([*GRAVITY, 0, 0, 0])
+        for body in pushes(replace(motion, frames=total), without=["gravity"]):
             answer = server.http.post("/v1/models/old/sensor-logger", json=body).json()
         stored = server.http.get(f"/v1/sessions/{answer['session']}").json()["segments"]
     assert [(s["label"], s["start"]) for s in stored[:2]] == [
