@@ -61,7 +61,7 @@ class Caller:
         token = f"{claim}.{_sign(self.key, claim)}"
         if len(token) > limits.TOKEN_LENGTH:
             raise Refusal(
-                "too_large", f"these tags make a token of over {limits.TOKEN_LENGTH} characters"
+                "bad_message", f"these tags make a token of over {limits.TOKEN_LENGTH} characters"
             )
         return token
 

@@ -122,7 +122,7 @@ def test_a_tokens_tags_are_on_its_sessions_and_it_reaches_no_others(guarded, mot
         tags = {f"tag{n}": "" for n in range(limits.TAGS)}
         assert crowded.start(motion, token=ann, tags=tags)["code"] == "too_large"
     wish = {"tags": dict.fromkeys(tags, "x" * 200)}
-    assert guarded.http.post("/v1/tokens", json=wish, headers=bearer(KEY)).status_code == 413
+    assert guarded.http.post("/v1/tokens", json=wish, headers=bearer(KEY)).status_code == 422
 
 
 def test_a_token_ends_with_its_time_or_its_key_and_cannot_be_altered():

@@ -1,7 +1,7 @@
 """The bodies of the HTTP routes. An error's body is `messages.Error`."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -16,7 +16,7 @@ from motionwire_client.protocol.messages import (
     Row,
     Segment,
     Span,
-    Tags,
+    TagName,
     Times,
     Units,
     Update,
@@ -158,7 +158,9 @@ class TokenRequest(Request):
     """Seconds."""
     scope: TokenScope = "stream"
     """To stream, upload and watch, or only to watch."""
-    tags: Tags = {}
+    tags: dict[TagName, Annotated[str, Field(max_length=limits.NAME_LENGTH)]] = Field(
+        default={}, max_length=limits.TAGS, json_schema_extra={"additionalProperties": False}
+    )
     """The sessions that it opens get these tags, and it reaches no session without them."""
 
 
