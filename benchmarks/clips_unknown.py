@@ -5,8 +5,7 @@ import argparse
 import numpy as np
 
 import motionwire
-
-SURE = 0.5
+from motionwire.clips.unknown.verifier import SURE
 
 
 def main():

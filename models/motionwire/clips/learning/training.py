@@ -96,7 +96,7 @@ def fit(
             [*examples.landmarks, *examples.others],
             np.append(examples.labels, examples.other_labels),
         ),
-        verifier=verifying.learn_verifier(found.examples, found.held_out),
+        verifier=verifying.learn_verifier(found.examples, found.held_out, sharpness),
         patterns=found.patterns,
         stand_in=found.stand_in,
     )

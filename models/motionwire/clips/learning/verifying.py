@@ -1,32 +1,42 @@
 """Learn how strange a new person's clip of a known class may be, from the held-out clips."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from motionwire.arrays import Floats, Ints
+from motionwire.clips.kernel_machine import probabilities
 from motionwire.clips.learning.examples import Examples
 from motionwire.clips.preparing.normalising import tracker_columns
 from motionwire.clips.preparing.summaries import principal_axes
 from motionwire.clips.unknown import faults, likeness
-from motionwire.clips.unknown.verifier import Strangeness, Verifier, nearness
+from motionwire.clips.unknown.verifier import (
+    SURE,
+    Strangeness,
+    Verifier,
+    even_odds_to_be_sure,
+    nearness,
+)
 from motionwire.signals.body import feels_gravity, is_accelerometer, is_gyroscope
 from motionwire.signals.pose import Pose
 
 MAX_EXAMPLES = 64
 """Of each class. A verdict's time grows with them."""
 COHORT = 24
-EVEN_ODDS_PERCENTILE = 88
-"""Of the right held-out verdicts. New people fare better, since the final fit has one more."""
-TYPICAL_EVEN_ODDS, TYPICAL_SPREAD = -0.6, 0.35
-"""The strangeness at that percentile, and its rise from the median, over a dozen public sets."""
-LEAST_KNOWN_PERCENTILE, LEAST_LABELLED_PERCENTILE = 85, 99
-"""Whatever is typical, so many of those verdicts keep odds over even, and so many their label."""
-LIMIT_SPREADS = 1.25
-"""The more that known clips vary, the stranger a clip may be and keep its label."""
-NEW_PERSON_MARGIN = 0.15
-"""Past the typical even odds, if validation held nobody out and has not seen how people differ."""
+FOUND_PERCENT = 83
+"""Of the held-out clips are to be right and sure, so a classifier that errs more gives up fewer of
+its right verdicts. New people fare better, since the final fit has one more."""
+MOST_SURE_PERCENTILE = 95
+"""Of the verdicts that could be right and sure. Past it, a poor classifier would reject nothing."""
+LEAST_LABELLED_PERCENTILE = 99
+"""So many of the right held-out verdicts keep their label."""
+TYPICAL_EVEN_ODDS = -0.6
+"""Over a dozen public sets."""
+TIGHT_EVEN_ODDS, TIGHT_SLOPE = -0.7, 2.0
+"""Under these even odds the classes are unusually tight, and the least limit falls so steeply."""
+NEW_PERSON_EVEN_ODDS, NEW_PERSON_LIMIT = 0.15, 0.3
+"""The room added for each, if validation held nobody out and has not seen how people differ."""
 
 
 class Scale(NamedTuple):
@@ -36,12 +46,23 @@ class Scale(NamedTuple):
     weigh_scores: bool
     least_margin: float
     """From even odds to no label."""
+    least_limit: float
+    """How strange a new person's clip may be."""
 
 
-RIDGE = Scale(distance_weight=0.3, weigh_scores=True, least_margin=0.4)
+RIDGE = Scale(distance_weight=0.3, weigh_scores=True, least_margin=0.4, least_limit=0.25)
 """Ridge regression scores a class from 0 to 1, and unknown motion low for all."""
-OTHER = Scale(distance_weight=1.0, weigh_scores=False, least_margin=0.5)
+OTHER = Scale(distance_weight=1.0, weigh_scores=False, least_margin=0.5, least_limit=0.1)
 """The other classifiers' scores have no fixed scale, and add little to the distances."""
+
+
+class RightVerdicts(NamedTuple):
+    """Those of the held-out clips."""
+
+    strangeness: Floats
+    posteriors: Floats
+    out_of: int
+    """Held-out clips, right or wrong."""
 
 
 class _Trial(NamedTuple):
@@ -54,7 +75,7 @@ class _Trial(NamedTuple):
     cohort: Floats
 
 
-def learn_verifier(examples: Examples, held_out: Floats) -> Verifier:
+def learn_verifier(examples: Examples, held_out: Floats, sharpness: float) -> Verifier:
     """`held_out` are the (scored clip, class) scores of the classifier."""
     labels, folds = examples.labels, examples.folds
     axes = principal_axes(examples.landmarks, likeness.AXES)
@@ -76,9 +97,42 @@ def learn_verifier(examples: Examples, held_out: Floats) -> Verifier:
             )
     scale = RIDGE if examples.settings.kind == "fused" else OTHER
     strangeness = _strangeness(trials, len(galleries), scale)
-    known = list(_strangeness_when_right(trials, len(galleries), scale))
-    thresholds = _thresholds(known, scale, shares_subjects=folds.shares_subjects)
-    return Verifier(axes, tuple(galleries), cohort, strangeness, *thresholds)
+    right = _right_verdicts(trials, len(galleries), scale, sharpness)
+    even_odds = choose_even_odds(right, shares_subjects=folds.shares_subjects)
+    limit = choose_limit(
+        right, even_odds, scale, len(galleries), shares_subjects=folds.shares_subjects
+    )
+    return Verifier(axes, tuple(galleries), cohort, strangeness, even_odds, limit)
+
+
+def choose_even_odds(right: RightVerdicts, *, shares_subjects: bool) -> float:
+    """The strangeness of even odds at which `FOUND_PERCENT` of held-out clips are right and sure.
+
+    A few people who are alike say little of the next one, so they are believed by half.
+    """
+    measured, can_be_sure = TYPICAL_EVEN_ODDS, right.posteriors > SURE
+    if can_be_sure.any():
+        needed = even_odds_to_be_sure(right.strangeness[can_be_sure], right.posteriors[can_be_sure])
+        percentile = min(FOUND_PERCENT * right.out_of / len(needed), MOST_SURE_PERCENTILE)
+        measured = float(np.percentile(needed, percentile))
+    if shares_subjects:
+        return max(measured, TYPICAL_EVEN_ODDS + NEW_PERSON_EVEN_ODDS)
+    return max(measured, (measured + TYPICAL_EVEN_ODDS) / 2)
+
+
+def choose_limit(
+    right: RightVerdicts, even_odds: float, scale: Scale, classes: int, *, shares_subjects: bool
+) -> float:
+    """The strangeness past which a clip gets no label, and few right verdicts lie."""
+    least = scale.least_limit
+    if scale.weigh_scores:
+        least -= 1 / classes  # ridge scores sum to 1, so any clip's best is at least this
+        least -= TIGHT_SLOPE * max(0.0, TIGHT_EVEN_ODDS - even_odds)
+    if shares_subjects:
+        least += NEW_PERSON_LIMIT
+    if len(right.strangeness):
+        least = max(least, float(np.percentile(right.strangeness, LEAST_LABELLED_PERCENTILE)))
+    return max(least, even_odds + scale.least_margin)
 
 
 def learn_sensors(
@@ -111,31 +165,17 @@ def _strangeness(trials: Sequence[_Trial], classes: int, scale: Scale) -> Strang
     return Strangeness(scale.distance_weight, scale.weigh_scores, distances, scores)
 
 
-def _strangeness_when_right(
-    trials: Sequence[_Trial], classes: int, scale: Scale
-) -> Iterator[float]:
-    """Of each right verdict, beside what is usual in the other folds."""
-    for fold in {trial.fold for trial in trials}:
-        strangeness = _strangeness([t for t in trials if t.fold != fold], classes, scale)
-        for trial in trials:
-            if trial.fold == fold and trial.scores.argmax() == trial.label:
-                yield strangeness.of(trial.scores, trial.own, trial.cohort)
-
-
-def _thresholds(
-    known: Sequence[float], scale: Scale, *, shares_subjects: bool
-) -> tuple[float, float]:
-    """The strangeness of even odds, and the limit, from that of the right held-out verdicts.
-
-    A few people say little of the next one, so what they show is believed by half.
-    """
-    percentiles = (50, LEAST_KNOWN_PERCENTILE, EVEN_ODDS_PERCENTILE, LEAST_LABELLED_PERCENTILE)
-    median, least_even, measured, least_limit = np.percentile(
-        known or [TYPICAL_EVEN_ODDS], percentiles
-    ).tolist()
-    even_odds, spread = max((measured + TYPICAL_EVEN_ODDS) / 2, least_even), measured - median
-    if shares_subjects:
-        even_odds = measured = max(even_odds, TYPICAL_EVEN_ODDS + NEW_PERSON_MARGIN)
-        spread = max(spread, TYPICAL_SPREAD)
-    limit = scale.least_margin + max(even_odds, measured + LIMIT_SPREADS * spread)
-    return even_odds, max(limit, least_limit)
+def _right_verdicts(
+    trials: Sequence[_Trial], classes: int, scale: Scale, sharpness: float
+) -> RightVerdicts:
+    """Each one's strangeness is beside what is usual in the other folds."""
+    usual = {
+        fold: _strangeness([trial for trial in trials if trial.fold != fold], classes, scale)
+        for fold in {trial.fold for trial in trials}
+    }
+    right = [trial for trial in trials if trial.scores.argmax() == trial.label]
+    return RightVerdicts(
+        np.array([usual[trial.fold].of(trial.scores, trial.own, trial.cohort) for trial in right]),
+        np.array([probabilities(trial.scores, sharpness).max() for trial in right]),
+        len(trials),
+    )

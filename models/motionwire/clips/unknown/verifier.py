@@ -23,6 +23,8 @@ PROFILE_CLASSES = 6
 """The angle is over the classes that score most in either. The others add only noise."""
 SOFTNESS = 0.04
 """The strangeness over which the odds that a clip is known fall by a factor of e."""
+SURE = 0.5
+"""The confidence from which a verdict is to be acted on."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,12 @@ class Verifier:
 
     def probability_known(self, strangeness: float) -> float:
         return (1 + math.tanh((self.even_odds - strangeness) / SOFTNESS / 2)) / 2
+
+
+def even_odds_to_be_sure(strangeness: Floats, posteriors: Floats) -> Floats:
+    """The `even_odds` at which each verdict's confidence is `SURE`, for posteriors over that."""
+    needed: Floats = strangeness - SOFTNESS * np.log(posteriors / SURE - 1)
+    return needed
 
 
 def nearness(distances: Floats) -> float:
