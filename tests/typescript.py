@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from motionwire.formats.options import TEXT_FORMS
 from motionwire.signals import skeletons
 from motionwire_client import aio, resume
 from motionwire_client.protocol import limits, messages, rest
@@ -25,7 +26,7 @@ def files():
     replies = [tasks.Motions, tasks.LabelDownload, tasks.Overview, console.Code, console.Reach]
     return {
         ROOT / "clients/js/src/generated.ts": "\n".join([_HEAD, *_protocol()]),
-        page / "generated.ts": "\n".join([_HEAD, *_interfaces(replies)]),
+        page / "generated.ts": "\n".join([_HEAD, *_interfaces(replies), _reading_fields()]),
     }
 
 
@@ -53,6 +54,15 @@ def _protocol():
     yield _constant("MEDIAPIPE_JOINTS", skeletons.LAYOUTS["mediapipe_world"].joints)
     yield _constant("HAND_JOINTS", skeletons.LAYOUTS["mediapipe_hand_image"].joints)
     yield _constant("IMAGE_HEIGHT", skeletons.IMAGE_HEIGHT)
+
+
+def _reading_fields():
+    fields = [
+        {"name": name, "placeholder": form.placeholder, "help": form.help}
+        for name, form in TEXT_FORMS.items()
+        if name != "labels"  # the page loads a label file by its own button
+    ]
+    return _constant("READING_FIELDS", fields)
 
 
 def _constant(name, value):

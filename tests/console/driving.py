@@ -49,6 +49,13 @@ class Console:
     def field(self, name):
         return self.view.get_by_label(name)
 
+    def set_option(self, name, text):
+        field = self.view.get_by_label(name, exact=True)
+        if not field.is_visible():
+            self.view.get_by_text("Reading options").click()
+        field.fill(text)
+        field.press("Enter")
+
     def drop(self, files):
         """Drop {name: text} on the view."""
         self.view.locator(".view").evaluate(_DROP, list(files.items()))

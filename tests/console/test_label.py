@@ -123,9 +123,8 @@ def test_unsaved_work_outlives_another_view_and_a_refused_file(console, saved, t
 def test_a_file_with_no_clock_asks_for_its_rate(visit, site):
     console, file = visit(f"{site.url}/#label"), {"bare.csv": "a,b\n" + "1,5\n2,3\n" * 50}
     console.drop(file)
-    expect(console.view.get_by_role("alert")).to_contain_text("give the rate above")
-    console.field("Rate").fill("20")
-    console.drop(file)
+    expect(console.view.get_by_role("alert")).to_contain_text("give the rate (option rate)")
+    console.set_option("rate", "20")
     expect(console.view).to_contain_text("0:05 · 20 Hz")
 
 

@@ -13,6 +13,7 @@ from motionwire.formats.tables import writing
 from motionwire_client import blocking
 from tests.console.driving import PHONE
 from tests.kept_models import kept_model
+from tests.library.formats.finding.test_folders import zipped
 from tests.service.harness import local
 
 pytestmark = pytest.mark.slow
@@ -51,6 +52,21 @@ def test_dropped_clips_get_labels_scores_and_marked_patterns(visit, site, clip_f
 
     console.button("broken.csv").click()
     expect(console.view.get_by_role("alert")).to_contain_text("broken.csv is too short")
+
+
+def test_a_zip_is_read_with_the_options_and_its_broken_member_fails_alone(visit, site, clip_files):
+    text = clip_files["squat.csv"].replace("acc_x", "sideways")
+    content = zipped({"a.csv": "time,acc_y\n0,1\n0.1,oops\n", "b.csv": text})
+    console = visit(f"{site.url}/#clips")
+    upload = {"name": "all.zip", "mimeType": "application/zip", "buffer": content}
+    console.view.locator("input[type=file]").set_input_files(upload)
+    expect(console.view.locator(".list .bad")).to_have_count(2)
+    console.set_option("columns", "sideways=acc_x")
+    expect(console.view.locator(".verdict")).to_contain_text("squat")
+    expect(console.view.locator("canvas")).to_be_visible()
+    assert console.fits_its_width()
+    console.button("all.zip/a.csv").click()
+    expect(console.view.get_by_role("alert")).to_contain_text("'oops'")
 
 
 def test_a_clip_with_no_label_says_why(visit, site):

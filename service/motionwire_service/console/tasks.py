@@ -25,6 +25,8 @@ STRANGER = 40
 
 class Motions(Reply):
     recordings: list[motion.Motion]
+    problems: list[str]
+    """Why each of a zip's other files could not be read."""
 
 
 class LabelDownload(Reply):
@@ -65,17 +67,17 @@ def read_for(model: Model, body: inputs.Body) -> str:
 
 
 def read(body: inputs.Body, model: "Model | None" = None) -> str:
-    found: list[Recording] = []
-    for each in inputs.clips(body, model):
-        if isinstance(each, inputs.Unusable):
-            raise DataError(each.cause)
-        found.append(each)
+    clips = list(inputs.clips(body, model))
+    found = [each for each in clips if isinstance(each, Recording)]
+    problems = [each.cause for each in clips if isinstance(each, inputs.Unusable)]
+    if problems and not found:
+        raise DataError(problems[0])
     if (values := sum(recording.frames.size for recording in found)) > MAX_VALUES:
         raise LimitError(
             f"{found[0].name} has {values:,} values, and the console shows at most "
             f"{MAX_VALUES:,}: use `motionwire segment`"
         )
-    return Motions(recordings=[motion.of(recording) for recording in found]).model_dump_json()
+    return Motions(recordings=list(map(motion.of, found)), problems=problems).model_dump_json()
 
 
 def simulated(sensor: Literal["imu", "skeleton"], seed: int) -> str:

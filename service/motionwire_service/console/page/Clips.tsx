@@ -11,13 +11,16 @@ import { Action, Bar, Empty, ModelPicker, Notes, Problem } from "./parts/basics"
 import { Canvas } from "./parts/Canvas";
 import { DropTarget, FileButton } from "./parts/files";
 import { useLoaded } from "./parts/loading";
+import { type Reading, ReadingOptions } from "./parts/ReadingOptions";
 import { explain, modelPath, upload } from "./server";
 import { read, type Recording } from "./signal";
 import { counted, hertz, percent } from "./wording";
 
-/** The clip at `place` in a file, which may be a zip of many. */
+/** A clip of a file, which may be a zip of many. */
 interface Entry {
   file: File;
+  reading: Reading;
+  /** Among the file's clips of the same name. */
   place: number;
   result: Pick<ClipResult, "name" | "error"> & Partial<ClipResult>;
 }
@@ -27,6 +30,7 @@ const SCORES = 8;
 export function Clips({ models }: { models: ModelInfo[] }) {
   const [name, setName] = useState<string>();
   const [files, setFiles] = useState<File[]>([]);
+  const [reading, setReading] = useState<Reading>({});
   const [entries, setEntries] = useState<Entry[]>([]);
   const [done, setDone] = useState(0);
   const [chosen, setChosen] = useState(0);
@@ -40,14 +44,14 @@ export function Clips({ models }: { models: ModelInfo[] }) {
     setDone(0);
     (async () => {
       for (const [count, file] of model ? files.entries() : []) {
-        const found = await classify(file, model!);
+        const found = await classify(file, reading, model!);
         if (!wanted) return;
         setEntries((before) => before.concat(found));
         setDone(count + 1);
       }
     })();
     return () => void (wanted = false);
-  }, [files, model?.name, model?.version]);
+  }, [files, reading, model?.name, model?.version]);
 
   if (!model) {
     return (
@@ -68,6 +72,7 @@ export function Clips({ models }: { models: ModelInfo[] }) {
           Choose files
         </FileButton>
       </div>
+      <ReadingOptions reading={reading} change={setReading} />
       {!files.length && (
         <Empty title="Drop clips here">
           One action in each file, or a zip of many. You get its label, its scores, and where it
@@ -106,25 +111,28 @@ export function Clips({ models }: { models: ModelInfo[] }) {
   );
 }
 
-async function classify(file: File, model: ModelInfo): Promise<Entry[]> {
+async function classify(file: File, reading: Reading, model: ModelInfo): Promise<Entry[]> {
   try {
-    const fields = { explain: "true" };
+    const fields = { ...reading, explain: "true" };
     const { results } = await upload<ClipResults>(
       modelPath(model.name, "classify"),
       [file],
       fields,
     );
-    return results.map((result, place) => ({ file, place, result }));
+    return results.map((result, n) => {
+      const place = results.slice(0, n).filter(({ name }) => name === result.name).length;
+      return { file, reading, place, result };
+    });
   } catch (failure) {
-    return [{ file, place: 0, result: { name: file.name, error: explain(failure) } }];
+    return [{ file, reading, place: 0, result: { name: file.name, error: explain(failure) } }];
   }
 }
 
 function Verdict({ entry, model, hue }: { entry: Entry; model: string; hue: Palette }) {
   const { name, label, confidence, scores, reason, explanation } = entry.result as ClipResult;
   const { marks, basis } = explanation as unknown as Explanation;
-  const { value, problem } = useLoaded(() => read(entry.file, { model }), [entry]);
-  const clip = value?.[entry.place];
+  const { value, problem } = useLoaded(() => read(entry.file, entry.reading, model), [entry]);
+  const clip = value?.recordings.filter((each) => each.name === name)[entry.place];
   const ranked = Object.entries(scores).sort((a, b) => b[1] - a[1]);
   return (
     <div class="stack">

@@ -79,6 +79,8 @@ export interface Motion {
 
 export interface Motions {
   recordings: Motion[];
+  /** Why each of a zip's other files could not be read. */
+  problems: string[];
 }
 
 export interface Overview {
@@ -140,3 +142,101 @@ export interface Verdict {
   /** Why there is no label. */
   reason: string | null;
 }
+
+export const READING_FIELDS = [
+  {
+    "name": "rate",
+    "placeholder": "HZ",
+    "help": "Frames a second, for files with no times."
+  },
+  {
+    "name": "time_unit",
+    "placeholder": "UNIT",
+    "help": "The unit of the time column: s, ms, us, ns or 100ns."
+  },
+  {
+    "name": "columns",
+    "placeholder": "NAMES",
+    "help": "Name the columns: time,acc_x,... Or rename some: aX=acc_x."
+  },
+  {
+    "name": "time_column",
+    "placeholder": "NAME",
+    "help": "The column that holds the times."
+  },
+  {
+    "name": "label_column",
+    "placeholder": "NAME",
+    "help": "The column that holds the labels."
+  },
+  {
+    "name": "skip_rows",
+    "placeholder": "N",
+    "help": "Lines to skip at the top of each table."
+  },
+  {
+    "name": "split",
+    "placeholder": "WHERE",
+    "help": "Where takes end: blank, N rows, a column, a marker line's text, or none."
+  },
+  {
+    "name": "array",
+    "placeholder": "NAME",
+    "help": "The array of an .npz that holds the frames."
+  },
+  {
+    "name": "include",
+    "placeholder": "PATTERNS",
+    "help": "Read only these paths: 'train,*_acc.csv'."
+  },
+  {
+    "name": "exclude",
+    "placeholder": "PATTERNS",
+    "help": "Leave out these paths: 'old,info.csv'."
+  },
+  {
+    "name": "subjects",
+    "placeholder": "PATTERNS",
+    "help": "Keep only these people: 'ann,p0*'."
+  },
+  {
+    "name": "channels",
+    "placeholder": "NAMES",
+    "help": "Keep only these channels or stems: acc,gyro_z."
+  },
+  {
+    "name": "units",
+    "placeholder": "UNITS",
+    "help": "Units that the files do not state: acc=g,gyro=deg/s."
+  },
+  {
+    "name": "layout",
+    "placeholder": "NAME",
+    "help": "The vendor's skeleton, such as kinect_v2, coco_17 or leap."
+  },
+  {
+    "name": "aspect",
+    "placeholder": "W:H",
+    "help": "The shape of the picture, for image landmarks: 16:9."
+  },
+  {
+    "name": "mirrored",
+    "placeholder": null,
+    "help": "The skeleton was tracked in a mirrored picture."
+  },
+  {
+    "name": "pattern",
+    "placeholder": "PATTERN",
+    "help": "What the paths say: '{subject}/{label}_{count}.csv'."
+  },
+  {
+    "name": "tier",
+    "placeholder": "NAME",
+    "help": "The ELAN tier, or the annotator, whose labels to take."
+  },
+  {
+    "name": "merge",
+    "placeholder": null,
+    "help": "The files of each folder are the sensors of one recording."
+  }
+] as const;

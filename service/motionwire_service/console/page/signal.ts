@@ -2,6 +2,7 @@
 
 import type { Row } from "motionwire-client";
 import type { Motion, Motions } from "./generated";
+import type { Reading } from "./parts/ReadingOptions";
 import { upload } from "./server";
 
 export class Signal {
@@ -54,19 +55,21 @@ export function decode({ frames, times, ...facts }: Motion): Recording {
   return { ...facts, signal, times: times ? new Float64Array(bytes(times)) : undefined };
 }
 
-/** For a file with no clock: its rate, or the model whose rate it is taken to have. */
-type Clock = { rate?: number; model?: string };
-
-/** The server parses the file. */
-export async function read(file: File, clock: Clock): Promise<Recording[]> {
-  const { recordings } = await upload<Motions>("/console/api/read", [file], clock);
-  return recordings.map(decode);
+/** The server parses the file. With a `model`, a file that has no clock gets that model's rate. */
+export async function read(file: File, reading: Reading, model?: string) {
+  const fields = { ...reading, model };
+  const { recordings, problems } = await upload<Motions>("/console/api/read", [file], fields);
+  return { recordings: recordings.map(decode), problems };
 }
 
-export async function readOne(file: File, clock: Clock): Promise<Recording> {
-  const found = await read(file, clock);
-  if (found.length === 1) return found[0]!;
-  throw new Error(`${file.name} holds ${found.length} recordings: open one at a time.`);
+export async function readOne(file: File, reading: Reading, model?: string): Promise<Recording> {
+  const { recordings, problems } = await read(file, reading, model);
+  if (problems.length) throw new Error(problems[0]);
+  if (recordings.length === 1) return recordings[0]!;
+  throw new Error(
+    `${file.name} holds ${recordings.length} recordings: open one at a time, or choose one ` +
+      "(option include, or subjects).",
+  );
 }
 
 function bytes(base64: string): ArrayBuffer {

@@ -9,6 +9,7 @@ import type { LabelDownload, LabelledFrames } from "../generated";
 import { Notes, Problem } from "../parts/basics";
 import { Canvas } from "../parts/Canvas";
 import { FileButton } from "../parts/files";
+import type { Reading } from "../parts/ReadingOptions";
 import { explain, modelPath, upload } from "../server";
 import type { Recording } from "../signal";
 import { clock, counted, hertz } from "../wording";
@@ -18,6 +19,8 @@ import { Strip } from "./Strip";
 
 export interface Opened {
   file: File;
+  /** The options that it was read with. */
+  reading: Reading;
   recording: Recording;
 }
 
@@ -30,7 +33,7 @@ interface Props extends Opened {
 const PIXELS_A_SECOND = 36;
 const FEWEST_FRAMES = 20;
 
-export function Editor({ file, recording, model, active, onUnsaved }: Props) {
+export function Editor({ file, reading, recording, model, active, onUnsaved }: Props) {
   const { signal, figure, rate } = recording;
   const edits = useEdits(() => recording.intervals.map(piece));
   const { pieces } = edits;
@@ -41,8 +44,6 @@ export function Editor({ file, recording, model, active, onUnsaved }: Props) {
   const [busy, setBusy] = useState<string>();
   const [problem, setProblem] = useState<string>();
   const chosen = pieces.find(({ id }) => id === chosenId);
-  // The rate that the file was read with, where it has no clock of its own.
-  const reading = { rate: recording.times ? undefined : rate };
   const span = window.to - window.from;
   const names = [...new Set([...(model?.classes ?? []), ...pieces.map(({ label }) => label)])];
   const hue = palette(names.filter(Boolean));

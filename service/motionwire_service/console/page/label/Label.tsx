@@ -1,9 +1,10 @@
 /** Open a recording to label. Unsaved work is never dropped without asking. */
 
-import { LIMITS, type ModelInfo } from "motionwire-client";
+import type { ModelInfo } from "motionwire-client";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { Empty, ModelPicker, Problem } from "../parts/basics";
 import { DropTarget, FileButton, only } from "../parts/files";
+import { type Reading, ReadingOptions } from "../parts/ReadingOptions";
 import { explain } from "../server";
 import { readOne } from "../signal";
 import { Editor, type Opened } from "./Editor";
@@ -11,9 +12,10 @@ import { Editor, type Opened } from "./Editor";
 export function Label({ models, active }: { models: ModelInfo[]; active: boolean }) {
   const [name, setName] = useState<string>();
   const [opened, setOpened] = useState<Opened>();
-  const [reading, setReading] = useState<string>();
+  const [reading, setReading] = useState<Reading>({});
+  const [busyWith, setBusyWith] = useState<string>();
   const [problem, setProblem] = useState<string>();
-  const rate = useRef<HTMLInputElement>(null);
+  const latest = useRef<File>(null);
   const unsaved = useRef(false);
   const { channels: held, figure } = opened?.recording ?? {};
   const model =
@@ -27,44 +29,39 @@ export function Label({ models, active }: { models: ModelInfo[]; active: boolean
     [],
   );
 
-  async function open(files: File[]) {
+  async function open(files: File[], options = reading) {
     if (unsaved.current && !confirm(`Drop the unsaved labels of ${opened!.file.name}?`)) return;
     setProblem(undefined);
     try {
       const chosen = only(files);
-      setReading(chosen.name);
+      setBusyWith(chosen.name);
       // A copy, so that saving still works if the file on disk is moved or changed meanwhile.
       const file = new File([await chosen.arrayBuffer()], chosen.name);
-      const clock = { rate: rate.current!.valueAsNumber || undefined };
-      setOpened({ file, recording: await readOne(file, clock) });
+      latest.current = file;
+      setOpened({ file, reading: options, recording: await readOne(file, options) });
     } catch (failure) {
-      setProblem(explain(failure).replace("(option rate)", "above, and open it again"));
+      setProblem(explain(failure));
     }
-    setReading(undefined);
+    setBusyWith(undefined);
+  }
+
+  function change(options: Reading) {
+    setReading(options);
+    if (latest.current && !unsaved.current) open([latest.current], options);
   }
 
   return (
     <DropTarget take={open}>
       <div class="toolbar">
         {model && <ModelPicker models={models} chosen={model} choose={setName} />}
-        <label class="field" title="For a file with no times">
-          <span>Rate (Hz)</span>
-          <input
-            ref={rate}
-            type="number"
-            step="any"
-            min={LIMITS.MIN_RATE}
-            max={LIMITS.MAX_RATE}
-            placeholder="from file"
-          />
-        </label>
         <span class="spacer quiet" role="status">
-          {reading && `Reading ${reading}…`}
+          {busyWith && `Reading ${busyWith}…`}
         </span>
         <FileButton take={open} primary={!opened}>
           Open a recording
         </FileButton>
       </div>
+      <ReadingOptions reading={reading} change={change} />
       <Problem>{problem}</Problem>
       {opened ? (
         <Editor

@@ -4,6 +4,7 @@ import { connect, type ModelInfo, type Stream } from "motionwire-client";
 import { useMemo, useRef, useState } from "preact/hooks";
 import { Choice, Empty, ModelPicker, Problem } from "../parts/basics";
 import { DropTarget, FileButton, only } from "../parts/files";
+import { type Reading, ReadingOptions } from "../parts/ReadingOptions";
 import { access, BASE, explain } from "../server";
 import { Dashboard, type State } from "./Dashboard";
 import { History } from "./history";
@@ -18,6 +19,7 @@ export function Live({ models, wishes }: { models: ModelInfo[]; wishes: URLSearc
   const [name, setName] = useState(wishes.get("model"));
   const [kind, setKind] = useState(KINDS.find((k) => k === wishes.get("source")) ?? "Simulator");
   const [file, setFile] = useState<File>();
+  const [reading, setReading] = useState<Reading>({});
   const speed = useRef(1);
   const { shown, state, problem, start, stop, clear } = useRun();
   const model = models.find((m) => m.name === name) ?? models.find((m) => m.layout) ?? models[0];
@@ -40,7 +42,7 @@ export function Live({ models, wishes }: { models: ModelInfo[]; wishes: URLSearc
     setKind("File");
     start(model, () => {
       setFile(only(files));
-      return fileSource(only(files), model, pace);
+      return fileSource(only(files), reading, model, pace);
     });
   };
   const begin = {
@@ -107,6 +109,7 @@ export function Live({ models, wishes }: { models: ModelInfo[]; wishes: URLSearc
           </button>
         )}
       </div>
+      {kind === "File" && <ReadingOptions reading={reading} change={setReading} />}
       <Problem>{problem}</Problem>
       <Dashboard history={shown?.history ?? idle!} state={state} title={shown?.title ?? kind}>
         {!shown && prompt}

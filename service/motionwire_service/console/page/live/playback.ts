@@ -2,6 +2,7 @@
 
 import type { ModelInfo, Row, StreamOptions } from "motionwire-client";
 import type { Figure, LabelledFrames, Motion } from "../generated";
+import type { Reading } from "../parts/ReadingOptions";
 import { get, post } from "../server";
 import { decode, readOne, type Recording } from "../signal";
 
@@ -28,8 +29,13 @@ const MESSAGES_A_TICK = 64;
 /** After a laptop's sleep, playing goes on from where it was. */
 const LONGEST_TICK_MS = 2000;
 
-export async function fileSource(file: File, model: ModelInfo, speed: () => number) {
-  const recording = await readOne(file, { model: model.name });
+export async function fileSource(
+  file: File,
+  reading: Reading,
+  model: ModelInfo,
+  speed: () => number,
+) {
+  const recording = await readOne(file, reading, model.name);
   return describe(recording, file.name, (outlet, stop) => pace(recording, outlet, stop, speed));
 }
 
