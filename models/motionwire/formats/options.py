@@ -40,7 +40,7 @@ class Options:
     skip_rows: int = 0
     """Lines at the top of a text table that are not read."""
     split: str | int | None = None
-    """Where takes end: `blank`, a number of rows, a column, the text of a marker, or `none`."""
+    """Where takes end: `blank`, `gap`, a number of rows, a column, a marker's text, or `none`."""
     array: str | None = None
     """Which array of an `.npz` holds the frames."""
     include: Sequence[str] | None = None
@@ -194,7 +194,7 @@ TEXT_FORMS = {
     "label_column": TextForm(str, "NAME", "The column that holds the labels."),
     "skip_rows": TextForm(str, "N", "Lines to skip at the top of each table.", parse_count),
     "split": TextForm(
-        str, "WHERE", "Where takes end: blank, N rows, a column, a marker line's text, or none."
+        str, "WHERE", "Where takes end: blank, gap, N rows, a column, a marker's text, or none."
     ),
     "array": TextForm(str, "NAME", "The array of an .npz that holds the frames."),
     "include": TextForm(str, "PATTERNS", "Read only these paths: 'train,*_acc.csv'.", parse_names),

@@ -158,6 +158,8 @@ class InputFile:
     def json(self) -> Any:
         """The document in a `.json` or `.labels` file, or else a list of the one on each line."""
         content = self._document().removeprefix(codecs.BOM_UTF8)
+        if b"NaN" in content:  # which Python writes, although JSON has none
+            content = re.sub(rb"(?<=[\[,: ])NaN(?=\s*[,\]}])", b"null", content)
         try:
             if self.suffix in (".json", ".labels"):
                 return orjson.loads(content)

@@ -1,4 +1,5 @@
 import json
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -65,3 +66,19 @@ def test_a_stream_model_is_sent_to_segment(imu_model, tmp_path):
     imu_model.save(tmp_path / "stream")
     result = run(tmp_path / "stream", tmp_path)
     assert (result.status, "use motionwire segment" in result.err) == (1, True)
+
+
+def test_a_zip_s_broken_member_fails_alone(model, clips, tmp_path):
+    (tmp_path / "clips/torn.csv").write_text("time,acc_x\n0,1\n0.1,oops\n")
+    result = run(model, shutil.make_archive(tmp_path / "all", "zip", tmp_path / "clips"), "--json")
+    *good, torn = json.loads(result.out)["results"]
+    assert (result.status, "torn.csv, line 3" in torn["error"]) == (1, True)
+    assert [each["label"] for each in good] == sorted(clip.label for clip in clips)
+
+
+def test_two_sensors_files_are_one_clip(model, clips, tmp_path):
+    clip, paths = clips[0], [tmp_path / "a_acc.csv", tmp_path / "a_gyro.csv"]
+    for path, own in zip(paths, (slice(0, 3), slice(3, 6)), strict=True):
+        writing.write(path, replace(clip, frames=clip.frames[:, own], channels=clip.channels[own]))
+    (result,) = json.loads(run(model, *paths, "--json").out)["results"]
+    assert result["label"] == clip.label

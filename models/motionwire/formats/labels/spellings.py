@@ -1,11 +1,10 @@
 """Make `Walk`, `WALK` and `walk.` one label, as whoever typed them meant."""
 
-import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
+from motionwire.formats.tables.cells import meaning
 from motionwire.signals.checks import RESPELLED
 from motionwire.signals.recording import Interval, Recording
 
@@ -19,15 +18,9 @@ def unified(recordings: Sequence[Recording]) -> list[Recording]:
             frames[label] += end - start
     spellings = defaultdict(list)
     for label, _ in frames.most_common():
-        spellings[_meaning(label)].append(label)
+        spellings[meaning(label)].append(label)
     usual = {other: first for first, *others in spellings.values() for other in others if first}
     return [_respelled(recording, usual) if usual else recording for recording in recordings]
-
-
-def _meaning(label: str) -> str:
-    # A lone letter keeps its case: in handwriting, a and A are different gestures.
-    plain = unicodedata.normalize("NFKC", label)
-    return re.sub(r"[^\W\d_]{2,}\.?", lambda word: word[0].casefold().rstrip("."), plain)
 
 
 def _respelled(recording: Recording, usual: dict[str, str]) -> Recording:

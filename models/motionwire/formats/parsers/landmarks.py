@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 import polars as pl
@@ -22,7 +22,17 @@ from motionwire.signals.recording import Recording
 from motionwire.signals.skeletons import IMAGE_HEIGHT, IMAGE_WIDTH, PIXELS
 
 _MEDIAPIPE = skeletons.LAYOUTS["mediapipe_world"].joints
-_POINT = re.compile(r"(landmark|lm|joint|keypoint|kp|point)_?(name|id|index|idx|no|number|type)?")
+_POINT = re.compile(
+    r"(landmark|lm|joint|keypoint|kp|point|body_?part)_?(name|id|index|idx|no|number|type)?"
+)
+_POSITIONS = (
+    "{}",
+    *(
+        form
+        for word in ("position", "pos", "world", "camera", "normalized", "norm", "coord", "pixel")
+        for form in (f"{word}_{{}}", f"{{}}_{word}")
+    ),
+)
 _HAND_POINTS = len(skeletons.LAYOUTS[skeletons.ANY_HAND].joints)
 _CONFIDENCE = "v|vis|visibility|presence|c|conf|confidence|score|p|prob|probability|likelihood"
 _FIELD = f"(?P<field>[xyz]|{_CONFIDENCE})"
@@ -34,10 +44,18 @@ _NUMBERED = [
 
 def point_column(plan: Sequence[Column]) -> int | None:
     """In a table with a row a landmark, the column that says which."""
-    found = [column.name for column in plan]
-    if "x" not in found or "y" not in found:
-        return None
-    return next((n for n, name in enumerate(found) if _POINT.fullmatch(name)), None)
+    point = next((n for n, column in enumerate(plan) if _POINT.fullmatch(column.name)), None)
+    return point if point is not None and _position(plan) else None
+
+
+def _position(plan: Sequence[Column]) -> dict[int, str]:
+    """The columns of a landmark's axes, and which each is."""
+    places = {column.name: n for n, column in enumerate(plan)}
+    for form in _POSITIONS:
+        found = {places[form.format(a)]: a for a in AXES if form.format(a) in places}
+        if {"x", "y"} <= set(found.values()):
+            return found
+    return {}
 
 
 def widened(
@@ -53,17 +71,17 @@ def widened(
         raise DataError(f"{first.name} has a row for each landmark, but no frame or time column")
     seen = list(dict.fromkeys(first.runs(point)[1]))
     points = sorted(seen, key=int) if all(name.isdecimal() for name in seen) else seen
-    axes = [n for axis in AXES for n, column in enumerate(plan) if column.name == axis]
+    axes = _position(plan)
     if len(axes) < len(AXES):
         rated = (n for n, column in enumerate(plan) if re.fullmatch(_CONFIDENCE, column.name))
-        axes += [n for n in rated if first.holds_numbers(n)][:1]
+        axes |= dict.fromkeys(islice(filter(first.holds_numbers, rated), 1), "confidence")
     shared = [n for n, c in enumerate(plan) if c.role not in ("channel", "other") and n != point]
     wide = [plan[n] for n in shared]
     for name in points:
         stem = f"{plan[point].name.partition('_')[0]}_{name}" if name.isdecimal() else name
-        for n in axes:
-            role: Role = "channel" if plan[n].name in AXES else "other"
-            wide.append(replace(plan[n], name=names.tidy(f"{stem}_{plan[n].name}"), role=role))
+        for n, field in axes.items():
+            role: Role = "channel" if field in AXES else "other"
+            wide.append(replace(plan[n], name=names.tidy(f"{stem}_{field}"), role=role))
     keys = [mark, *(n for n in shared if plan[n].role == "subject")]
 
     def widen(block: RowBlock) -> RowBlock:
@@ -112,6 +130,14 @@ def _whole_frames(blocks: Iterator[RowBlock], mark: int) -> Iterator[RowBlock]:
 @lru_cache(maxsize=64)
 def named(plan: tuple[Column, ...], layout: str | None) -> tuple[Column, ...]:
     """Give numbered landmarks their joints' names, put each axis last, and drop confidences."""
+    points = numbered(plan)
+    located = {match.group("kind", "point") for match in points.values() if match["field"] == "x"}
+    rated = {
+        n
+        for n, m in points.items()
+        if m["field"] not in AXES and m.group("kind", "point") in located
+    }
+    plan = tuple(replace(c, role="other") if n in rated else c for n, c in enumerate(plan))
     renamed = _numbered_as_joints(plan, layout)
     return tuple(_without_confidences([_axis_last(column) for column in renamed]))
 
@@ -179,8 +205,6 @@ def _numbered_as_joints(plan: Sequence[Column], layout: str | None) -> Sequence[
         return plan
     renamed = []
     for column, match in zip(plan, found, strict=True):
-        if match and match["field"] not in AXES:
-            column = replace(column, role="other")
         if match and 0 <= int(match["point"]) - start < len(joints):
             joint = sides.get(match["kind"].strip("_"), "") + joints[int(match["point"]) - start]
             column = replace(column, name=f"{joint}_{match['field']}")

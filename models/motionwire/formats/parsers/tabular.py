@@ -10,7 +10,14 @@ import polars as pl
 from motionwire import wording
 from motionwire.errors import DataError
 from motionwire.formats.options import Options
-from motionwire.formats.parsers import apps, landmarks, recognising, sensor_logger, sensor_rows
+from motionwire.formats.parsers import (
+    apps,
+    clip_rows,
+    landmarks,
+    recognising,
+    sensor_logger,
+    sensor_rows,
+)
 from motionwire.formats.sources import InputFile
 from motionwire.formats.tables import columns, delimited, rows, takes, writing
 from motionwire.formats.tables.cells import RowBlock
@@ -68,7 +75,12 @@ def read_table(
     """Recordings from the rows of any kind of file."""
     app, plan = apps.describe(source.stem, _renamed(source, titles, options, notes), unit_row)
     plan = columns.assigned(source.name, _with_length_unit(plan, stated.length_unit), options)
-    blocks = takes.split(plan, iter(blocks), options, source.budget, notes)
+    folded = clip_rows.channels_in(plan)
+    if folded and not options.needs(plan[min(map(min, folded.values()))].name):
+        plan, blocks = clip_rows.unfolded(plan, blocks, source.budget)
+        notes.append("each row is read as a clip, as its columns number the samples")
+    else:
+        blocks = takes.split(plan, iter(blocks), options, source.budget, notes)
     if (point := landmarks.point_column(plan)) is not None:
         plan, blocks = landmarks.widened(plan, point, blocks, source.budget)
     if (first := next(blocks, None)) is None:

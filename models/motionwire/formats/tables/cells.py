@@ -136,3 +136,10 @@ def as_name(name: str) -> str:
     """The cell for a label or subject: marked as text, if it could be run or taken for missing."""
     marked = name.startswith(FORMULA) or name in (*NOT_AVAILABLE, *_NOT_A_NUMBER)
     return f"'{name}" if marked else name
+
+
+def meaning(name: str) -> str:
+    """The same for `Walk`, `WALK` and `walk.`."""
+    # A lone letter keeps its case: in handwriting, a and A are different gestures.
+    plain = unicodedata.normalize("NFKC", name)
+    return re.sub(r"[^\W\d_]{2,}\.?", lambda word: word[0].casefold().rstrip("."), plain)

@@ -66,7 +66,8 @@ def renamed(name: str, titles: tuple[str, ...], options: Options) -> tuple[str, 
         if chosen is None:
             raise DataError(
                 f"{name}: {len(options.titles)} names were given for {filled} columns, of which "
-                f"{len(channels)} are channels. To rename some, give old=new (option columns)"
+                f"{len(channels)} are channels. Rename some as old=new (option columns), or skip "
+                "what stands above the table (option skip_rows)"
             )
         given = dict(zip(chosen, options.titles, strict=True))
     found = list(titles)

@@ -30,6 +30,8 @@ _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?|nan|NaN|")
 _NULLS = [*NOT_AVAILABLE, "#N/A"]
 _SERIAL_STAMP = re.compile(rb"(?m)^\d\d:\d\d:\d\d\.\d{3} -> ")
 """When the Arduino monitor got a line, which is not when it was measured."""
+_KEYED_VALUE = re.compile(rb"([A-Za-z]\w*+) *+[:=] *+[-+]?[\d.]++(?:[eE][-+]?\d++)?[,;\t ]*+")
+"""As in `ax:0.1,ay:0.2`, for the Arduino plotter."""
 
 
 def parse(
@@ -43,17 +45,20 @@ def parse(
     if options.skip_rows:
         first = _after(options.skip_rows, name, chain([first], pieces))
     head = first.split(b"\n", HEAD_LINES)[:HEAD_LINES]
-    if cleaned := _cleaner(head):
+    cleaned, keys = _cleaner(head)
+    if cleaned:
         first, pieces = cleaned(first), map(cleaned, pieces)
         head = first.split(b"\n", HEAD_LINES)[:HEAD_LINES]
     # Only the names must be good text: devices put odd bytes in the lines above them.
-    dialect = sniff(name, [line.decode(errors="replace") for line in head], options.titles)
+    dialect = sniff(name, [line.decode(errors="replace") for line in head], keys or options.titles)
+    dialect = replace(dialect, titles=tuple(keys)) if keys else dialect
     titles = columns.renamed(name, dialect.titles, options)
     plan = columns.assigned(name, columns.plan(titles), options)
     pieces = chain([first[sum(len(line) + 1 for line in head[: dialect.skip]) :]], pieces)
     if marker := takes.marker(plan, options):
         pieces = map(partial(re.compile(rb"(?m)^ *%b.*" % re.escape(marker)).sub, b""), pieces)
-    dialect = replace(dialect, skip=dialect.skip + options.skip_rows)
+    if options.skip_rows:
+        dialect = replace(dialect, skip=dialect.skip + options.skip_rows)
     roles = tuple(column.role for column in plan)
     return dialect, _blocks(name, pieces, dialect, roles, notes, budget)
 
@@ -68,14 +73,31 @@ def _after(lines: int, name: str, pieces: Iterator[bytes]) -> bytes:
     raise DataError(f"{name} has nothing after its first {lines:,} lines (option skip_rows)")
 
 
-def _cleaner(head: Sequence[bytes]) -> Callable[[bytes], bytes] | None:
-    """What takes off the marks that some programs put around each row."""
-    row = next((line for line in head[len(head) // 2 :] if line.strip()), b"")
+def _cleaner(head: Sequence[bytes]) -> tuple[Callable[[bytes], bytes] | None, list[str]]:
+    """What takes off the marks that some programs put in each row, and any names among them."""
+    row, after, *_ = [line.strip() for line in head[len(head) // 2 :][:4] if line.strip()] + [
+        b""
+    ] * 2
     if _SERIAL_STAMP.match(row):
-        return partial(_SERIAL_STAMP.sub, b"")
-    if row.count(b";") == 1 and row.rstrip().endswith(b";") and row.count(b",") > 1:
-        return partial(re.compile(rb";[ \t]*\r?\n?").sub, b"\n")
-    return None
+        return partial(_SERIAL_STAMP.sub, b""), []
+    if row.count(b";") == 1 and row.endswith(b";") and row.count(b",") > 1:
+        return partial(re.compile(rb";[ \t]*\r?\n?").sub, b"\n"), []
+    keys = _KEYED_VALUE.findall(row) if row[:1].isalpha() and len(row) < 1000 else []
+    if (
+        len(keys) > 1
+        and not _KEYED_VALUE.sub(b"", row)
+        and keys == _KEYED_VALUE.findall(after[:1000])
+    ):
+        keyed = b"".join(rb"%b *+[:=] *+([^\s,;]++)[,;\t ]*+" % re.escape(key) for key in keys)
+        rows = re.compile(rb"(?m)^ *+%b\r?$" % keyed)
+        return partial(rows.sub, lambda row: b",".join(row.groups())), [k.decode() for k in keys]
+    return None, []
+
+
+def _hint(fields: int, names: int) -> str:
+    if fields > names:
+        return ". Name them all (option columns), or skip a preamble (option skip_rows)"
+    return ". If it starts a take, give its text (option split)" if fields == 1 else ""
 
 
 def _pieces(name: str, file: IO[bytes]) -> Iterator[bytes]:
@@ -210,10 +232,9 @@ def _row_by_row(
             if len(cells) < needed and reader.line_num == unfinished and rows:
                 notes.append(f"line {line}, the last, was cut short and is left out")
             elif len(cells) < needed or "".join(cells[len(roles) :]).strip():
-                hint = ". If it starts a take, give its text (option split)"
                 raise DataError(
                     f"{name}, line {line}: the row has {len(cells)} fields, "
-                    f"but the header has {len(roles)} names{hint if len(cells) == 1 else ''}"
+                    f"but the header has {len(roles)} names{_hint(len(cells), len(roles))}"
                 )
             else:
                 rows.append(cells[:width] + [""] * (width - len(cells)))

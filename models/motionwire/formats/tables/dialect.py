@@ -208,7 +208,7 @@ def _with_groups(titles: list[str], rows_above: Sequence[list[str]]) -> list[str
         titles = [title[:1] or other for title, other in zip(titles, beside, strict=False)]
     for groups in rows_above:
         counts = Counter(filter(None, titles))
-        if len(counts) == counts.total() or not any(groups):
+        if len(counts) == counts.total() or not any(groups[1:]):
             break
         if {"ID", "Parent"}.isdisjoint(groups[:2]):  # Motive's, which name no column
             titles = _grouped(groups, titles, {title for title in counts if counts[title] > 1})

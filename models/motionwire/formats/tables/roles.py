@@ -7,17 +7,20 @@ from dataclasses import replace
 import numpy as np
 
 from motionwire import wording
-from motionwire.arrays import Floats
+from motionwire.arrays import Floats, Ints
 from motionwire.formats.options import Options
 from motionwire.formats.tables.cells import RowBlock
 from motionwire.formats.tables.columns import Column, best
-from motionwire.formats.tables.times import epoch_tick
+from motionwire.formats.tables.times import TimeColumn, epoch_tick
 from motionwire.formats.tables.vocabulary import COUNTED_ROWS, MAYBE_COUNTERS, MAYBE_LABELS, Role
 from motionwire.signals import names
 
 _LAST_RANK = 99
 """A role that only the values show gives way to any that a title states."""
 _AXIS = re.compile(r"(^[a-z]?|_[a-z]?)[xyz]$|^[xyz]_?\d+$")
+_TRACK = re.compile(
+    r"(track(ing)?|hand|skeleton|player|pose|instance)(_?(id|index|idx|no|type))?|handedness|side|id"
+)
 _TELLING_ROWS = 2000
 
 
@@ -36,21 +39,62 @@ def confirmed(
             role = "other"
         elif role == "channel" and not isinstance(top[n], float) and not block.holds_numbers(n):
             role = "label" if column.name in MAYBE_LABELS else "other"
-            label_like.append(column.title)
+            if not str(top[n])[:1].isdigit():
+                label_like.append(column.title)
         elif role == "channel" and not (asked or wanted or _AXIS.search(column.name)):
             values = block.numbers(n, column.title)
             role = _by_values(column, values)
             if role == "channel" and _is_clock(block, n, values, clock):
                 role = "other"
+                if clock is None:
+                    notes.append(f"if {column.title} holds the times, say so (option time_column)")
             elif role == "channel" and len(columns) > 2 and _are_codes(values):
                 label_like.append(column.title)
         found.append(column if role == column.role else replace(column, role=role, rank=_LAST_RANK))
-    if label_like and best(found, "label") is None:
+    if not options.time_column:
+        _prefer_fine_clock(found, block)
+    if (n := _tracked_apart(found, block)) is not None:
+        notes.append(f"rows share a frame, so each value of {found[n].title} is a recording")
+        found[n] = replace(found[n], role="subject")
+    elif label_like and best(found, "label") is None:
         notes.append(
             f"if the labels are in {wording.listed(label_like, 3)}, name the column "
             "(option label_column)"
         )
     return tuple(found)
+
+
+def _prefer_fine_clock(columns: list[Column], block: RowBlock) -> None:
+    """A receiver's clock may tick once a second, beside a sensor's that ticks with every row."""
+    clocks = sorted((c.rank, n) for n, c in enumerate(columns) if c.role == "clock")
+    if len(clocks) < 2 or len(block.lines) <= COUNTED_ROWS or not _shared(block, clocks[0][1]).size:
+        return
+    top = block.rows(np.arange(min(_TELLING_ROWS, len(block.lines))))
+    for _, n in clocks[1:]:
+        if (
+            top.holds_numbers(n)
+            and (np.diff(TimeColumn(n, columns[n], None, []).readings(top)) > 0).all()
+        ):
+            columns[n] = replace(columns[n], rank=clocks[0][0] - 1)
+            return
+
+
+def _tracked_apart(columns: Sequence[Column], block: RowBlock) -> int | None:
+    """The column that tells apart the people or hands whose rows share each frame."""
+    counter = best(columns, "counter")
+    numbered = counter is not None and columns[counter].name.startswith("frame")
+    mark = counter if numbered else best(columns, "clock")
+    named = [n for n, column in enumerate(columns) if _TRACK.fullmatch(column.name)]
+    if mark is None or not named or best(columns, "subject") is not None:
+        return None
+    shared = _shared(block, mark)
+    return next((n for n in named if shared.size and np.isin(shared, block.changes(n)).all()), None)
+
+
+def _shared(block: RowBlock, n: int) -> Ints:
+    """The rows whose cell is that of the row above, unless they are a few slips."""
+    rows = np.delete(np.arange(len(block.lines)), block.changes(n))
+    return rows if 10 * len(rows) > len(block.lines) else rows[:0]
 
 
 def _by_values(column: Column, values: Floats) -> Role:

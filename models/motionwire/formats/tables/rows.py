@@ -11,7 +11,7 @@ from motionwire.errors import DataError
 from motionwire.formats.options import Options
 from motionwire.formats.sources import MisfitError
 from motionwire.formats.tables import roles
-from motionwire.formats.tables.cells import RowBlock
+from motionwire.formats.tables.cells import RowBlock, meaning
 from motionwire.formats.tables.columns import Column, best
 from motionwire.formats.tables.times import FileRecording, TimeColumn, order_of_swapped
 from motionwire.formats.tables.vocabulary import COUNTED_ROWS
@@ -69,6 +69,7 @@ class _Table:
         )
         self.clocks: dict[str, TimeColumn] = {}
         self.last_subject = ""
+        self.people: dict[str, str] = {}
         self.first_number: float | None = None
         self.newest_first = self.clock is not None and TimeColumn(
             self.clock, columns[self.clock], options.time_unit, notes
@@ -100,6 +101,13 @@ class _Table:
         if self.subject is None:
             return {"": None}
         starts, found = block.runs(self.subject, self.notes)
+        # Each person goes by the spelling that runs longest.
+        longest = np.argsort(
+            starts - np.append(starts[1:], len(block.lines)), kind="stable"
+        ).tolist()
+        distinct = dict.fromkeys(found[run] for run in longest)
+        usual = {name: self.people.setdefault(meaning(name), name) for name in distinct}
+        found = [usual[name] for name in found]
         self.last_subject = self.last_subject or next(filter(None, found), "")
         spans: dict[str, list[tuple[int, int]]] = {}
         for span, subject in zip(pairwise([*starts, len(block.lines)]), found, strict=True):

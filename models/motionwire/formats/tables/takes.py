@@ -1,4 +1,4 @@
-"""Cut a table into its takes: at empty or marker lines, by a column, or every so many rows."""
+"""Cut a table into its takes: at empty or marker lines, at gaps, by a column, or by a count."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -7,7 +7,7 @@ from itertools import chain, pairwise
 
 import numpy as np
 
-from motionwire.arrays import Floats, Ints
+from motionwire.arrays import Floats, Ints, Mask
 from motionwire.errors import DataError
 from motionwire.formats.options import NO_SPLIT, Options, parse_count
 from motionwire.formats.sources import Budget
@@ -18,7 +18,7 @@ from motionwire.formats.tables.times import TimeColumn
 from motionwire.formats.tables.vocabulary import TAKES
 from motionwire.signals import timing
 
-_BLANK = "blank"
+_BLANK, _GAP = "blank", "gap"
 _FEWEST_ROWS = 10
 """In a usual take. Shorter stretches are a manner of laying out rows."""
 _TAKE_COLUMN = re.compile(TAKES)
@@ -30,7 +30,9 @@ _Rule = Callable[[RowBlock, int], Ints]
 def marker(plan: Sequence[Column], options: Options) -> bytes:
     """The text with which the lines between takes start, if the caller gave one."""
     text = str(options.split or _BLANK).strip()
-    other = text in (_BLANK, NO_SPLIT) or text.isdecimal() or columns.find(plan, text) is not None
+    other = (
+        text in (_BLANK, _GAP, NO_SPLIT) or text.isdecimal() or columns.find(plan, text) is not None
+    )
     return b"" if other else text.encode(errors="replace")
 
 
@@ -57,15 +59,20 @@ def split(
             starts = rule(block, 0)
         else:
             starts = rule(RowBlock.joined([last, block]), before - 1) - 1
-        if len(starts) > budget.files:
-            raise DataError(f"{block.name} has too many takes; the limit is {budget.files:,}")
-        budget.files -= len(starts)
+        spend(block, len(starts), budget)
         for later, (start, end) in enumerate(pairwise([0, *starts.tolist(), len(block.lines)])):
             if start < end:
                 name = f"{block.name}, take {number + later}"
                 yield replace(block.rows(np.arange(start, end)), name=name)
         number, before = number + len(starts), before + len(block.lines)
         last = block.rows(np.array([len(block.lines) - 1]))
+
+
+def spend(block: RowBlock, takes: int, budget: Budget) -> None:
+    """A take costs as much as a file."""
+    if takes > budget.files:
+        raise DataError(f"{block.name} has too many takes; the limit is {budget.files:,}")
+    budget.files -= takes
 
 
 def _given_rule(plan: Sequence[Column], where: str) -> _Rule | None:
@@ -75,6 +82,8 @@ def _given_rule(plan: Sequence[Column], where: str) -> _Rule | None:
         if not (rows := parse_count(where)):
             raise DataError("a take needs at least one row (option split)")
         return lambda block, before: np.arange(rows - before % rows, len(block.lines), rows)
+    if where == _GAP:
+        return lambda block, _: _at_gaps(plan, block)
     column = None if where == _BLANK else columns.find(plan, where)
     return _at_skipped_lines if column is None else _at_changes(column)
 
@@ -87,18 +96,18 @@ def _plain_rule(plan: Sequence[Column], first: RowBlock, notes: list[str]) -> _R
         if _TAKE_COLUMN.fullmatch(column.name)
     }
     if first.lines[-1] - first.lines[0] >= len(first.lines):
-        rules["the lines with no values"] = _at_skipped_lines
+        rules["the lines with no values"] = _between_takes
     for where, rule in rules.items():
         starts = rule(first, 0)
         lengths = np.diff(starts, prepend=0, append=len(first.lines))
         if not len(starts) or np.median(lengths) < _FEWEST_ROWS:
             continue
-        steps = _clock_steps(plan, first, starts)
-        if steps is not None and not ((steps < 0) | (steps > timing.GAP_FRAMES)).all():
+        steps = _clock_steps(plan, first)
+        if steps is not None and not _jumps(steps[starts - 1]).all():
             continue  # time runs on across them
         # One stray line must not cut a recording in two.
-        stray = rule is _at_skipped_lines and len(starts) == 1 and lengths[0] != lengths[1]
-        if not stray or (steps is not None and steps[0] < 0):
+        stray = rule is _between_takes and len(starts) == 1 and lengths[0] != lengths[1]
+        if not stray or (steps is not None and steps[starts[0] - 1] < 0):
             notes.append(f"{where} separate takes; if they do not, give none (option split)")
             return rule
         notes.append(
@@ -117,8 +126,30 @@ def _at_skipped_lines(block: RowBlock, _: int) -> Ints:
     return np.flatnonzero(steps > spacing) + 1
 
 
-def _clock_steps(plan: Sequence[Column], block: RowBlock, rows: Ints) -> Floats | None:
-    """How many usual steps the times, or else the frame numbers, move before each of `rows`."""
+def _between_takes(block: RowBlock, before: int) -> Ints:
+    """A stray line cuts a few rows off a take, which the shorter of their neighbours then lacks."""
+    starts = _at_skipped_lines(block, before)
+    lengths = np.diff(starts, prepend=0, append=len(block.lines))
+    if np.median(lengths) < _FEWEST_ROWS:
+        return starts
+    beside = np.pad(lengths.astype(float), 1, constant_values=np.inf)
+    # In a later block, the first row stands for all that came before.
+    scraps = [n for n in np.flatnonzero(2 * lengths < _FEWEST_ROWS).tolist() if n or not before]
+    return np.delete(starts, [n - 1 if beside[n] < beside[n + 2] else n for n in scraps])
+
+
+def _at_gaps(plan: Sequence[Column], block: RowBlock) -> Ints:
+    if (steps := _clock_steps(plan, block)) is None:
+        raise DataError(f"{block.name} has no times in which to find gaps (option split)")
+    return np.flatnonzero(_jumps(steps)) + 1
+
+
+def _jumps(steps: Floats) -> Mask:
+    return (steps < 0) | (steps > timing.GAP_FRAMES)
+
+
+def _clock_steps(plan: Sequence[Column], block: RowBlock) -> Floats | None:
+    """How many usual steps the times, or else the frame numbers, move after each row."""
     n = columns.best(plan, "clock")
     if n is None:
         n = columns.best(plan, "counter")
@@ -128,4 +159,4 @@ def _clock_steps(plan: Sequence[Column], block: RowBlock, rows: Ints) -> Floats 
         return None
     steps = np.diff(TimeColumn(n, plan[n], None, []).readings(block))
     forward = steps[steps > 0]
-    return steps[rows - 1] / np.median(forward) if len(forward) else None
+    return steps / np.median(forward) if len(forward) else None

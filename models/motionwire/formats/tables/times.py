@@ -34,7 +34,7 @@ _FARTHEST_SWAP = 5
 _TIME_OF_DAY = r"^(?:(\d+):)?(\d+):(\d+(?:\.\d+)?)\s*([AaPp][Mm])?$"
 _DATES = ("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y")
 _MORE_DATES = ("%d %b %Y", "%d-%b-%Y", "%b %d, %Y", "%d/%m/%y", "%m/%d/%y", "%d.%m.%y")
-_HOURS = (" %H:%M:%S%.f", " %H:%M:%S%.f%#z", " %I:%M:%S%.f %p", " %H.%M.%S%.f", " %H:%M:%S:%3f")
+_HOURS = (" %H:%M:%S%.f", " %H:%M:%S%.f%#z", " %I:%M:%S%.f %p", " %H.%M.%S%.f")
 
 Spelling = Literal["number", "date", "time of day"]
 
@@ -79,7 +79,8 @@ class TimeColumn:
             row = int(np.argmin(np.isfinite(readings)))
             cell = block.series[self._position][row]
             what = "is empty" if cell in (None, "") else f"holds {cell!r}, which is not a time"
-            raise DataError(f"{block.place(row)}: the column {self._column.title} {what}")
+            hint = "" if row else ". If another holds the times, name it (option time_column)"
+            raise DataError(f"{block.place(row)}: the column {self._column.title} {what}{hint}")
         if self._period:
             before = readings[:1] if self._last is None else [self._last]
             readings = np.unwrap(np.concatenate([before, readings]), period=self._period)[1:]
@@ -129,6 +130,8 @@ class TimeColumn:
         tick = epoch_tick(float(readings[0]))
         # A title can outlive a conversion: "epoch (ms)" above seconds would mean 25 kHz.
         stated = self._given or units.factor(self._column.unit, "s")
+        if self._column.name == "second" and 0 <= np.min(readings) <= np.max(readings) < 60:
+            self._period = 60.0  # beside columns for the hour and the minute
         if stated and not (tick and 0 < step * stated < 1e-4 < step * tick):
             return stated
         if self._column.name.replace("_", "") == "sampletimefine":
@@ -191,7 +194,7 @@ def is_time_of_day(text: pl.Series) -> bool:
 
 def spelled_seconds(text: pl.Series) -> Floats:
     """Dates as seconds since 1970, or h:mm:ss as seconds. NaN where a cell is neither."""
-    text = text.str.replace(r"(:\d\d),(\d)", "${1}.${2}")
+    text = _with_decimal_points(text.str.replace(r"(:\d\d),(\d)", "${1}.${2}"))
     if is_time_of_day(text):
         hours, minutes, seconds, half = text.str.extract_groups(_TIME_OF_DAY).struct.unnest()
         hour = hours.cast(pl.Float64).fill_null(0).to_numpy()
@@ -214,6 +217,15 @@ def spelled_seconds(text: pl.Series) -> Floats:
         key=lambda seconds: (np.isnan(seconds).sum(), np.nanmax(seconds) - np.nanmin(seconds)),
         default=np.full(len(text), np.nan),
     )
+
+
+def _with_decimal_points(text: pl.Series) -> pl.Series:
+    """In `10:00:01:50`, the last number counts ms, µs or ns, as its longest spelling shows."""
+    if not text.head(20).str.contains(r":\d+:\d+:\d+$").any():
+        return text
+    clock, fraction = text.str.extract_groups(r"^(.*:\d+:\d+):(\d+)$").struct.unnest()
+    digits = int(fraction.str.len_chars().fill_null(0).to_numpy().max())
+    return clock + "." + fraction.str.zfill(digits) if digits in (3, 6, 9) else text
 
 
 def _dates(text: pl.Series, spelling: str) -> pl.Series:

@@ -29,12 +29,12 @@ ROLES: tuple[tuple[Role, str], ...] = (
     ("subject", "subject"),
     ("subject", "(subject|participant|person|user|body)(_?(id|name|no|num|number|index))?"),
     ("segment", "segment(_?id)?"),
-    ("other", "dt|delta_?(t|time)(_[mun]?s)?|time_?(delta|diff|zone|code)"),
+    ("other", "dt(_[mun]?s)?|delta_?(t|time|[mun]s)(_[mun]?s)?|time_?(delta|diff|zone|code)"),
     ("clock", _TIME),
     ("clock", "(.*_)?(time_?stamps?|epoch?|unix|sample_?time_?fine|date_?time)(_(?![xyz]$).*)?"),
     ("clock", rf"({_TIME})_(?![xyz]$|of_flight).*|t|ts|times|t_[mun]?s|[mun]s|sec(ond)?s?"),
     ("clock", "(.*_)?(time|elapsed|clock|utc|uptime|(milli|micro|nano)(s|seconds))(_[mun]?s)?"),
-    ("clock", "elapsed_.*|t_?(rel|abs|sec)|(rel|abs)_?t|date|datum"),
+    ("clock", "elapsed_.*|t_?(rel|abs|sec)|(rel|abs)_?t|%time|(.*_)?stamp|date|datum"),
     ("counter", "frames?(_?(id|no|nr|num|number|index|idx|count))?"),
     (
         "counter",
@@ -49,7 +49,7 @@ ROLES: tuple[tuple[Role, str], ...] = (
     ("other", "(.*_)?(imputed|interpolated|valid|validity|clipped|dropped|outlier|non_?wear)"),
     ("other", "(.*_)?(accuracy|quality)|(event_)?markers?|events?|sync|missing|(is|has)_.*"),
     ("other", "fps|(sample|sampling|frame)_?rate|(image|frame|video)_(width|height)"),
-    ("other", "age|gender|sex|handedness"),
+    ("other", "age|gender|sex|handedness|.*covariance.*|year|month|day|hours?|minutes?"),
 )
 BRACKETS = re.compile(r"(.+?)\s*(?:\((.*)\)|\[(.*)\])\s*")
 """A title's name, and its unit in either kind of bracket."""

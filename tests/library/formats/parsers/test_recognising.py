@@ -109,3 +109,19 @@ def test_one_array_of_several_is_chosen_with_its_labels():
     found = read_bytes("a.npz", content, rate=10, array="X_test")
     assert [clip.label for clip in found] == ["8", "7"]
     np.testing.assert_equal(found[0].frames, clips[3])
+
+
+def test_a_row_a_joint_may_call_its_axes_a_position(body):
+    channels, joints = body
+    rows = (
+        f"{t / 30},{n},{x},{y},{z},2\n" for t in range(9) for n, (x, y, z) in enumerate(joints[t])
+    )
+    text = "Timestamp, JointID, Position.X, Position.Y, Position.Z, State\n" + "".join(rows)
+    [found] = read_bytes("a.csv", text.encode())
+    assert (found.channels, found.rate) == (channels, 30)
+    np.testing.assert_allclose(found.frames, joints[:9].reshape(9, -1))
+
+
+def test_python_s_nan_is_missing_in_json():
+    text = json.dumps([{"time": 0, "x": float("nan")}, {"time": 0.1, "x": 2}])
+    np.testing.assert_equal(read_bytes("a.json", text.encode())[0].frames, [[np.nan], [2]])

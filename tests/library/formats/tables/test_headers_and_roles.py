@@ -165,3 +165,40 @@ def test_a_label_or_subject_named_na_reads_back(tmp_path, name):
     )
     [back] = read(tmp_path / name)
     assert (back.intervals, back.subject) == (intervals, "NA")
+
+
+@pytest.mark.parametrize(
+    ("header", "time"),
+    [
+        ("gps_timestamp,acc_timestamp", lambda n: f"{1_700_000_000 + n // 30},{90 + n / 50}"),
+        ("hour,minute,second", lambda n: f"10,{(n + 30) // 50},{(59.6 + n / 50) % 60:.2f}"),
+        ("time", lambda n: f"13:51:{15 + n // 50}:{n % 50 * 20}"),
+        ("time", lambda n: f"2024-1-5 10:0:{n // 50}:{n % 50 * 20:03}"),
+        ("%time,field.header.stamp", lambda n: f"{15 * 10**17 + n * 2 * 10**7},0"),
+    ],
+)
+def test_a_logger_s_clock_is_found(table, header, time):
+    found = one(table(f"{header},x", lambda n: f"{time(n)},1", 60))
+    assert found.channels == ("x",)
+    np.testing.assert_allclose(found.times - found.times[0], np.arange(60) / 50, atol=1e-5)
+
+
+def test_the_serial_plotter_s_keys_name_the_columns(table):
+    found = one(table("Started", lambda n: f"ax:{n}.5, ay: -2"), rate=10)
+    assert (found.channels, found.frames[3].tolist()) == (("ax", "ay"), [3.5, -2])
+    with pytest.raises(DataError):
+        one(table("", lambda n: f"{'ag'[n % 2]}x:1,{'ag'[n % 2]}y:2"), rate=10)
+
+
+@pytest.mark.parametrize(("title", "names"), [("hand", ("Left", "Right")), ("track_id", "12")])
+def test_rows_that_share_a_frame_are_separate_recordings(table, title, names):
+    text = table(f"frame,{title},x0,y0,v0", lambda n: f"{n // 2},{names[n % 2]},{n % 2},2,0.9")
+    found = read_bytes("a.csv", text.encode(), rate=30)
+    assert [(r.subject, r.frames.tolist()) for r in found] == [
+        (name, [[n, 2]] * 20) for n, name in enumerate(names)
+    ]
+
+
+def test_a_person_who_is_spelled_two_ways_is_one(table):
+    found = one(table("time,x,subject", lambda n: f"{n / 50},1,{'ann' if n else 'Ann.'}"))
+    assert (len(found), found.subject) == (40, "ann")

@@ -37,6 +37,10 @@ def test_they_do_not_where_time_runs_on_or_where_there_is_one():
     assert lengths(takes("x,y", plain).replace("\n", "\n\n")) == [60]
 
 
+def test_a_stray_line_cuts_no_scrap_off_a_take():
+    assert lengths(takes("x,y", plain, "\n", [1, 19, 20, 18, 2, 20])) == [20] * 4
+
+
 def test_a_marker_is_given_by_its_text():
     text = takes("x,y", plain, "NEXT gesture\n")
     with pytest.raises(DataError, match=r"line 14.*\(option split\)"):
@@ -76,3 +80,16 @@ def test_takes_are_the_same_in_chunks(save, monkeypatch, split, expected, size):
 def test_an_upload_cannot_be_cut_into_endless_takes():
     with pytest.raises(DataError, match="too many takes"):
         lengths("x,y\n" + "1,2\n" * 20_000, split=1)
+
+
+def test_takes_can_end_where_the_clock_jumps():
+    text = takes("time,x", lambda t, n: f"{[0, 9, 0][t] + n / 50},{n % 3}")
+    assert (lengths(text), lengths(text, split="gap")) == ([60], LENGTHS)
+
+
+def test_a_row_of_numbered_samples_is_a_clip():
+    header = ",".join(f"{name}{n}" for n in range(30) for name in ("aX", "gX"))
+    rows = [",".join(f"{n + t}.5,{-n}" for n in range(30)) + f",{t}" for t in range(2)]
+    clips = read_bytes("a.csv", "\n".join([f"{header},target", *rows]).encode(), rate=50)
+    assert [(c.channels, c.label) for c in clips] == [(("a_x", "g_x"), label) for label in "01"]
+    assert clips[1].frames.tolist() == [[n + 1.5, -n] for n in range(30)]
