@@ -101,11 +101,12 @@ def device(choice: SourceChoice) -> Iterator["Source"]:
 def recordings(choice: SourceChoice) -> "list[Recording]":
     from motionwire_client.sources.choosing import NAMES
 
-    if not Path(choice.name).exists():
+    path = Path(choice.name)
+    if not path.exists() and not any(archive.is_file() for archive in path.parents):
         raise DataError(f"there is no file {choice.name}, and a device is one of {NAMES}")
     if choice.zone or choice.people or choice.hands:
         raise DataError("--zone, --people and --hands are for a camera")
-    return inputs.recordings([Path(choice.name)], choice.reading)
+    return inputs.recordings([path], choice.reading)
 
 
 def played(recording: "Recording", speed: float) -> "Source":

@@ -23,7 +23,6 @@ from motionwire.formats.parsers import (
 from motionwire.formats.sources import ForeignError, InputFile
 from motionwire.formats.tables.cells import name_in
 from motionwire.formats.tables.preamble import Stated
-from motionwire.formats.tables.rows import no_clock
 from motionwire.formats.tables.times import FileRecording
 from motionwire.signals import names, skeletons, timing
 from motionwire.signals.names import AXES
@@ -144,16 +143,9 @@ def _table(
     return tabular.read_table(source, tuple(titles), blocks, options, format, [], (), Stated(rate))
 
 
-def _at_rate(pieces: Iterator[FileRecording]) -> Iterator[FileRecording]:
-    """The rate was the document's own, so nothing was assumed."""
-    for piece in pieces:
-        yield replace(piece, notes=tuple(n for n in piece.notes if n != no_clock(piece.rate)))
-
-
 def _clip(source: InputFile, clip: Mapping[str, Any], options: Options) -> Iterator[FileRecording]:
     """The shape that the REST interface takes."""
-    rate = replace(options, rate=clip.get("rate")).rate  # which checks it
-    return _table(source, clip["channels"], clip["frames"], options, "json", rate)
+    return _table(source, clip["channels"], clip["frames"], options, "json", clip.get("rate"))
 
 
 def _edge_impulse(
@@ -164,13 +156,11 @@ def _edge_impulse(
         raise DataError(f"{source.name}: interval_ms must be positive, not {interval:g}")
     titles = [f"{sensor['name']} [{sensor.get('units', '')}]" for sensor in payload["sensors"]]
     rows = [row if isinstance(row, list) else [row] for row in payload["values"]]
-    pieces = _table(
-        source, titles, rows, replace(options, rate=round(1000 / interval, 4)), "edge_impulse"
-    )
+    pieces = _table(source, titles, rows, options, "edge_impulse", round(1000 / interval, 4))
     label, dot, _ = source.stem.partition(".")
     # "walk/0007.json" is a class folder; an export is "training/walk.7.json".
     exported = dot or len(source.parts) == 1 or source.parts[-2] in ("training", "testing")
-    return (replace(piece, label=label if exported else None) for piece in _at_rate(pieces))
+    return (replace(piece, label=label if exported else None) for piece in pieces)
 
 
 def _sensor_logger(

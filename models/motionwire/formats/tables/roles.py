@@ -53,9 +53,9 @@ def confirmed(
         found.append(column if role == column.role else replace(column, role=role, rank=_LAST_RANK))
     if not options.time_column:
         _prefer_fine_clock(found, block)
-    if (n := _tracked_apart(found, block)) is not None:
-        notes.append(f"rows share a frame, so each value of {found[n].title} is a recording")
-        found[n] = replace(found[n], role="subject")
+    if (track := _tracked_apart(found, block)) is not None:
+        notes.append(f"rows share a frame, so each value of {found[track].title} is a recording")
+        found[track] = replace(found[track], role="subject")
     elif label_like and best(found, "label") is None:
         notes.append(
             f"if the labels are in {wording.listed(label_like, 3)}, name the column "
@@ -121,7 +121,7 @@ def _is_clock(block: RowBlock, n: int, values: Floats, clock: int | None) -> boo
         return False
     if (clock is None and n) or block.frame.width < 3 or (np.diff(values) < 0).any():
         return False
-    times = np.arange(len(values), dtype=np.float64)
+    times: Floats = np.arange(len(values), dtype=np.float64)
     if clock is not None and block.holds_numbers(clock):
         times = block.numbers(clock, "of times")[: len(values)]
         if not times[0] < times[-1]:

@@ -57,6 +57,8 @@ class _Table:
         stated_rate: float | None,
     ) -> None:
         self.options, self.format, self.notes = options, format, notes
+        if stated_rate is not None and not 0 < stated_rate < np.inf:
+            raise DataError(f"{first.name}: the rate must be a positive number, not {stated_rate}")
         self.stated_rate = stated_rate
         self.last_rate: float | None = None
         hints: list[str] = []
