@@ -83,7 +83,7 @@ def read_npz(source: InputFile, options: Options, whole: bool) -> Iterator[FileR
     tables = [key for key, array in arrays.items() if array.ndim > 1 or array.dtype.names]
     if len(tables) > 1 and any(arrays[key].ndim > 2 for key in tables):
         raise _which_array(source, arrays, "it is not clear which array holds the frames")
-    if len(tables) == 1 and "y" in arrays:  # scikit-learn's X and y
+    if len(tables) == 1 and "y" in arrays and tables != ["y"]:  # scikit-learn's X and y
         arrays["label"] = arrays.pop("y")
     clips = len(tables) == 1 and _are_clips(arrays[tables[0]], arrays)
     for number in range(len(arrays[tables[0]]) if clips else 1):
@@ -103,7 +103,7 @@ def _chosen(source: InputFile, arrays: Mapping[str, Array], options: Options) ->
     for column in plan:
         array, role = arrays[column.title], column.role
         # The labels of X_train are y_train.
-        if column.title == re.sub("(^|_)(x|data)(_|$)", r"\1y\3", key) != key:
+        if frames.ndim > 1 and column.title == re.sub("(^|_)(x|data)(_|$)", r"\1y\3", key) != key:
             role = "label"
         if role != "channel" and array.ndim < 2 and array.shape in ((), frames.shape[:1]):
             kept[role if role != column.role else column.title] = array
@@ -266,7 +266,11 @@ def _joints(layout: str, array: Array) -> tuple[str, ...]:
 
 def _table(array: Array) -> pl.DataFrame:
     fields = array.dtype.names
-    flat = [array[name] for name in fields] if fields else array.reshape(len(array), -1).T
+    flat = (
+        [array[name] for name in fields]
+        if fields
+        else array.reshape(len(array), int(np.prod(array.shape[1:]))).T
+    )
     types = {"S": "U", "M": "datetime64[us]", "m": "timedelta64[us]"}
     series = []
     for n, column in enumerate(flat if len(array) else []):

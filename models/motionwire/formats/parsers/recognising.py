@@ -1,5 +1,6 @@
 """Tell whose skeleton numbered points are. Their number alone does not: 25 may be anyone's."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -16,8 +17,9 @@ from motionwire.signals.names import AXES
 KEYPOINTS = {17: "coco_17", 18: "openpose_18", 25: "openpose_25"}
 """By their number."""
 _WITH_DEPTH = {20: "kinect_v1", 21: skeletons.ANY_HAND, 25: "kinect_v2", 32: "azure_kinect"}
-_LONGEST_BONE = 0.6
-"""Of the skeleton's span. Points in another order join a foot to a shoulder."""
+_LONG_BONE, _SHORT_BONE = 0.6, 0.2
+"""At most, of the skeleton's span. Points in another order join a head to a hip."""
+_SHORT = re.compile("eye|^(hip_center|spine_base|pelvis) hip")
 _FRAMES = 30
 
 
@@ -82,16 +84,12 @@ def _bones_fit(points: Floats, layout: str) -> bool:
     """`points` are (time, joint, axis). One at the origin was not seen."""
     joints = skeletons.joints_of(layout)
     # A palm spans most of a fist.
-    ends = np.array(
-        [
-            [joints.index(joint) for joint in bone]
-            for bone in skeletons.LAYOUTS[layout].bones
-            if "wrist" not in bone
-        ]
-    )
+    bones = [bone for bone in skeletons.LAYOUTS[layout].bones if "wrist" not in bone]
+    first, second = np.array([[joints.index(joint) for joint in bone] for bone in bones]).T
+    limits = [_SHORT_BONE if _SHORT.search(" ".join(bone)) else _LONG_BONE for bone in bones]
     with np.errstate(all="ignore"):
         points = np.where(points.any(axis=2, keepdims=True), points, np.nan)
         apart = np.nan_to_num(np.linalg.norm(points[:, :, None] - points[:, None], axis=3))
         spans = apart.max(axis=(1, 2))
-        longest = apart[:, ends[:, 0], ends[:, 1]].max(axis=1)[spans > 0] / spans[spans > 0]
-    return bool(len(longest) and np.median(longest) < _LONGEST_BONE)
+        worst = (apart[:, first, second] / limits).max(axis=1)[spans > 0] / spans[spans > 0]
+    return bool(len(worst) and np.median(worst) < 1)

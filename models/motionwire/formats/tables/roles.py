@@ -24,6 +24,7 @@ _TRACK = re.compile(
 _TELLING_ROWS = 2000
 
 
+@np.errstate(invalid="ignore")  # a cell may be infinite
 def confirmed(
     columns: Sequence[Column], block: RowBlock, options: Options, notes: list[str]
 ) -> tuple[Column, ...]:

@@ -24,7 +24,7 @@ def body():
 def test_an_array_is_a_kinect_s_only_if_its_bones_fit(body):
     channels, joints = body
     assert read_bytes("a.npy", npy(joints), rate=30)[0].channels == channels
-    order = np.random.default_rng(0).permutation(joints.shape[1])
+    order = [3, 2, 1, 0, *range(4, joints.shape[1])]  # head first, as some data sets have it
     [other] = read_bytes("a.npy", npy(joints[:, order]), rate=30)
     assert other.channels[0] == "point_0_x" and "(option layout)" in other.notes[0]
 
