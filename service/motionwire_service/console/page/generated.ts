@@ -177,7 +177,7 @@ export const READING_FIELDS = [
   {
     "name": "split",
     "placeholder": "WHERE",
-    "help": "Where takes end: blank, N rows, a column, a marker line's text, or none."
+    "help": "Where takes end: blank, gap, N rows, a column, a marker's text, or none."
   },
   {
     "name": "array",
