@@ -1,7 +1,7 @@
 """Bring the artifacts and snapshots of format 1 to today's shapes.
 
 A format 1 model recognises as it did: it keeps its timing, and compares no shapes. It gains the
-sensor checks and the tolerance of ordinary clocks.
+sensor checks, but for that of a turned sensor, and the tolerance of ordinary clocks.
 """
 
 from collections.abc import Mapping
@@ -87,7 +87,8 @@ def _norms(old: Mapping[str, Array], manifest: Manifest) -> Norms:
         least_share=np.pad(old["norms.least_share"], spare) * _CALMER,
         directions=old["norms.directions"],
         vigours=np.full((len(old["norms.directions"]), len(parts)), np.nan),
-        any_way_round=manifest.settings["repeats"],
+        # With no vigour beside its directions, sound motion is often taken for a turned sensor.
+        any_way_round=True,
     )
 
 
