@@ -5,6 +5,7 @@ with redis(folder) as store, serving(artifacts, folder, "--store", store.url) as
 """
 
 import os
+import random
 import signal
 import socket
 import subprocess
@@ -17,12 +18,16 @@ from typing import NamedTuple
 from redis import Redis, RedisError
 
 START_TIMEOUT_S = 300
+_PORTS = random.SystemRandom().sample(range(10_000, 32_000), 10_000)
 MOTIONWIRE = [sys.executable, "-P", "-c", "from motionwire_service.cli.main import main; main()"]
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """Below those that outgoing connections take, so that it is still free after a restart."""
+    while True:
+        port = _PORTS.pop()
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 def wait_for(condition, seconds=60):
@@ -58,17 +63,20 @@ class Process:
         assert self.process is None or self.process.poll() is not None, "it is already running"
         self.folder.mkdir(parents=True, exist_ok=True)
         with (self.folder / f"{self.port}.log").open("ab") as log:
-            self.process = subprocess.Popen(
-                self.command,
-                cwd=self.folder,
-                env=self.env,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                process_group=0,
-            )
+            self.process = self._spawn(log)
         wait_for(self._answers, START_TIMEOUT_S)
         return self
+
+    def _spawn(self, log):
+        return subprocess.Popen(
+            self.command,
+            cwd=self.folder,
+            env=self.env,
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            process_group=0,
+        )
 
     def _answers(self):
         if self.process.poll() is not None:
@@ -144,11 +152,20 @@ class Group(NamedTuple):
 
 
 @contextmanager
+def alone(folder):
+    with redis(folder) as node:
+        yield Group(node.url, [node])
+
+
+@contextmanager
 def replicated(folder, *, cluster=False):
     """A primary and its replica, by themselves or as a whole Cluster."""
     buses = free_port(), free_port()
     options = [
-        ("--cluster-enabled", "yes", "--cluster-port", bus) if cluster else () for bus in buses
+        ("--cluster-enabled", "yes", "--cluster-node-timeout", 2000, "--cluster-port", bus)
+        if cluster
+        else ()
+        for bus in buses
     ]
     with redis(folder, *options[0]) as primary, redis(folder, *options[1]) as replica:
         if cluster:

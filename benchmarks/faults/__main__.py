@@ -1,58 +1,99 @@
 import argparse
 import asyncio
-import statistics
+import shutil
 import sys
 import tempfile
-from collections import Counter
-from contextlib import ExitStack
+from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from benchmarks import faults, serving
 from benchmarks.faults import checking, kinds
-from benchmarks.faults.rig import STORES, Rig
+from benchmarks.faults.forking import zygote
+from benchmarks.faults.rig import STORES, Release, Rig
+
+ROUND = 200
+RELEASED_MODEL = Path(__file__).parents[2] / "tests/library/stream/stored/1/model"
 
 
-async def strike(rigs, count):
-    shares = [len(range(first, count, len(rigs))) for first in range(len(rigs))]
-    plans = [kinds.plan(rig.store, n, rig.rng) for rig, n in zip(rigs, shares, strict=True)]
-    await asyncio.gather(*map(Rig.run, rigs, plans))
+class Campaign:
+    def __init__(self, options, folder, releases):
+        self.struck, self.outcomes = defaultdict(Counter), defaultdict(Counter)
+        self.complaints = []
+        self._options, self._folder, self._releases = options, folder, releases
 
+    async def run(self):
+        rigs = self._options.rigs
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(4 * rigs))
+        rounds = enumerate(range(self._options.faults, 0, -ROUND))
 
-def report(rigs, outcomes):
-    stores = " | ".join(rig.store for rig in rigs)
-    print(f"| Fault | {stores} | Longest wait for a reply, median |\n|---|{'---|' * len(rigs)}---|")
-    for fault in kinds.KINDS:
-        if waits := [wait for rig in rigs for wait in rig.waits[fault]]:
-            counts = " | ".join(str(len(rig.waits[fault]) or "") for rig in rigs)
-            print(f"| {fault.__doc__} | {counts} | {statistics.median(waits):.2f} s |")
-    print(f"\n| Outcome | {stores} |\n|---|{'---|' * len(rigs)}")
-    for outcome in sorted(sum(outcomes, Counter())):
-        print(f"| {outcome} | {' | '.join(str(counts[outcome]) for counts in outcomes)} |")
-    devices = [device for rig in rigs for device in rig.devices]
-    sessions, resumes = sum(len(d.visits) for d in devices), sum(d.reconnects for d in devices)
-    print(f"\n{sessions} sessions, {resumes} resumes")
+        async def take_rounds():
+            for number, left in rounds:
+                await self._round(number, min(left, ROUND))
+
+        await asyncio.gather(*(take_rounds() for _ in range(rigs)))
+
+    async def _round(self, number, count):
+        stores, folder = self._options.stores, self._folder / str(number)
+        store = stores[number % len(stores)]
+        rig = Rig(store, folder, self._releases, f"{self._options.seed} {number}")
+        try:
+            with ExitStack() as stack:
+                await asyncio.to_thread(stack.enter_context, rig.processes())
+                await rig.run(kinds.plan(store, count, rig.rng, upgraded=len(self._releases) > 1))
+            self.outcomes[store] += await asyncio.to_thread(checking.check, rig)
+        except Exception as error:  # the other rounds go on
+            rig.complain(f"the round broke off: {error!r}")
+        self.struck[store] += rig.struck
+        self.complaints += rig.complaints
+        print(f"round {number}, {store}: {rig.struck.total()} faults", file=sys.stderr)
+        if rig.complaints:
+            print(*rig.complaints, f"its logs are in {folder}", sep="\n", file=sys.stderr)
+        else:
+            shutil.rmtree(folder)
+
+    def report(self):
+        stores = self._options.stores
+        rule = f"\n|---|{'---|' * len(stores)}"
+
+        def row(name, counts):
+            print(f"| {name} | {' | '.join(f'{count:,}' if count else '' for count in counts)} |")
+
+        print(f"| Fault | {' | '.join(stores)} |{rule}")
+        for fault in kinds.KINDS:
+            row(fault.strike.__doc__, (self.struck[store][fault] for store in stores))
+        print(f"\n| Outcome | {' | '.join(stores)} |{rule}")
+        for outcome in sorted(sum(self.outcomes.values(), Counter())):
+            row(outcome, (self.outcomes[store][outcome] for store in stores))
+        total = sum(counts.total() for counts in self.struck.values())
+        print("", *self.complaints, f"{total} faults, {len(self.complaints)} failures", sep="\n")
 
 
 def main():
     parser = argparse.ArgumentParser(description=faults.__doc__)
     parser.add_argument("--faults", type=int, default=1000)
+    parser.add_argument("--rigs", type=int, default=len(STORES), help="rounds at a time")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--stores", nargs="+", choices=STORES, default=STORES)
+    parser.add_argument("--release", type=Path)
     options = parser.parse_args()
+    folder = Path(tempfile.mkdtemp(prefix="motionwire-faults-"))
+    models = [folder / "first", folder / "second"]
+    for seed, path in enumerate(models):
+        serving.stream_model(seed).save(path)
     with ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        models = [folder / "first", folder / "second"]
-        for seed, path in enumerate(models):
-            serving.stream_model(seed).save(path)
-        rigs = [
-            stack.enter_context(Rig(store, folder / store, models, options.seed).processes())
-            for store in options.stores
-        ]
-        asyncio.run(strike(rigs, options.faults))
-        report(rigs, [checking.check(rig) for rig in rigs])
-    complaints = [complaint for rig in rigs for complaint in rig.complaints]
-    print(*complaints, f"{len(complaints)} failures", sep="\n")
-    sys.exit(bool(complaints))
+        releases = [Release(stack.enter_context(zygote(models[0])), models)]
+        if options.release:
+            earlier = stack.enter_context(zygote(RELEASED_MODEL, options.release))
+            releases.insert(0, Release(earlier, [RELEASED_MODEL]))
+        campaign = Campaign(options, folder, releases)
+        with suppress(KeyboardInterrupt):  # the rounds that are over are still reported
+            asyncio.run(campaign.run())
+    campaign.report()
+    if campaign.complaints:
+        sys.exit(1)
+    shutil.rmtree(folder)
 
 
 if __name__ == "__main__":

@@ -8,69 +8,83 @@ from pytest import approx
 import motionwire
 from motionwire_client.protocol.messages import Segment
 
-EXACT = "Ended with exactly the undisturbed segments"
-GONE = "`model_gone`, with the undisturbed segments so far"
-FORGOTTEN = "`unknown_session`: it began inside lost writes. It has the undisturbed segments so far"
-FED = "Feed: exactly the client's segments, each once"
-CUT_SHORT = "Feed: its last segments are missing, since it ended inside lost writes"
-REPEATS = "Segments that the follower read twice, after lost writes"
+EXACT = "Client: exactly the undisturbed segments"
+FED = "Feed: exactly the undisturbed segments, each once"
+TOLD = "Feed: its last segments are missing, as the store lost them after its client left, with 410"
+UNSETTLED = "Feed: a vanished device's open action is missing after lost writes, with 410"
+CUT = "Feed: a vanished device's open action lacks frames that a failover or crash lost"
+REPEATS = "Segments that the follower read twice"
+GAPS = "Answers of 410 to the follower"
 
 # For times and confidences. Kernels that a process compiled itself round a little differently from
 # those that it loaded from the cache.
 TOLERANCE = 1e-6
+# Servers go on sending frames to a primary that has been replaced for about a second.
+LAST_FRAMES_S = 3.0
 
 load = cache(motionwire.load)
 
 
 def check(rig):
     """Count the outcomes that are allowed. Any other is added to the rig's complaints."""
-    outcomes = Counter()
-    followed, fresh = map(by_session, rig.feeds())
+    outcomes = Counter({GAPS: len(rig.gaps)})
+    followed, fresh = by_session(rig.followed), by_session(rig.stored)
     for visit in (visit for device in rig.devices for visit in device.visits):
         held = [segment.model_dump() for segment in visit.segments]
         read, stored = followed.pop(visit.session, []), fresh.pop(visit.session, [])
         once = [segment for at, segment in enumerate(read) if segment not in read[:at]]
-        outcomes["Segments"] += len(held)
-        outcomes[REPEATS] += len(read) - len(once)
-        for outcome in ending(rig, visit, held), feeding(rig, visit, held, once, stored):
-            outcomes[outcome or "Wrong"] += 1
+        outcomes.update({"Sessions": 1, "Segments": len(held), REPEATS: len(read) - len(once)})
+        final, still_open = undisturbed(rig, visit)
+        outcomes[ending(rig, visit, held, final if visit.abandoned else final + still_open)] += 1
+        whole = held + still_open if visit.abandoned else held
+        outcomes[feeding(rig, visit, held, whole, {"follower's copy": once, "feed": stored})] += 1
+    outcomes["Resumes"] = sum(device.reconnects for device in rig.devices)
     if followed or fresh:
         rig.complain(f"the feed has sessions that no client had: {[*followed, *fresh]}")
-    if outcomes[REPEATS] and not rig.lossy:
-        rig.complain("the follower read segments twice, though no write was lost")
+    if (outcomes[REPEATS] or rig.gaps) and not (rig.lossy or rig.group):
+        rig.complain("the follower got a 410 or a segment twice, though no write was lost")
     for server in rig.servers:
         if "Traceback" in server.log():
             rig.complain(f"a server logged {server.log().partition('Traceback')[2][:3000]}")
-    return outcomes
+    return Counter({outcome or "Wrong": count for outcome, count in outcomes.items()})
 
 
-def ending(rig, visit, held):
+def undisturbed(rig, visit):
+    """The segments that the frames make final, and those that the end settles."""
     session = load(rig.versions[visit.version]).session()
-    found = [*session.push(visit.frames, visit.times).segments, *session.end()]
-    expected = [approx(segment._asdict(), abs=TOLERANCE) for segment in found]
-    if held != (expected[: len(held)] if visit.error else expected):
+    times = None if visit.times is None else visit.times[: len(visit.frames)]
+    return [
+        [approx(segment._asdict(), abs=TOLERANCE) for segment in found]
+        for found in (session.push(visit.frames, times).segments, session.end())
+    ]
+
+
+def ending(rig, visit, held, expected):
+    if visit.error:
+        return rig.complain(f"session {visit.session} failed with {visit.error!r}")
+    if held != expected:
         return rig.complain(f"session {visit.session} {difference(held, expected)}")
-    if visit.error is None:
-        return EXACT
-    code = getattr(visit.error, "code", None)
-    if code == "model_gone" and visit.outdated:
-        return GONE
-    if code == "unknown_session" and lossy(rig, visit.began, visit.opened):
-        return FORGOTTEN
-    return rig.complain(f"session {visit.session} failed with {visit.error!r}")
+    return EXACT
 
 
-def feeding(rig, visit, held, read, stored):
-    if read == stored == held:
+def feeding(rig, visit, held, whole, copies):
+    if all(copy == whole for copy in copies.values()):
         return FED
-    # A client that has left cannot give back what the store then loses. One that failed may not
-    # have had the reply to its last frames.
-    if lossy(rig, visit.answered, visit.answered) and all(
-        agree(held, feed) and (visit.error or len(feed) <= len(held)) for feed in (read, stored)
-    ):
-        return CUT_SHORT
-    where, feed = ("follower's copy", read) if stored == held else ("feed", stored)
-    return rig.complain(f"the {where} of session {visit.session} {difference(feed, held)}")
+    # A client that has left cannot give back what the store then loses.
+    lost = within(rig.lossy, visit.answered, 0)
+    told = any(gap > visit.answered for gap in rig.gaps)
+    if told and all(copy == whole[: len(copy)] for copy in copies.values()):
+        if lost:
+            return TOLD
+        if all(len(copy) >= len(held) for copy in copies.values()):
+            return UNSETTLED
+    last_frames_lost = lost or within(rig.failovers, visit.answered, LAST_FRAMES_S)
+    all_held = all(copy[: len(held)] == held for copy in copies.values())
+    if visit.abandoned and last_frames_lost and all_held:
+        return CUT
+    where = next(name for name, copy in copies.items() if copy != whole)
+    cause = difference(copies[where], whole)
+    return rig.complain(f"the {where} of session {visit.session} {cause} ({lost=}, {told=})")
 
 
 def by_session(feed):
@@ -80,12 +94,8 @@ def by_session(feed):
     return sessions
 
 
-def lossy(rig, start, end):
-    return any(start <= last and first <= end for first, last in rig.lossy)
-
-
-def agree(some, others):
-    return some[: len(others)] == others[: len(some)]
+def within(spans, moment, after):
+    return any(first <= moment <= last + after for first, last in spans)
 
 
 def difference(found, expected):

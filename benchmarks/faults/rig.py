@@ -3,122 +3,157 @@
 import asyncio
 import random
 import time
-from collections import defaultdict
+from collections import Counter
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cache, partial
+from pathlib import Path
+from typing import NamedTuple
 
 import httpx
 
 from benchmarks import servers, serving
 from benchmarks.faults.clients import Device
+from benchmarks.faults.forking import ForkedServer, Zygote
 from benchmarks.faults.line import Line
 from motionwire import simulate
 
-STORES = "sqlite", "redis", "sentinel", "cluster"
-DEVICES = 8
+GROUPS = {
+    "redis": servers.alone,
+    "sentinel": servers.sentinel,
+    "cluster": servers.cluster,
+    "cluster-replica": partial(servers.replicated, cluster=True),
+}
+STORES = "sqlite", *GROUPS
+DEVICES = 4
 RECOVERY_S = 180
+SESSION_TTL_S = 75
+# Past the time in which servers vouch for a Redis that has restarted.
+TOLD_WITHIN_S = 15
+
+
+class Release(NamedTuple):
+    zygote: Zygote
+    models: list[Path]
+    """The folders of different stream models that it reads, which retraining takes in turn."""
+
+
+@cache
+def motion():
+    return simulate.recordings("imu", people=1, seconds=240.0, seed=100)[0]
 
 
 class Rig:
-    def __init__(self, store, folder, models, seed):
-        """`models` are the folders of different stream models, which retraining takes in turn."""
-        self.store, self.folder, self.models = store, folder, models
-        self.rng = random.Random(f"{seed} {store}")
-        self.motion = simulate.recordings("imu", people=1, seconds=240.0, seed=100 + seed)[0]
+    def __init__(self, store, folder, releases, seed, ttl=SESSION_TTL_S):
+        """It begins on the first of `releases`, and an upgrade takes it to the next."""
+        self.store, self.folder, self.releases, self.ttl = store, folder, list(releases), ttl
+        self.rng, self.motion = random.Random(f"{seed} {store}"), motion()
         self.artifact = folder / "artifacts/imu"
         self.versions = {}
         """The folder of each version's model, the oldest first."""
         self.served = 0
         """The number of the newest version that both servers are known to have."""
-        self.lossy = []
-        """From when to when the store may have lost acknowledged writes."""
+        self.lossy, self.failovers = [], []
+        """From when to when the store may have lost acknowledged writes, and it was handed over."""
+        self.gaps = []
+        """When the follower was told that segments may be missing."""
         self.followed, self.complaints, self.devices = [], [], []
-        self.waits = defaultdict(list)
-        """By kind of fault, each time's longest wait of a client for a reply."""
-        self.stopping, self.at_end, self.takeover = False, None, None
-        self._cursor, self._struck, self._longest = "", 0.0, 0.0
+        self.struck, self.stopping = Counter(), False
+        self._cursor = ""
 
     @contextmanager
     def processes(self):
         self.publish()
         with ExitStack() as stack:
-            self.group, options = None, ()
-            if self.store == "redis":
-                node = stack.enter_context(servers.redis(self.folder))
-                self.group = servers.Group(node.url, [node])
-            elif self.store != "sqlite":
-                self.group = stack.enter_context(getattr(servers, self.store)(self.folder))
+            self.group, options = None, [self.artifact, "--session-ttl", self.ttl]
+            if self.store in GROUPS:
+                self.group = stack.enter_context(GROUPS[self.store](self.folder))
+                options += ["--store", self.group.url]
             if self.store == "sentinel":
                 # Sooner, and a busy machine causes failovers of which the checks would not know.
-                self.group.sentinel.call("SENTINEL", "SET", "main", "down-after-milliseconds", 2000)
-            if self.group:
-                options = "--store", self.group.url
+                self.group.sentinel.call("SENTINEL", "SET", "main", "down-after-milliseconds", 3000)
+            parent = self.releases[0].zygote
             self.servers = [
-                stack.enter_context(
-                    servers.serving(self.artifact, self.folder, *options, env=serving.WITH_KEY)
-                )
+                stack.enter_context(ForkedServer(parent, options, self.folder, serving.WITH_KEY))
                 for _ in range(2)
             ]
             yield self
 
     async def run(self, faults):
-        """Strike with each fault in turn, then let the sessions in hand finish."""
-        ports = [server.port for server in self.servers]
-        self.http = httpx.AsyncClient(headers=serving.BEARER, timeout=30, trust_env=False)
-        async with self.http, asyncio.TaskGroup() as tasks:
-            for _ in range(DEVICES):
-                line, motion = (random.Random(self.rng.random()) for _ in range(2))
-                self.devices.append(Device(self, Line(ports, line), motion))
-                tasks.create_task(self._drive(self.devices[-1]))
-            tasks.create_task(self._follow())
-            await self.steady()
-            for fault in faults:
-                self._struck, self._longest = time.monotonic(), 0.0
-                try:
-                    async with asyncio.timeout(RECOVERY_S):
-                        await fault(self, random.Random(self.rng.random()))
-                        await self.steady()
-                except TimeoutError:
-                    self.complain(f"no recovery in {RECOVERY_S} s: {fault.__doc__}")
-                    break
-                self.waits[fault].append(self._longest)
-            self.stopping = True
+        """Strike with each fault, let the sessions in hand finish, and read the feed to its end.
 
-    async def steady(self):
+        Faults of a line strike during the others, which come one at a time.
+        """
+        ports = [server.port for server in self.servers]
+        self.http = httpx.AsyncClient(
+            headers=serving.BEARER, timeout=30, verify=False, trust_env=False
+        )
+        async with self.http:
+            async with asyncio.TaskGroup() as tasks:
+                for _ in range(DEVICES):
+                    line, moves = (random.Random(self.rng.random()) for _ in range(2))
+                    self.devices.append(Device(self, Line(ports, line), moves))
+                    tasks.create_task(self._drive(self.devices[-1]))
+                tasks.create_task(self._follow())
+                await self.steady()
+                await self._strike_all(faults)
+                self.stopping = True
+            await self._finish()
+
+    async def steady(self, devices=None):
         """Wait until each client that can be reached has had a reply."""
         since = time.monotonic()
-        while not all(device.answered > since or device.line.silent for device in self.devices):
-            await asyncio.sleep(0.02)
-
-    def waited(self, since):
-        if since > self._struck - 0.1:
-            self._longest = max(self._longest, time.monotonic() - since)
+        while not all(
+            each.answered > since or each.line.silent for each in devices or self.devices
+        ):
+            await asyncio.sleep(0.05)
 
     def complain(self, text):
         self.complaints.append(f"{self.store}: {text}")
 
     def publish(self):
-        source = self.models[len(self.versions) % len(self.models)]
-        self.versions[serving.publish(source, self.artifact, len(self.versions))] = source
+        """Every other version is as a release with a field less in its manifest would write it."""
+        number, models = len(self.versions), self.releases[0].models
+        source, without = models[number % len(models)], "layout" if number % 2 else None
+        self.versions[serving.publish(source, self.artifact, number, without)] = source
 
     async def catalogs(self, condition):
-        """Wait until `GET /v1/models` meets the condition on both servers."""
+        """Wait until the model's entry and the problems meet the condition on both servers."""
         for server in self.servers:
-            while not condition((await self.http.get(f"{server.url}/v1/models")).json()):
-                await asyncio.sleep(0.1)
+            while True:
+                found = (await self.http.get(f"{server.url}/v1/models")).json()
+                served = next(each for each in found["models"] if each["name"] == "imu")
+                if condition(served, found["problems"]):
+                    break
+                await asyncio.sleep(0.2)
 
-    def reset_follower(self):
-        """Forget what it read, so that it starts again with no cursor."""
-        self.followed, self._cursor = [], ""
+    async def _strike_all(self, faults):
+        waiting = asyncio.Semaphore(3 * DEVICES)
+        async with asyncio.TaskGroup() as lines:
+            for fault in faults:
+                rng = random.Random(self.rng.random())
+                if fault.of_a_line:
+                    await waiting.acquire()
+                    task = lines.create_task(self._strike_line(fault, rng))
+                    task.add_done_callback(lambda _: waiting.release())
+                elif not await self._strike(fault, fault.strike(self, rng), self.devices):
+                    break
 
-    def feeds(self):
-        """All that the follower read, and the feed as a new follower finds it."""
-        with httpx.Client(base_url=self.servers[0].url, headers=serving.BEARER) as http:
+    async def _strike_line(self, fault, rng):
+        await asyncio.sleep(rng.uniform(0, 1))
+        device = min(rng.sample(self.devices, DEVICES), key=lambda each: each.line.silent)
+        async with device.turn:
+            await self._strike(fault, fault.strike(device, rng), [device])
 
-            def rest(cursor):
-                page = http.get("/v1/segments", params={"after": cursor}).raise_for_status().json()
-                return page["segments"] and page["segments"] + rest(page["cursor"])
-
-            return self.followed + rest(self._cursor), rest("")
+    async def _strike(self, fault, striking, devices):
+        try:
+            async with asyncio.timeout(RECOVERY_S):
+                await striking
+                await self.steady(devices)
+        except TimeoutError:
+            self.complain(f"no recovery in {RECOVERY_S} s: {fault.strike.__doc__}")
+            return False
+        self.struck[fault] += 1
+        return True
 
     async def _drive(self, device):
         async with device.line:
@@ -127,11 +162,37 @@ class Rig:
     async def _follow(self):
         while not self.stopping:
             await asyncio.sleep(0.5)
-            url = f"{random.choice(self.servers).url}/v1/segments"
-            with suppress(httpx.TransportError):
-                answer = await self.http.get(url, params={"after": self._cursor})
-                if answer.is_success:
-                    self.followed += answer.json()["segments"]
-                    self._cursor = answer.json()["cursor"]
-                elif answer.status_code != 503:
-                    self.complain(f"the feed answered {answer.text}")
+            await self._read_on()
+
+    async def _read_on(self):
+        """Whether the follower has caught up."""
+        url = f"{self.rng.choice(self.servers).url}/v1/segments"
+        with suppress(httpx.TransportError):
+            answer = await self.http.get(url, params={"after": self._cursor})
+            if answer.is_success:
+                self.followed += answer.json()["segments"]
+                self._cursor = answer.json()["cursor"]
+                return not answer.json()["segments"]
+            if answer.status_code == 410:
+                self.gaps.append(time.monotonic())
+                self._cursor = answer.json()["cursor"]
+            elif answer.status_code != 503:
+                self.complain(f"the feed answered {answer.text}")
+        return False
+
+    async def _finish(self):
+        """Wait for abandoned sessions to expire. Then read the feed as a new follower finds it."""
+        url = self.servers[0].url
+        async with asyncio.timeout(self.ttl + RECOVERY_S):
+            for visit in (visit for device in self.devices for visit in device.visits):
+                session = f"{url}/v1/sessions/{visit.session}"
+                while visit.abandoned and (await self.http.get(session)).status_code != 404:
+                    await asyncio.sleep(1)
+            for _, last in self.lossy[-1:]:
+                await asyncio.sleep(last + TOLD_WITHIN_S - time.monotonic())
+            while not await self._read_on():
+                await asyncio.sleep(0.1)
+            followed, self.followed, self._cursor = self.followed, [], ""
+            while not await self._read_on():
+                await asyncio.sleep(0.1)
+        self.followed, self.stored = followed, self.followed
