@@ -19,6 +19,7 @@ CREATE TABLE IF NOT EXISTS segments (
     session TEXT, number INTEGER, label TEXT, started_at TEXT, ended_at TEXT,
     confidence REAL, tags TEXT, PRIMARY KEY (session, number));
 CREATE TABLE IF NOT EXISTS feed (id INTEGER PRIMARY KEY, cursor TEXT);
+CREATE TABLE IF NOT EXISTS gaps (noticed_at TEXT, cause TEXT);
 """
 FIELDS = ("session", "index", "label", "started_at", "ended_at", "confidence")
 
@@ -37,6 +38,14 @@ def copy_page(db, server, key):
     return len(rows)
 
 
+def note_gap(db, error):
+    """Segments may be missing. The error's cursor goes on with those that are not."""
+    print(f"warning: {error['message']}", file=sys.stderr)
+    with db:
+        db.execute("INSERT INTO gaps VALUES (datetime(), ?)", [error["message"]])
+        db.execute("INSERT OR REPLACE INTO feed VALUES (0, ?)", [error["cursor"]])
+
+
 def follow(server, database, key):
     db = sqlite3.connect(database)
     db.executescript(TABLES)
@@ -45,8 +54,11 @@ def follow(server, database, key):
             if copy_page(db, server.rstrip("/"), key):
                 continue
         except (OSError, HTTPException) as error:
+            if isinstance(error, HTTPError) and error.code == 410:
+                note_gap(db, json.load(error))
+                continue
             if isinstance(error, HTTPError) and error.code < 500:
-                sys.exit(f"error: {error.read().decode()}")  # a wrong key or an expired cursor
+                sys.exit(f"error: {error.read().decode()}")  # such as a wrong key
             print(f"retrying: {error}", file=sys.stderr)
         time.sleep(1)
 

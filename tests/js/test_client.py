@@ -4,12 +4,13 @@ import json
 import os
 import subprocess
 
+import httpx
 import pytest
 
 from motionwire import simulate
 from tests import typescript
 from tests.js import poses
-from tests.service.harness import KEY, copy_store, local, undisturbed
+from tests.service.harness import KEY, bearer, copy_store, local, spans, undisturbed
 
 TESTS = typescript.ROOT / "clients/js/test"
 
@@ -82,3 +83,7 @@ def test_lost_frames_that_the_client_no_longer_has_are_named(node, environment, 
     assert "FramesLost: the server's store lost frames 300 to 1000" in ended["error"]
     assert ended["segments"][:3] == setup["expected"][:3]
     assert [index for index, *_ in ended["segments"]] == list(range(len(ended["segments"])))
+    # Those in the lost frames came back by their signatures.
+    feed = httpx.get(f"{setup['url']}/v1/segments", headers=bearer(KEY), trust_env=False).json()
+    last = [each for each in feed["segments"] if each["session"] == feed["segments"][-1]["session"]]
+    assert [list(span) for span in spans(last)] == ended["segments"]

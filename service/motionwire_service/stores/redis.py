@@ -128,7 +128,8 @@ class RedisStore:
         return [session.decode() for session in chain(*found)][:limit]
 
     async def remove(self, session: str) -> bool:
-        owner = await self._redis.run("remove", key_of(session))
+        async with self._on_the_primary():
+            owner = await self._redis.run("remove", key_of(session))
         if owner:
             await self.lease(owner.decode(), [session], 0)
         return bool(owner)

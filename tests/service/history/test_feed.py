@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from benchmarks.servers import wait_for
-from tests.service.harness import KEY, Wire, feed, local, spans, whole_session
+from tests.service.harness import KEY, Wire, copy_store, feed, local, spans, whole_session
 
 NOON = datetime(2030, 5, 1, 12, tzinfo=UTC)
 
@@ -76,7 +76,7 @@ def test_a_cursor_of_a_store_that_was_replaced_or_none_at_all_is_an_error(
 
 
 @pytest.mark.slow
-def test_the_example_follows_the_feed_into_a_table_across_its_own_restarts(
+def test_the_example_follows_the_feed_into_a_table_across_its_own_restarts_and_a_restore(
     artifacts, tmp_path, motion, expected
 ):
     def rows():
@@ -91,7 +91,10 @@ def test_the_example_follows_the_feed_into_a_table_across_its_own_restarts(
     example, wanted = Path(__file__).parents[3] / "examples" / "follow_feed.py", []
     with local(artifacts / "imu", tmp_path, api_keys=(KEY,)) as server:
         command = [sys.executable, example, server.url, tmp_path / "record.db"]
-        for _ in range(2):
+        copy_store(tmp_path / "store.sqlite", tmp_path / "backup")
+        for restored in (False, False, True):
+            if restored:
+                copy_store(tmp_path / "backup", tmp_path / "store.sqlite")
             session, _ = whole_session(server, motion, token=KEY)
             wanted += [(session, index, label) for index, label, _, _ in expected]
             with subprocess.Popen(command, env={"MOTIONWIRE_TOKEN": KEY}) as follower:
@@ -100,5 +103,7 @@ def test_the_example_follows_the_feed_into_a_table_across_its_own_restarts(
                 finally:
                     follower.kill()
             assert sorted(rows()) == sorted(wanted)
+        with closing(sqlite3.connect(tmp_path / "record.db")) as db:
+            assert db.execute("SELECT count(*) FROM gaps").fetchone() == (1,)
         refused = subprocess.run(command, env={}, capture_output=True, text=True)
     assert (refused.returncode, "needs an API key" in refused.stderr) == (1, True)

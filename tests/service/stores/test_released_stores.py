@@ -1,0 +1,140 @@
+"""Backups, restores and upgrades, done as the operations page says.
+
+`released/` has a SQLite store and a Redis dump that release dc2e03e wrote from simulated motion,
+with a session time to live of a century. `clients.json` is what its clients were left with: an
+ended session, an open one, and a cursor two segments into the feed. They are never rewritten.
+"""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+import motionwire
+from benchmarks import servers, serving
+from tests.service.harness import KEY, Wire, bearer, feed, local, spans, streaming, whole_session
+
+RELEASED = Path(__file__).parent / "released"
+ROOT = Path(__file__).parents[3]
+STORED = ROOT / "tests/library/stream/stored/1"
+A_CENTURY = {"feed_retention": 3e9, "session_ttl": 3e9}
+
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the page's commands are a shell's")
+
+
+def as_the_page_says(heading, store, folder, **env):
+    page = (ROOT / "docs/operations.md").read_text(encoding="utf-8")
+    blocks = re.findall(r"```sh\n(.*?)```", page.partition(f"### {heading}\n")[2], re.S)
+    env["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    script = blocks[["sqlite", "redis"].index(store)]
+    subprocess.run(["sh", "-ec", script], cwd=folder, env=env, check=True, capture_output=True)
+
+
+class Sqlite:
+    name = "sqlite"
+
+    def __init__(self, folder):
+        self.folder, self.address = folder, str(folder / "motionwire.sqlite")
+
+    def back_up(self):
+        as_the_page_says("Back up", self.name, self.folder)
+
+    def restore(self):
+        as_the_page_says("Restore", self.name, self.folder)
+
+    def put_released(self):
+        shutil.copy(RELEASED / "store.sqlite3", self.address)
+
+
+class Redis:
+    name = "redis"
+
+    def __init__(self, node):
+        self.node, self.folder, self.address = node, node.folder, node.url
+
+    def back_up(self):
+        as_the_page_says("Back up", self.name, self.folder, REDIS_URL=self.address)
+
+    def restore(self):
+        self.node.terminate()
+        as_the_page_says("Restore", self.name, self.folder)
+        self.node.start()
+
+    def put_released(self):
+        shutil.copy(RELEASED / "dump.rdb", self.folder / "backup.rdb")
+        self.restore()
+
+
+@pytest.fixture(params=["sqlite", "redis"])
+def store(request, needs, tmp_path):
+    if request.param == "sqlite":
+        yield Sqlite(tmp_path)
+        return
+    needs("redis-cli")
+    with servers.redis(tmp_path) as node:
+        yield Redis(node)
+
+
+def test_the_sessions_and_the_cursor_of_the_release_go_on_after_an_upgrade(store, tmp_path):
+    store.put_released()
+    left = json.loads((RELEASED / "clients.json").read_text())[store.name]
+    ended, unfinished = left["ended"], left["open"]
+    artifact = shutil.copytree(STORED / "model", tmp_path / "imu")
+    frames, manifest = np.load(STORED / "frames.npy"), motionwire.load(artifact).manifest
+    motion = SimpleNamespace(channels=manifest.channels, rate=manifest.rate)
+    options = {"api_keys": (KEY,), **A_CENTURY}
+    with local(artifact, store.address, **options):
+        pass
+    serving.publish(artifact, artifact, 1)  # and a deploy follows, before the client is back
+
+    with local(artifact, store.address, **options) as server, Wire(server) as wire:
+        server.http.headers.update(bearer(KEY))
+        listed = server.http.get("/v1/sessions").json()["sessions"]
+        assert [(each["tags"]["part"], each["ended"]) for each in listed] == [
+            ("open", False),
+            ("ended", True),
+        ]
+        detail = server.http.get(f"/v1/sessions/{ended['session']}").json()
+        assert detail["segments"] == ended["segments"]
+
+        held = unfinished["segments"]
+        ready = wire.start(motion, token=KEY, session=unfinished["session"], seen=len(held))
+        assert (ready["next"], ready["lost"]) == (unfinished["frames"], None)
+        wire.play(frames, ready["next"])
+        wire.ask(type="end")
+        assert spans(held + wire.segments) == spans(ended["segments"])
+
+        page = feed(server, after=left["cursor"])
+        for session, first in ((ended, 2), (unfinished, 0)):
+            followed = [each for each in page.segments if each.session == session["session"]]
+            assert spans(followed) == spans(ended["segments"][first:])
+        assert feed(server, after=page.cursor).segments == []
+
+
+def test_a_backup_that_is_restored_serves_its_sessions_and_tells_followers(
+    store, artifacts, motion, expected
+):
+    with local(artifacts / "imu", store.address) as server:
+        ended, _ = whole_session(server, motion)
+        with pytest.raises(InterruptedError), streaming(server.url, motion) as stream:
+            stream.push(motion.frames[:700])
+            raise InterruptedError
+        store.back_up()
+        lost, _ = whole_session(server, motion)
+        cursor = feed(server).cursor
+    store.restore()
+    with local(artifacts / "imu", store.address) as server:
+        with streaming(server.url, motion, session=stream.session) as again:
+            again.push(motion.frames[again.ready.next :])
+        assert spans(again.segments) == expected
+        assert server.http.get("/v1/segments", params={"after": cursor}).status_code == 410
+        published = feed(server).segments
+    for session, segments in ((ended, expected), (stream.session, expected), (lost, [])):
+        assert spans(each for each in published if each.session == session) == segments
