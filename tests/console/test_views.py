@@ -65,7 +65,7 @@ def test_a_zip_is_read_with_the_options_and_its_broken_member_fails_alone(visit,
     expect(console.view.locator(".verdict")).to_contain_text("squat")
     expect(console.view.locator("canvas")).to_be_visible()
     assert console.fits_its_width()
-    console.button("all.zip/a.csv").click()
+    console.view.locator(".list .bad").click()
     expect(console.view.get_by_role("alert")).to_contain_text("'oops'")
 
 
