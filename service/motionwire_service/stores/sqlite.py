@@ -25,6 +25,7 @@ from motionwire_service.stores.sqlite_file import SqliteFile
 
 _SESSION_TABLES = ("stamps", "snapshots", "log", "segments", "verdicts", "labels", "sessions")
 _MICROSECONDS = 1_000_000
+_PROBE_BYTES = 16 * 2**10  # like a snapshot: a full disk may still have room for a page or two
 _TRIMMED_AT_ONCE = 500  # so that sessions' commits get in between
 
 
@@ -213,7 +214,7 @@ class SqliteStore:
 
     async def ping(self) -> None:
         async with self._file.writing() as db:
-            db.execute("UPDATE audit SET probed_at = ?", [time.time()])
+            db.execute("INSERT OR REPLACE INTO probe VALUES (1, randomblob(?))", [_PROBE_BYTES])
 
     async def close(self) -> None:
         await self._file.close()

@@ -107,7 +107,7 @@ class SqliteFile:
                 db.execute("INSERT INTO horizon VALUES (?)", [now])
                 self.mark.set_count(0)
             if version < 2:
-                db.execute("INSERT INTO audit VALUES (?, 0, 0, 0)", [now])
+                db.execute("INSERT INTO audit VALUES (?, 0, 0)", [now])
                 db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
             elif self.mark.was_missing or (left_open and self.mark.rebooted):
                 db.execute("UPDATE audit SET lost_at = ?", [now])
