@@ -1,3 +1,4 @@
+import platform
 import uuid
 
 import numpy as np
@@ -22,6 +23,9 @@ SessionID = {uuid.uuid4().hex}
 level = -2
 """
 NAMES = ["acc_x", "acc_y", "acc_z"]
+pytestmark = pytest.mark.skipif(
+    platform.machine() == "aarch64", reason="pylsl's wheel for Linux on Arm has no liblsl"
+)
 
 
 @pytest.fixture(scope="module")
