@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import signal
 import socket
 import subprocess
 import sys
@@ -41,7 +40,7 @@ def test_a_job_whose_process_is_killed_runs_again(jobs, tmp_path):
             jobs.run(exec, None, touch_and_wait(tmp_path / "begun"), quick=True)
         )
         await asyncio.to_thread(wait_for, (tmp_path / "begun").exists)
-        os.kill(first, signal.SIGKILL)
+        psutil.Process(first).kill()
         await job
         assert await jobs.run(os.getpid, None, quick=True) != first
 

@@ -1,5 +1,6 @@
 """The subject, label and true count of files that do not hold them: by a manifest, or by path."""
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -77,7 +78,8 @@ def from_path(pattern: str, name: str, paths: Sequence[str]) -> Facts:
     if "?P<" not in expression:
         raise DataError(f"the pattern {pattern} has none of {{subject}}, {{label}} and {{count}}")
     # A pattern may come with an upload, and polars, unlike `re`, matches in linear time.
-    matches = pl.Series(paths).str.extract_groups(rf"(?i)(?:^|/){expression}(?:\.[a-z]+)?$")
+    slashed = pl.Series([path.replace(os.sep, "/") for path in paths])
+    matches = slashed.str.extract_groups(rf"(?i)(?:^|/){expression}(?:\.[a-z]+)?$")
     for found in matches.to_list():
         if found and None not in found.values():
             return _facts(name, {part: name_in(text) for part, text in found.items()})
