@@ -17,7 +17,9 @@ class Done(NamedTuple):
 
 
 def run(*words):
-    out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
+    out, err = (
+        io.TextIOWrapper(io.BytesIO(), "utf-8", newline="\n", write_through=True) for _ in range(2)
+    )
     with (
         patch("sys.argv", ["motionwire", *map(str, words)]),
         redirect_stdout(out),

@@ -123,6 +123,7 @@ def as_lines(recording):
     return "".join(",".join(f"{v:.4f}" for v in row) + "\n" for row in recording.frames).encode()
 
 
+@pytest.mark.skipif(not hasattr(os, "openpty"), reason="there are no pseudo-terminals here")
 def test_real_keys_label_a_pipe_and_a_kill_loses_nothing(tmp_path):
     near, far = os.openpty()
     # A session leader that opens a terminal makes it its own, as a shell does.

@@ -1,6 +1,7 @@
 """One contract, for every store."""
 
 import sqlite3
+import sys
 import time
 from contextlib import closing
 
@@ -328,7 +329,7 @@ async def test_sqlites_files_are_private_and_hold_nothing_of_a_deleted_session(t
     await store.erase("a", "ann")
     after = on_disk()
     await store.close()
-    assert modes == {0o600}
+    assert modes == {0o600} or sys.platform == "win32"  # where files have no such modes
     assert b"needle" in before and b"needle" not in after
 
 
