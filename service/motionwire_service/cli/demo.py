@@ -57,7 +57,10 @@ def command(
     played = max(held_out, key=lambda recording: len(recording.intervals))
     played = played.cut(0, round(LONGEST_PLAYED * played.rate))
     speed = max(1.0, played.seconds / PLAY_SECONDS)
-    with tempfile.TemporaryDirectory(prefix="motionwire-demo-") as folder:
+    # On Windows, a server that was stopped may hold its files for a moment longer.
+    with tempfile.TemporaryDirectory(
+        prefix="motionwire-demo-", ignore_cleanup_errors=True
+    ) as folder:
         artifacts = Path(folder) / "artifacts"
         output.step(f"1. Train on {source}. The first run also compiles the kernels.")
         options = train.chosen(train.Kind("stream"), unlabelled, repeats=False)
