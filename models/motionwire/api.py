@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from motionwire.artifacts import folder
-from motionwire.artifacts.kinds import KINDS
+from motionwire.artifacts.kinds import BUILT_IN, KINDS
 from motionwire.errors import ArtifactError, DataError
 from motionwire.progress import Progress, silent
 from motionwire.signals import checks
@@ -54,7 +54,7 @@ def train(
             a stream model is given, else `stream`.
         unlabelled: Whether frames with no label mean "nothing is happening", or are left out.
         rate: The rate that the model runs at, by default that of the recordings.
-        repeats: Each labelled span is a set, and the model learns to find its repetitions.
+        repeats: Each labelled span is a set, and the model counts repetitions and names them.
         background: Labels that mean that nothing is happening, such as `idle`.
         delay: The most seconds that a segment may come after its end. By default 2.9.
         worn: With `any`, sensors may be upside down, back to front or on the other side.
@@ -124,19 +124,28 @@ def load(path: str | Path) -> Model:
     """Open an artifact, after checking it against its content hash.
 
     Args:
-        path: The folder that a model's `save` wrote.
+        path: The folder that a model's `save` wrote. Or `repetitions`, where there is no model of
+            that name, for the built-in model that counts.
 
     Raises:
         ArtifactError: It is missing, damaged, or from a newer release.
     """
+    if str(path) == BUILT_IN and not Path(path, folder.MANIFEST).exists():
+        from motionwire.stream.counting.model import Counter
+
+        return Counter.built_in()
     manifest, arrays = folder.read(path)
     if manifest.kind not in KINDS:
         raise ArtifactError(f"{path} holds an unknown kind of model, {manifest.kind!r}")
     try:
-        if manifest.kind == "stream":
-            from motionwire.stream.model import StreamModel
+        if manifest.kind == "stream" and manifest.settings["repeats"]:
+            from motionwire.stream.counting.model import Counter
 
-            return StreamModel.from_artifact(manifest, arrays)
+            return Counter.from_artifact(manifest, arrays)
+        if manifest.kind == "stream":
+            from motionwire.stream.recogniser import Recogniser
+
+            return Recogniser.from_artifact(manifest, arrays)
         from motionwire.clips.model import ClipModel
 
         return ClipModel.from_artifact(manifest, arrays)

@@ -12,6 +12,8 @@ Tree = TypeVar("Tree")
 
 def flatten(tree: Any, prefix: str = "") -> dict[str, Array]:
     """The leaves, under dotted names."""
+    if tree is None:
+        return {}
     if not hasattr(tree, "_fields"):
         return {prefix: np.asarray(tree)}
     return {

@@ -76,8 +76,8 @@ def true_intervals(recording: Recording, repeats: bool = False) -> Sequence[Inte
 
 def _segments(recording: Recording, segments: Sequence[Segment], delays: Ints) -> pl.DataFrame:
     types = (int, str, int, int, float, float, float, int)
-    schema = dict(zip(Segment._fields, types, strict=True))
-    columns = pl.DataFrame([tuple(s) for s in segments], schema, orient="row").to_dict()
+    schema = dict(zip(Segment._fields, types, strict=False))
+    columns = pl.DataFrame([s[: len(types)] for s in segments], schema, orient="row").to_dict()
     ends, times = columns["end"].to_numpy(), recording.elapsed
     came = (ends + delays).astype(int)
     # What the end of the recording forced out would have come at some unknown time after it.

@@ -19,10 +19,14 @@ CLOCK = np.dtype(
         ("made", "i8"),  # model frames since then; 0 while it is stopped
         ("stamp", "f8"),  # the latest time as the client gave it
         ("shared", "i8"),  # how many frames after the first have come with that time
-        ("heard", "f8", 2),  # the number and the time of the last frame with a sound value
-        ("dropout", "f8", 3),  # the frame and time at which the latest began, and its end's time
+        ("heard_frame", "f8"),  # the last frame with a sound value
+        ("heard_time", "f8"),
+        ("dropout_frame", "f8"),  # where the latest dropout began
+        ("dropout_time", "f8"),
+        ("dropout_end", "f8"),  # a time
         ("late", "f8"),  # the time of the last frame that was skipped
-        ("set_back", "f8", 2),  # the frame at which the clock last was, and by how many seconds
+        ("set_back_frame", "f8"),  # where the clock last was
+        ("set_back_seconds", "f8"),
     ]
 )
 Clock = Any
@@ -57,7 +61,13 @@ def convert(source: Source, frame: Floats, out: Floats) -> None:
 
 
 @kernel_step
-def given_time(source: Source, clock: Clock, stamp: float) -> float:
+def time_of(source: Source, clock: Clock, times: Floats, row: int) -> float:
+    """The time of the next frame. `times` is empty if the frames came with none."""
+    return _given_time(source, clock, times[row]) if len(times) else _own_time(source, clock)
+
+
+@kernel_step
+def _given_time(source: Source, clock: Clock, stamp: float) -> float:
     """The time of a frame that came with one. Those that share it follow it at the rate."""
     clock.shared = clock.shared + 1 if stamp == clock.stamp and clock.next else 0
     clock.stamp = stamp
@@ -65,7 +75,7 @@ def given_time(source: Source, clock: Clock, stamp: float) -> float:
 
 
 @kernel_step
-def own_time(source: Source, clock: Clock) -> float:
+def _own_time(source: Source, clock: Clock) -> float:
     """The time of a frame that came without one. Once a client has sent times, they carry on."""
     by_count, was_by_count = clock.next / source.rate, clock.last_index / source.rate
     if abs(clock.last_time - was_by_count) < 1e-9 * (1 + was_by_count):
@@ -77,7 +87,7 @@ def own_time(source: Source, clock: Clock) -> float:
 def is_break(source: Source, clock: Clock, time: float) -> bool:
     """Frames with no sound value are as much a pause as frames that never came."""
     return bool(
-        time < clock.last_time - STEP_BACK_SECONDS or time - clock.heard[1] > source.longest_pause
+        time < clock.last_time - STEP_BACK_SECONDS or time - clock.heard_time > source.longest_pause
     )
 
 
@@ -91,18 +101,18 @@ def admits(source: Source, clock: Clock, time: float) -> bool:
         clock.late = time
         return False
     seconds = clock.last_time + (clock.next - clock.last_index) / source.rate - time
-    clock.set_back[0], clock.set_back[1] = clock.next, seconds
+    clock.set_back_frame, clock.set_back_seconds = clock.next, seconds
     clock.origin -= seconds
     clock.last_time -= seconds
-    clock.heard[1] -= seconds
+    clock.heard_time -= seconds
     return True
 
 
 @kernel_step
 def elapsed(clock: Clock, mark: Floats) -> float:
     """The seconds from the origin to a recent frame number and time."""
-    before = mark[0] < clock.set_back[0]
-    return float(mark[1] - clock.origin - (clock.set_back[1] if before else 0.0))
+    before = mark[0] < clock.set_back_frame
+    return float(mark[1] - clock.origin - (clock.set_back_seconds if before else 0.0))
 
 
 @kernel_step
@@ -117,6 +127,42 @@ def next_share(source: Source, clock: Clock, time: float) -> float:
     if ahead <= SNAP:
         return 1.0
     return float(max(0.0, 1 - ahead / ((time - clock.last_time) * source.model_rate)))
+
+
+@kernel_step
+def time_at(clock: Clock, time: float, share: float) -> float:
+    """Of the model frame at `share` of the way to a client frame at `time`."""
+    return float(time - (1 - share) * (time - clock.last_time))
+
+
+@kernel_step
+def is_drawn(source: Source, clock: Clock, time: float, share: float) -> bool:
+    """Whether that model frame can be drawn between the two, and is not inside a dropout."""
+    return bool(share == 1 or clock.made == 0 or time - clock.last_time <= source.dropout)
+
+
+@kernel_step
+def mark(source: Source, clock: Clock, time: float, share: float, known: bool, out: Floats) -> None:
+    """Write that model frame's number and time, as the client has them."""
+    if known:
+        out[0] = clock.next - (1 - share) * (clock.next - clock.last_index)
+        out[1] = time_at(clock, time, share)
+    else:  # no boundary lies inside a dropout
+        mark_end(source, clock, out)
+
+
+@kernel_step
+def mark_end(source: Source, clock: Clock, out: Floats) -> None:
+    """Write the frame number and the time at which the sound frames end."""
+    out[0], out[1] = clock.heard_frame + 1, clock.heard_time + 1 / source.rate
+
+
+@kernel_step
+def locate(marks: Floats, place: float) -> tuple[float, float]:
+    """The client's frame number and time at a fractional place in a ring of marks."""
+    low, high = marks[math.floor(place) % len(marks)], marks[math.ceil(place) % len(marks)]
+    share = place - math.floor(place)
+    return low[0] + share * (high[0] - low[0]), low[1] + share * (high[1] - low[1])
 
 
 @kernel_step

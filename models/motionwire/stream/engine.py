@@ -15,6 +15,7 @@ import numpy as np
 from motionwire.arrays import Array, Floats
 from motionwire.compiled import inlined_step, kernel_step, lean_kernel
 from motionwire.stream import clock as clocks
+from motionwire.stream import intake as intakes
 from motionwire.stream import sensor_checks, shapes
 from motionwire.stream.clock import CLOCK, Source
 from motionwire.stream.evidence import features, mixing
@@ -22,13 +23,15 @@ from motionwire.stream.evidence.features import Memory, Recipe
 from motionwire.stream.evidence.mixing import Mixer, Pending
 from motionwire.stream.inference import filter as filters
 from motionwire.stream.inference import readout, refine, settle
-from motionwire.stream.inference.filter import Chain, Particles
+from motionwire.stream.inference.filter import BACKGROUND, Chain, Particles
 from motionwire.stream.inference.readout import Readout
 from motionwire.stream.inference.settle import Promptness, Settling, Timing
+from motionwire.stream.intake import Intake
 from motionwire.stream.sensor_checks import Norms, Sensors
 from motionwire.stream.shapes import Shapes
 
 PROLONGED = 1.5  # times an action's usual length
+SLIVER, SLIVER_SECONDS = 0.15, 0.4  # of an action's usual length, and at most: too short to be one
 
 F32 = np.float32
 
@@ -66,7 +69,6 @@ class State(NamedTuple):
 
 
 class Workspace(NamedTuple):
-    frame: Floats
     blended: Floats
     end: Floats
     mixing: mixing.Workspace
@@ -76,7 +78,7 @@ class Workspace(NamedTuple):
 
 class Engine(NamedTuple):
     tables: Tables
-    source: Source
+    intake: Intake
     timing: Timing
     state: State
     work: Workspace
@@ -109,8 +111,9 @@ def new_engine(tables: Tables, source: Source, max_delay: float) -> Engine:
     settling_work = settle.new_workspace(chain, tables.slots, capacity)
     frame, blended = np.zeros((2, channels), F32)
     shapes_work = shapes.new_workspace(len(chain.switches))
-    work = Workspace(frame, blended, np.zeros(2), mixing_work, settling_work, shapes_work)
-    return Engine(tables, source, timing, state, work)
+    work = Workspace(blended, np.zeros(2), mixing_work, settling_work, shapes_work)
+    intake = Intake(source, tables.norms, state.sensors, state.last_frame, frame)
+    return Engine(tables, intake, timing, state, work)
 
 
 @lean_kernel
@@ -121,22 +124,16 @@ def run(engine: Engine, frames: Floats, times: Floats, trace: Floats, stop: bool
     and `trace` may be empty; `trace` gets a reading for each frame. With `stop`, settle what is
     open instead.
     """
-    source, state, clock = engine.source, engine.state, engine.state.clock[0]
+    source, state, clock = engine.intake.source, engine.state, engine.state.clock[0]
     for row in range(1 if stop else len(frames)):
-        if len(times):
-            time = clocks.given_time(source, clock, times[row])
-        else:
-            time = clocks.own_time(source, clock)
+        time = clocks.time_of(source, clock, times, row)
         if clock.made and (stop or clocks.is_break(source, clock, time)):
             _stop(engine)
         if stop:
             break
         if clocks.admits(source, clock, time):
             _take(engine, frames[row], time)
-        clock.next += 1
-        if len(trace):
-            for field in range(trace.shape[1]):
-                trace[row, field] = state.reading[field]
+        intakes.pass_on(clock, state.reading, trace, row)
         if engine.work.settling.outbox.size[0] or sensor_checks.has_report(state.sensors):
             return -(row + 1)
     return len(frames)
@@ -144,57 +141,36 @@ def run(engine: Engine, frames: Floats, times: Floats, trace: Floats, stop: bool
 
 @inlined_step
 def _take(engine: Engine, frame: Floats, time: float) -> None:
-    tables, source, _, state, work = engine
-    clock = state.clock[0]
-    clocks.convert(source, frame, work.frame)
-    period = min(time - clock.last_time, source.dropout) if clock.made else 1 / source.rate
-    sound, misled = sensor_checks.check(tables.norms, state.sensors, work.frame, period)
+    clock = engine.state.clock[0]
+    sound = intakes.receive(engine.intake, clock, frame, time)
     if clock.made == 0 and sound:
-        clock.origin, state.memory.frames[0] = time, 0
-        clock.set_back[1] = clock.dropout[1] = clock.dropout[2] = 0
-        clock.heard[0], clock.heard[1] = clock.next, time
-    if not sound:
-        taken_back = min(misled, max(0.0, clock.heard[1] - clock.origin))
-        clock.heard[0] -= taken_back * source.rate
-        clock.heard[1] -= taken_back
+        engine.state.memory.frames[0] = 0
     if clock.made or sound:
         _make_frames(engine, time, sound)
-    if sound:
-        if time - clock.heard[1] > source.dropout:
-            clock.dropout[0], clock.dropout[2] = clock.heard[0] + 1, time
-            clock.dropout[1] = clock.heard[1] + 1 / source.rate
-            settle.postpone(state.settling, clock.heard[0] + 0.5, float(clock.next), time)
-        clock.heard[0], clock.heard[1] = clock.next, time
-    clock.last_index, clock.last_time = clock.next, time
-    for channel in range(len(work.frame)):
-        state.last_frame[channel] = work.frame[channel] if sound else np.nan
+    if intakes.remember(engine.intake, clock, time, sound):
+        settle.postpone(engine.state.settling, clock.dropout_frame - 0.5, float(clock.next), time)
 
 
 @inlined_step
 def _make_frames(engine: Engine, time: float, sound: bool) -> None:
     """Make and absorb the model frames that lie up to this client frame."""
-    tables, source, _, state, work = engine
-    clock, marks = state.clock[0], state.settling.recent.marks
-    unbroken = time - clock.last_time <= source.dropout or clock.made == 0
+    tables, intake, _, state, work = engine
+    source, clock, marks = intake.source, state.clock[0], state.settling.recent.marks
     while True:
         share = clocks.next_share(source, clock, time)
         if share < 0:
             break
         step, place = clock.made // tables.stride, clock.made % tables.stride
-        known = sound and (unbroken or share == 1)
-        now = time - (1 - share) * (time - clock.last_time)
+        known = sound and clocks.is_drawn(source, clock, time, share)
         if place == 0:
-            mark = marks[step % len(marks)]
-            if known:
-                mark[0], mark[1] = clock.next - (1 - share) * (clock.next - clock.last_index), now
-            else:  # no boundary lies inside a dropout
-                mark[0], mark[1] = clock.heard[0] + 1, clock.heard[1] + 1 / source.rate
+            clocks.mark(source, clock, time, share, known, marks[step % len(marks)])
         if known:
-            clocks.blend(state.last_frame, work.frame, share, work.blended)
+            clocks.blend(intake.last_frame, intake.frame, share, work.blended)
             features.absorb(tables.recipe, state.memory, work.blended)
         clock.made += 1
         if place == tables.stride - 1:
-            _step(engine, step, 0.0 if known else now - clock.heard[1])
+            unheard = 0.0 if known else clocks.time_at(clock, time, share) - clock.heard_time
+            _step(engine, step, unheard)
 
 
 @inlined_step
@@ -204,7 +180,11 @@ def _step(engine: Engine, step: int, unheard: float) -> None:
     mixed, missing, known = work.mixing, 1.0, unheard < features.HOLD_SECONDS
     if known:
         missing = features.describe(tables.recipe, state.memory, mixed.features)
-        mixing.weigh(tables.judge, state.pending, step, missing, mixed)
+        distrusted = sensor_checks.moves_as_if_turned(state.sensors)
+        turned = mixing.weigh(tables.judge, state.pending, step, missing, distrusted, mixed)
+        sensor_checks.vote_on_mounting(
+            tables.norms, state.sensors, turned, tables.judge.step_seconds
+        )
     else:
         first = unheard - tables.judge.step_seconds < features.HOLD_SECONDS
         mixing.carry_over(
@@ -234,12 +214,21 @@ def _step(engine: Engine, step: int, unheard: float) -> None:
 
 @kernel_step
 def _complete(engine: Engine, given: int, step: int) -> None:
-    """Finish each segment in the outbox after the first `given`: its end, and its likeness."""
-    tables, source, _, state, work = engine
-    clock, rate = state.clock[0], source.model_rate / tables.stride
+    """Finish each segment in the outbox after the first `given`: its end, and its likeness.
+
+    A sliver becomes background.
+    """
+    tables, intake, _, state, work = engine
+    clock, rate = state.clock[0], intake.source.model_rate / tables.stride
     for final in work.settling.outbox.finals[given : work.settling.outbox.size[0]]:
-        if clock.dropout[1] < final.end[1] <= clock.dropout[2]:
-            final.end[0], final.end[1] = clock.dropout[0], clock.dropout[1]
+        if clock.dropout_time < final.end[1] <= clock.dropout_end:
+            final.end[0], final.end[1] = clock.dropout_frame, clock.dropout_time
+        typical = tables.readout.typical_seconds[final.action]
+        frames = round(final.end[0]) - round(final.start[0])
+        seconds = max(final.end[1] - final.start[1], frames / intake.source.rate)
+        if seconds < min(SLIVER * typical, SLIVER_SECONDS):
+            final.action = BACKGROUND
+            continue
         start, end = (
             clocks.elapsed(clock, final.start) * rate,
             clocks.elapsed(clock, final.end) * rate,
@@ -247,7 +236,7 @@ def _complete(engine: Engine, given: int, step: int) -> None:
         likeness = shapes.compare(
             tables.shapes, state.path, final.action, start, end, step, work.shapes
         )
-        usual = tables.readout.typical_seconds[final.action] * rate
+        usual = typical * rate
         if end - start > PROLONGED * usual:  # a wave or a walk that just went on for longer
             latest = shapes.compare(
                 tables.shapes, state.path, final.action, end - usual, end, step, work.shapes
@@ -273,14 +262,14 @@ def _settle(engine: Engine, step: int) -> None:
 @kernel_step
 def _stop(engine: Engine) -> None:
     """Settle the steps that were waiting for hindsight, and close what is open."""
-    tables, source, timing, state, work = engine
+    tables, intake, timing, state, work = engine
     clock, outbox = state.clock[0], work.settling.outbox
     given = outbox.size[0]
     steps = clock.made // tables.stride
     for step in range(max(0, steps - timing.lag), steps):
         _settle(engine, step)
     if steps:
-        work.end[0], work.end[1] = clock.heard[0] + 1, clock.heard[1] + 1 / source.rate
+        clocks.mark_end(intake.source, clock, work.end)
         settle.finish(tables.chain, timing, state.settling, steps - 1, work.end, outbox)
         _complete(engine, given, steps - 1)
     clock.made = 0

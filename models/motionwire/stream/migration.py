@@ -1,7 +1,8 @@
 """Bring the artifacts and snapshots of format 1 to today's shapes.
 
 A format 1 model recognises as it did: it keeps its timing, and compares no shapes. It gains the
-sensor checks, but for that of a turned sensor, and the tolerance of ordinary clocks.
+sensor checks, but for that of a turned sensor, and the tolerance of ordinary clocks. One that
+counted keeps its network, which now only names what the counter finds.
 """
 
 from collections.abc import Mapping
@@ -48,6 +49,24 @@ def arrays_of_format_1(old: Mapping[str, Array], manifest: Manifest) -> dict[str
         "segment_calibration": np.append(old["segment_calibration"], [0.0, 0.0]),
         "min_confidence": np.array(0.0),
     }
+
+
+def counter_of_format_1(
+    old: Mapping[str, Array], manifest: Manifest, worths: int
+) -> dict[str, Array]:
+    arrays = arrays_of_format_1(old, manifest)
+    homes = {
+        "tables.recipe.": "namer.recipe.",
+        "tables.judge.network.": "namer.network.",
+        "tables.norms.": "norms.",
+    }
+    moved = {
+        new + name.removeprefix(was): array
+        for was, new in homes.items()
+        for name, array in arrays.items()
+        if name.startswith(was)
+    }
+    return moved | {"namer.cycle_seconds": np.full((len(manifest.classes) + 1, worths), np.nan)}
 
 
 def _usual_logits(old: Mapping[str, Array], actions: int) -> Array:
@@ -97,7 +116,17 @@ def fill_from_format_1(state: Mapping[str, Array], content: bytes) -> None:
     clock, window = np.zeros(1, _CLOCK_1), np.zeros(3 * len(state["last_frame"]) + 1)
     kept = [a for name, a in state.items() if not name.startswith(("clock", *_NOT_IN_STATE_1))]
     snapshot.fill([clock, *kept, window], content)
+    _set_clock(state["clock"], clock)
+
+
+def go_on_counting(clock: Array, content: bytes) -> None:
+    """Format 1 kept none of the motion, so its counts go on with the next that repeats."""
+    _set_clock(clock, np.frombuffer(content, _CLOCK_1, 1))
+    clock["made"] = 0
+
+
+def _set_clock(clock: Array, old: Array) -> None:
     for field in _CLOCK_1.names or ():
-        state["clock"][field] = clock[field]
-    state["clock"]["stamp"] = clock["last_time"]
-    state["clock"]["heard"] = clock["last_index"].item(), clock["last_time"].item()
+        clock[field] = old[field]
+    clock["stamp"] = clock["heard_time"] = old["last_time"]
+    clock["heard_frame"] = old["last_index"]

@@ -1,5 +1,7 @@
-"""A trained live recogniser."""
+"""What every model of live streams offers, whether it recognises actions or counts."""
 
+import math
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,16 +11,17 @@ import numpy as np
 from motionwire.arrays import Array, Floats, Ints
 from motionwire.artifacts import folder
 from motionwire.artifacts.manifest import Manifest
-from motionwire.artifacts.tuple_trees import flatten, rebuild
 from motionwire.display import Displayed
 from motionwire.errors import DataError, StateError
+from motionwire.signals import gravity
 from motionwire.signals.channels import Schema
 from motionwire.signals.recording import Recording
-from motionwire.stream import migration, snapshot
+from motionwire.stream import snapshot
 from motionwire.stream.inference import readout
-from motionwire.stream.recogniser import Learned, Recogniser
 from motionwire.stream.results import Segment
+from motionwire.stream.sensor_checks import Norms
 from motionwire.stream.session import Session
+from motionwire.stream.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -67,28 +70,17 @@ class ActionStructure:
     typical_seconds: float
 
 
-class StreamModel(Recogniser, Displayed):
-    def __init__(
-        self, manifest: Manifest, learned: Learned, stored: Mapping[str, Array] | None = None
-    ):
-        """`stored` are an artifact's arrays. It keeps its version, whatever a release has added."""
-        self._stored = stored
-        if stored is None:
-            manifest = folder.sealed(manifest, flatten(learned))
-        super().__init__(manifest, learned)
-
-    @classmethod
-    def from_artifact(cls, manifest: Manifest, arrays: Mapping[str, Array]) -> "StreamModel":
-        if manifest.format_version == 1:
-            return cls(
-                manifest,
-                rebuild(Learned, migration.arrays_of_format_1(arrays, manifest)),
-                arrays,
-            )
-        return cls(manifest, rebuild(Learned, arrays), arrays)
+class StreamModel(ABC, Displayed):
+    def __init__(self, manifest: Manifest, arrays: Mapping[str, Array], norms: Norms | None):
+        """`arrays` are those that the manifest's hash covers. An untrained model has no `norms`."""
+        self.manifest, self._arrays = manifest, arrays
+        self.settings = Settings(**manifest.settings)
+        self.schema = Schema(manifest.channels, manifest.units, manifest.layout)
+        if norms is not None:
+            self.schema = gravity.as_trained(self.schema, lambda columns: _felt(norms, columns))
 
     def save(self, path: str | Path) -> None:
-        folder.write(path, self.manifest, self._stored or flatten(self.learned))
+        folder.write(path, self.manifest, self._arrays)
 
     def warm_up(self) -> None:
         """Compile the kernels, or load them from their cache."""
@@ -110,8 +102,10 @@ class StreamModel(Recogniser, Displayed):
         schema = Schema(
             tuple(self.manifest.channels if channels is None else channels), units, layout
         )
-        least = self.learned.min_confidence if min_confidence is None else min_confidence
-        return Session(self, schema, self.manifest.rate if rate is None else rate, least)
+        return self._session(schema, self.manifest.rate if rate is None else rate, min_confidence)
+
+    @abstractmethod
+    def _session(self, schema: Schema, rate: float, min_confidence: float | None) -> Session: ...
 
     def resume(self, state: bytes) -> Session:
         """Go on from what `Session.to_bytes` gave."""
@@ -145,24 +139,8 @@ class StreamModel(Recogniser, Displayed):
         return Trace([segment for segment, _ in given], delays, readings, session.take_notices())
 
     def structure(self) -> list[ActionStructure]:
-        """Each action's stage graph and duration hazard."""
-        chain, timing = self.tables.chain, self.tables.readout
-        hazard, primitives, actions = chain.hazard, chain.moves.shape[1], []
-        for action, label in enumerate(self.manifest.classes, 1):
-            typical = timing.typical_seconds[action]
-            modes = slice(action * primitives, (action + 1) * primitives)
-            seconds = np.linspace(0, 2.5 * typical, 100)
-            logits = (
-                hazard.slope[action] * seconds / timing.step_seconds
-                + hazard.intercept[action]
-                + hazard.usual_logit[action]
-            )
-            ending = np.clip(
-                1 / (1 + np.exp(-logits.clip(-50))), hazard.floor[action], hazard.cap[action]
-            )
-            stages, moves = timing.stages[modes], chain.moves[action]
-            actions.append(ActionStructure(label, stages, moves, seconds, ending, float(typical)))
-        return actions
+        """Each action's stage graph and duration hazard. A model that counts has none."""
+        return []
 
     def _session_for(self, recording: Recording, min_confidence: float | None) -> Session:
         try:
@@ -176,5 +154,11 @@ class StreamModel(Recogniser, Displayed):
         except DataError as error:
             raise DataError(f"{recording.name}: {error}") from error
 
-    def __reduce__(self) -> tuple[type["StreamModel"], tuple[object, ...]]:
-        return StreamModel, (self.manifest, self.learned, self._stored)
+
+def _felt(norms: Norms, columns: list[int]) -> gravity.Felt:
+    places = np.flatnonzero(norms.columns == columns[0])
+    if not len(places):  # it had no values
+        return gravity.Felt(math.inf, steady=True)
+    least, usual, _ = norms.sizes[:, np.searchsorted(norms.firsts, places[0], "right") - 1]
+    # Vigorous motion hides gravity's direction, but with gravity no window is nearly calm.
+    return gravity.Felt(usual, bool(norms.directions[:, columns].any() or 2 * least > usual))

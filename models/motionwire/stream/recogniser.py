@@ -1,63 +1,61 @@
-"""What all the sessions of one model share."""
+"""A trained live recogniser."""
 
-import math
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Mapping
 
 import numpy as np
 
-from motionwire.arrays import Floats
+from motionwire.arrays import Array
+from motionwire.artifacts import folder
 from motionwire.artifacts.manifest import Manifest
-from motionwire.compiled import specialised
-from motionwire.signals import gravity
+from motionwire.artifacts.tuple_trees import flatten, rebuild
 from motionwire.signals.channels import Schema
-from motionwire.stream import engine
-from motionwire.stream.engine import Engine, Tables
-from motionwire.stream.settings import Settings
-
-NO_TIMES, NO_TRACE = np.empty(0), np.empty((0, 0), np.float32)
-MOST_ODDS = 12.0  # nats: a confidence is never quite 0 or 1
-
-Runner = Callable[[Engine, Floats, Floats, Floats, bool], int]
+from motionwire.stream import engine, migration
+from motionwire.stream.model import ActionStructure, StreamModel
+from motionwire.stream.recognising import Learned, RecognisingSession
+from motionwire.stream.session import Kernel, Session
 
 
-class Learned(NamedTuple):
-    """An artifact's arrays, which are stored under the names of these fields and of theirs."""
+class Recogniser(StreamModel):
+    def __init__(
+        self, manifest: Manifest, learned: Learned, stored: Mapping[str, Array] | None = None
+    ):
+        """`stored` are an artifact's arrays. It keeps its version, whatever a release has added."""
+        if stored is None:
+            stored = flatten(learned)
+            manifest = folder.sealed(manifest, stored)
+        super().__init__(manifest, stored, learned.tables.norms)
+        self.learned, self.tables, self._kernel = learned, learned.tables, Kernel(engine.run)
 
-    tables: Tables
-    segment_calibration: Floats
-    """(4,) a bias, then weights for the log odds of a segment's mean posterior and for the two
-    measures of `shapes.compare`."""
-    min_confidence: float
-    """A session leaves out segments with less, unless it is given another value."""
+    @classmethod
+    def from_artifact(cls, manifest: Manifest, arrays: Mapping[str, Array]) -> "Recogniser":
+        old = manifest.format_version == 1
+        current = migration.arrays_of_format_1(arrays, manifest) if old else arrays
+        return cls(manifest, rebuild(Learned, current), arrays)
 
+    def structure(self) -> list[ActionStructure]:
+        chain, timing = self.tables.chain, self.tables.readout
+        hazard, primitives, actions = chain.hazard, chain.moves.shape[1], []
+        for action, label in enumerate(self.manifest.classes, 1):
+            typical = timing.typical_seconds[action]
+            modes = slice(action * primitives, (action + 1) * primitives)
+            seconds = np.linspace(0, 2.5 * typical, 100)
+            logits = (
+                hazard.slope[action] * seconds / timing.step_seconds
+                + hazard.intercept[action]
+                + hazard.usual_logit[action]
+            )
+            ending = np.clip(
+                1 / (1 + np.exp(-logits.clip(-50))), hazard.floor[action], hazard.cap[action]
+            )
+            stages, moves = timing.stages[modes], chain.moves[action]
+            actions.append(ActionStructure(label, stages, moves, seconds, ending, float(typical)))
+        return actions
 
-class Recogniser:
-    def __init__(self, manifest: Manifest, learned: Learned):
-        self.manifest, self.learned, self.tables = manifest, learned, learned.tables
-        self.settings = Settings(**manifest.settings)
-        self.schema = gravity.as_trained(
-            Schema(manifest.channels, manifest.units, manifest.layout), self._felt
+    def _session(self, schema: Schema, rate: float, min_confidence: float | None) -> Session:
+        least = self.learned.min_confidence if min_confidence is None else min_confidence
+        return RecognisingSession(
+            self.learned, self.manifest, self.schema, self._kernel, schema, rate, least
         )
-        self._runner: Runner | None = None
 
-    def runner(self, example: Engine) -> Runner:
-        """`engine.run`, without the look at its arguments' types that would double a push."""
-        if self._runner is None:
-            self._runner = specialised(engine.run, example, NO_TRACE, NO_TIMES, NO_TRACE, False)
-        return self._runner
-
-    def segment_confidence(self, support: float, nearness: float, margin: float) -> float:
-        bias, for_support, for_nearness, for_margin = self.learned.segment_calibration.tolist()
-        odds = bias + for_support * math.log((support + 1e-4) / (1 + 1e-4 - min(support, 1.0)))
-        odds += for_nearness * nearness + for_margin * margin
-        return 1 / (1 + math.exp(-max(-MOST_ODDS, min(odds, MOST_ODDS))))
-
-    def _felt(self, columns: list[int]) -> gravity.Felt:
-        norms = self.tables.norms
-        places = np.flatnonzero(norms.columns == columns[0])
-        if not len(places):  # it had no values
-            return gravity.Felt(math.inf, steady=True)
-        least, usual, _ = norms.sizes[:, np.searchsorted(norms.firsts, places[0], "right") - 1]
-        # Vigorous motion hides gravity's direction, but with gravity no window is nearly calm.
-        return gravity.Felt(usual, bool(norms.directions[:, columns].any() or 2 * least > usual))
+    def __reduce__(self) -> tuple[type["Recogniser"], tuple[object, ...]]:
+        return Recogniser, (self.manifest, self.learned, self._arrays)

@@ -1,7 +1,35 @@
 """What a session gives back. Frames are in the client's own numbering; ends are exclusive."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
+
+
+class Set(NamedTuple):
+    """Repetitions of one exercise, with no long rest between them."""
+
+    index: int  # type: ignore[assignment]  # the protocol's name; it hides tuple.index
+    label: str
+    count: int  # type: ignore[assignment]  # likewise
+    start: int
+    end: int
+    start_time: float
+    end_time: float
+    rest: float | None
+    """Seconds since the set before ended. None for the first."""
+    confidence: float
+    """In its label: that exercise's share of the vote."""
+
+
+class Repetition(NamedTuple):
+    """How one repetition was done."""
+
+    duration: float
+    """Seconds."""
+    out: float
+    """Seconds from its start to the farthest point."""
+    back: float
+    range: float
+    """How far it went, where the mean of its set's first three is 1."""
 
 
 class Segment(NamedTuple):
@@ -17,6 +45,10 @@ class Segment(NamedTuple):
     confidence: float
     primitive: int
     """The majority of the segment's Z path."""
+    repetition: Repetition | None = None
+    """From a model that counts."""
+    set: Set | None = None
+    """That of a repetition, up to and with it."""
 
 
 class Update(NamedTuple):
@@ -40,3 +72,10 @@ class Update(NamedTuple):
     counts: Mapping[str, int]
     """Final segments so far, by action."""
     notices: Sequence[str]
+    set: Set | None = None
+    """The one that is under way, for a model that counts. None at rest."""
+
+
+def sets_of(segments: Iterable[Segment]) -> list[Set]:
+    """The sets that these repetitions make, each as of its last."""
+    return list({each.set.index: each.set for each in segments if each.set}.values())

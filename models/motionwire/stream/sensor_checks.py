@@ -2,7 +2,8 @@
 
 A part is a sensor's triad, any other lone channel, the skeleton or a hand. Lost, dead and frozen
 parts show in single frames. Gravity and scale show in windows of half a second, each of which
-votes, so that an odd moment in a sound sensor's life counts for little.
+votes, so that an odd moment in a sound sensor's life counts for little. A turn that leaves
+gravity familiar shows only in how the sensor moves, which the network is taught to see.
 `notices` words the faults.
 """
 
@@ -14,7 +15,7 @@ import numpy as np
 from motionwire.arrays import Array, Floats, Ints
 from motionwire.compiled import inlined_step, kernel_step, lean_kernel
 
-SOUND, LOST, DEAD, FROZEN, WEIGHTLESS, TOO_LARGE, TOO_CALM, TURNED = range(8)
+SOUND, LOST, DEAD, FROZEN, WEIGHTLESS, TOO_LARGE, TOO_CALM, TURNED, MOVES_TURNED = range(9)
 
 WINDOW_SECONDS = 0.5
 NOTICE_SECONDS, SLOW_NOTICE_SECONDS = 1.5, 3.0  # for which a fault must last to be reported
@@ -31,6 +32,8 @@ TURNS, AS_IT_IS = 8, cast(int, np.int64(0))  # a bit for each axis that is negat
 USUALLY_THERE = 0.75  # of the training frames; the absence of any other part is no fault
 NEVER_SEEN, RARE_POSE_VOTES = -5.5, 10.0  # a log density; the votes needed where it is higher
 CLEAR_VOTES = 4.0  # of one such window, for a sensor with no sound past
+MOUNTING_SECONDS = 3.0  # of motion that looks turned
+IN_MOTION = 0.25  # of a part's spread in vigorous motion
 LEAST_JOINTS = 0.5  # of a skeleton, for it to be followed
 
 HEALTH = np.dtype(
@@ -92,12 +95,32 @@ class Sensors(NamedTuple):
     """(3, channel) the count, sum and sum of squares."""
     window_seconds: Floats
     """(1,)"""
+    mounting: Floats
+    """(1,) seconds of motion that looked turned, less those that did not."""
+
+
+def untrained(columns: Ints, channels: int) -> Norms:
+    """With no training to go by: these columns are one part, which can only be lost or dead."""
+    return Norms(
+        columns=np.ascontiguousarray(columns),
+        firsts=np.array([0, len(columns)]),
+        tracked=np.ones(1, np.int64),
+        presence=np.ones(1),
+        longest_still=np.full(1, np.inf),
+        sizes=np.zeros((3, 1)),
+        lively=np.ones(1),
+        least_share=np.zeros(1),
+        directions=np.zeros((1, channels)),
+        vigours=np.full((1, 1), np.nan),
+        any_way_round=True,
+    )
 
 
 def new_sensors(norms: Norms) -> Sensors:
     channels = norms.directions.shape[1]
     health = np.zeros(len(norms.tracked), HEALTH)
-    return Sensors(health, np.zeros(channels, np.float32), np.zeros((3, channels)), np.zeros(1))
+    last, window = np.zeros(channels, np.float32), np.zeros((3, channels))
+    return Sensors(health, last, window, np.zeros(1), np.zeros(1))
 
 
 @inlined_step
@@ -136,6 +159,29 @@ def check(norms: Norms, sensors: Sensors, frame: Floats, period: float) -> tuple
     if heard and not faulty:
         return True, back
     return not misleading and _is_enough(norms, sensors, heard), back
+
+
+@inlined_step
+def moves_as_if_turned(sensors: Sensors) -> bool:
+    return bool(sensors.mounting[0] > MOUNTING_SECONDS)
+
+
+@inlined_step
+def vote_on_mounting(norms: Norms, sensors: Sensors, turned: float, seconds: float) -> None:
+    """`turned` is the network's probability of it, over the last `seconds`. Held poses have no
+    say: people lie down in ways that training never saw."""
+    moving = False
+    for part in range(len(sensors.health)):
+        moving |= sensors.health[part].spread > IN_MOTION * norms.lively[part]
+    if moving:
+        votes = sensors.mounting[0] + (2 * turned - 1) * seconds
+        sensors.mounting[0] = max(-2 * MOUNTING_SECONDS, min(votes, 3 * MOUNTING_SECONDS))
+    if moves_as_if_turned(sensors):
+        for part in range(len(sensors.health)):
+            health = sensors.health[part]
+            if not (norms.tracked[part] or health.noticed >> MOVES_TURNED & 1):
+                health.noticed |= 1 << MOVES_TURNED
+                health.report = MOVES_TURNED
 
 
 @inlined_step
@@ -230,7 +276,7 @@ def _report(norms: Norms, part: int, health: Health, period: float) -> None:
 
 @kernel_step
 def _judge_window(norms: Norms, sensors: Sensors) -> None:
-    window, liveliest = sensors.window, 0.0
+    window, liveliest, still = sensors.window, 0.0, 0
     for part in range(len(sensors.health)):
         health, total, steady = sensors.health[part], 0.0, 0.0
         for column in norms.columns[_of(norms, part)]:
@@ -239,12 +285,16 @@ def _judge_window(norms: Norms, sensors: Sensors) -> None:
             steady += window[1, column] ** 2
         health.size, health.steady = math.sqrt(total), math.sqrt(steady)
         health.spread = math.sqrt(abs(total - steady))
-        if norms.sizes[2, part] > 0 and health.size <= MARGIN * norms.sizes[2, part]:
+        too_large = health.size > MARGIN * norms.sizes[2, part] or _stands(health, TOO_LARGE)
+        if norms.sizes[2, part] > 0 and not too_large:
             liveliest = max(liveliest, health.spread / norms.lively[part])
+        if _feels_gravity(norms, part):
+            calm = health.fault == SOUND and _is_calm(norms, part, health)
+            still = still + 1 if calm and still >= 0 else -1
     for part in range(len(sensors.health)):
         health = sensors.health[part]
         if norms.sizes[2, part] > 0 and abs(health.size) < np.inf:
-            _vote_on_size(norms, part, health, liveliest)
+            _vote_on_size(norms, part, health, liveliest, still > 0)
             pulled = _feels_gravity(norms, part) and health.steady > 0.5 * norms.sizes[1, part]
             if pulled and not norms.any_way_round:
                 _vote_on_turns(norms, part, health, window[1])
@@ -253,23 +303,36 @@ def _judge_window(norms: Norms, sensors: Sensors) -> None:
     sensors.window_seconds[0] = 0
 
 
+@inlined_step
+def _stands(health: Health, fault: int) -> bool:
+    return bool(health.votes > 0 and health.odd == fault)
+
+
 @kernel_step
-def _vote_on_size(norms: Norms, part: int, health: Health, liveliest: float) -> None:
+def _is_calm(norms: Norms, part: int, health: Health) -> bool:
+    """Far calmer than it ever was in training while some part moved."""
+    return bool(health.spread < norms.lively[part] * norms.least_share[part] / (2 * MARGIN))
+
+
+@kernel_step
+def _vote_on_size(norms: Norms, part: int, health: Health, liveliest: float, still: bool) -> None:
+    """`still` says that every sensor that feels gravity is calm."""
     odd = SOUND
     if health.steady > 0.97 * health.size:
         health.at_rest = health.steady
     health.has_moved |= health.spread > 0.1 * norms.lively[part]
-    calm = health.spread < norms.lively[part] * norms.least_share[part] / (2 * MARGIN)
+    vector = norms.firsts[part + 1] - norms.firsts[part] == 3
+    restless = still and vector and health.spread > 0.5 * norms.lively[part]
     suspect = health.size == 0 or not (health.has_moved or _feels_gravity(norms, part))
-    if health.size > MARGIN * norms.sizes[2, part]:
+    if restless or health.size > MARGIN * norms.sizes[2, part]:
         odd = TOO_LARGE
     elif _feels_gravity(norms, part) and health.steady < 0.25 * norms.sizes[1, part]:
         odd = WEIGHTLESS
-    elif calm and suspect and liveliest >= 0.5:
+    elif _is_calm(norms, part, health) and suspect and liveliest >= 0.5:
         odd = TOO_CALM
-    elif health.votes > 0 and health.odd == TOO_LARGE and liveliest < 0.5:
+    elif _stands(health, TOO_LARGE) and liveliest < 0.5:
         return  # rest says nothing about a gyroscope's scale
-    elif health.votes > 0 and health.odd == TOO_CALM and suspect:
+    elif _stands(health, TOO_CALM) and suspect:
         return
     if odd != SOUND:
         health.odd = odd

@@ -1,42 +1,65 @@
 """One stream through one model. It does no I/O, and its state goes to and from bytes."""
 
-import math
-from collections.abc import Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from motionwire.arrays import Floats
+from motionwire.artifacts.manifest import Manifest
 from motionwire.artifacts.tuple_trees import flatten
+from motionwire.compiled import specialised
 from motionwire.errors import DataError
 from motionwire.signals.channels import Schema, match
 from motionwire.signals.pose import joints_among
 from motionwire.signals.timing import dropout, longest_pause, same_rate, small_unit
-from motionwire.stream import clock, engine, migration, notices, snapshot
+from motionwire.stream import clock, notices, snapshot
 from motionwire.stream.inference import readout
-from motionwire.stream.recogniser import NO_TIMES, NO_TRACE, Recogniser
-from motionwire.stream.results import Segment, Update
+from motionwire.stream.results import Segment, Set, Update
 from motionwire.stream.settings import check_rate
 
 MAX_TIME = 1e11  # seconds; beyond it a float64 cannot tell one frame from the next
-PAUSE_STEPS = 2.0  # a shorter pause between two actions is only the uncertainty of their boundary
-SLIVER, SLIVER_SECONDS = 0.15, 0.4  # of an action's usual length, and at most: too short to be one
-MOSTLY_DONE = 0.6  # of the usual length: a shorter repetition that lacks a stage does not count
 TELLING_STEPS = 5  # a clock's first steps, which give away its unit; fewer may be pauses
 LOW_RATE = 0.4  # of the training rate
+NO_TIMES, NO_TRACE = np.empty(0), np.empty((0, 0), np.float32)
+
+Run = Callable[[Any, Floats, Floats, Floats, bool], int]
+"""A live kernel, such as `engine.run`."""
 
 
-class Session:
+class Kernel:
+    """What a model's sessions call, without the look at its arguments that would double a push."""
+
+    def __init__(self, run: Run):
+        self._run = run
+        self._specialised: Run | None = None
+
+    def for_engines_like(self, example: Any) -> Run:
+        if self._specialised is None:
+            self._specialised = specialised(self._run, example, NO_TRACE, NO_TIMES, NO_TRACE, False)
+        return self._specialised
+
+
+class Session(ABC):
     """Made by `StreamModel.session` and `StreamModel.resume`. Use it from one thread at a time."""
 
-    def __init__(self, model: Recogniser, schema: Schema, rate: float, min_confidence: float):
+    def __init__(
+        self,
+        manifest: Manifest,
+        model_schema: Schema,
+        kernel: Kernel,
+        schema: Schema,
+        rate: float,
+        min_confidence: float,
+    ):
         check_rate(rate)
         if not 0 <= min_confidence <= 1:
             raise DataError(f"min_confidence must be 0 to 1, not {min_confidence}")
         self._min_confidence = float(min_confidence)
-        manifest = model.manifest
-        mapping = match(schema, model.schema)
+        mapping = match(schema, model_schema)
         equal = same_rate(rate, manifest.rate)
         source = clock.Source(
             columns=np.array(mapping.columns, np.int64, order="C"),
@@ -47,18 +70,11 @@ class Session:
             longest_pause=longest_pause(rate),
             joints=joints_among(manifest.channels),
         )
-        settings = model.settings
-        self._engine = engine.new_engine(model.tables, source, settings.max_delay_seconds)
-        self._model, self._schema, self._run = model, schema, model.runner(self._engine)
-        self.model_schema = model.schema
+        self._manifest, self._schema, self._source = manifest, schema, source
+        self._engine = self._new_engine(source)
+        self._run, self._state = kernel.for_engines_like(self._engine), self._engine.state
+        self.model_schema = model_schema
         self._labels, self._width = (None, *manifest.classes), len(schema.channels)
-        self._state, self._outbox = self._engine.state, self._engine.work.settling.outbox
-        self._shortest_pause = PAUSE_STEPS * model.tables.judge.step_seconds * rate
-        typical = model.tables.readout.typical_seconds
-        self._shortest = np.minimum(SLIVER * typical, SLIVER_SECONDS).tolist()
-        self._shortest_part = (
-            (MOSTLY_DONE * typical).tolist() if settings.repeats else self._shortest
-        )
         self._arrays = list(flatten(self._state).values())
         self.next = 0
         """The number of frames so far."""
@@ -67,8 +83,8 @@ class Session:
         self.open_from = 0
         """No segment that is still to come starts before this frame."""
         self._open_from_time: float | None = None
+        self._last_set: Set | None = None
         self._ended = False
-        self._size_noticed = False
         self._first_stamps: list[list[float]] | None = []
         """The first distinct times with their frame numbers, until they are seen to be seconds."""
         self._notices = list(mapping.notices)
@@ -84,12 +100,11 @@ class Session:
         segments: list[Segment] = []
         taken = self._run(self._engine, rows, clocked, NO_TRACE, False)
         if taken < 0:
-            self._collect(segments)
+            segments = self._collect()
             rest = self._feed(rows[-taken:], clocked[-taken:], NO_TRACE)
             segments += [segment for segment, _ in rest]
         self.next += len(rows)
-        waiting, self._notices = self._notices, []
-        return self._update(segments, waiting)
+        return self._update(segments, self.take_notices())
 
     def trace(
         self, frames: ArrayLike, times: ArrayLike | None = None
@@ -115,16 +130,19 @@ class Session:
         self.next = self._state.clock["next"][0] = frame
         return segments
 
-    def renumber(self, seen: int, seen_end: int) -> None:
-        """Number further segments from `seen`, and start none before frame `seen_end`."""
-        self.segment_count = seen
+    def renumber(self, seen: int, seen_end: int, last_set: Set | None = None) -> None:
+        """Number further segments from `seen`, and start none before frame `seen_end`.
+
+        `last_set` is that of the last of those segments.
+        """
+        self.segment_count, self._last_set = seen, last_set or self._last_set
         if seen_end > self.open_from:
             self.open_from, self._open_from_time = seen_end, None
 
     def take_notices(self) -> list[str]:
         """Those that no update has carried, as after `trace` or `end`."""
-        notices, self._notices = self._notices, []
-        return notices
+        waiting, self._notices = self._notices, []
+        return waiting
 
     @property
     def min_confidence(self) -> float:
@@ -136,43 +154,57 @@ class Session:
         return self._update([], [])
 
     @property
+    @abstractmethod
     def drift(self) -> float:
         """How far the last seconds' mean is from the training mean, in standard deviations."""
-        slowest = self._state.memory.levels[-1]
-        return math.sqrt(float(slowest @ slowest) / len(slowest))
 
     def to_bytes(self) -> bytes:
         header = {
-            "model": self._model.manifest.version,
+            "model": self._manifest.version,
             "channels": list(self._schema.channels),
             "units": dict(self._schema.units or {}),
             "layout": self._schema.layout,
-            "rate": self._engine.source.rate,
+            "rate": self._source.rate,
             "min_confidence": self._min_confidence,
             "segment_count": self.segment_count,
             "counts": self.counts,
             "open_from": [self.open_from, self._open_from_time],
             "ended": self._ended,
-            "size_noticed": self._size_noticed,
             "first_stamps": self._first_stamps,
             "notices": self._notices,
         }
-        return snapshot.pack(header, self._arrays)
+        return snapshot.pack(header | self._own_header(), self._arrays)
 
     def restore(self, saved: snapshot.Snapshot) -> None:
         """Become the session whose snapshot this is."""
         header = saved.header
-        if saved.version == 1:
-            migration.fill_from_format_1(flatten(self._state), saved.content)
-            self._size_noticed, self._first_stamps = -1 in header["noticed"], None
-        else:
-            snapshot.fill(self._arrays, saved.content)
-            self._size_noticed, self._first_stamps = header["size_noticed"], header["first_stamps"]
+        self._restore_own(saved)
+        self._first_stamps = header.get("first_stamps")
         self.next = int(self._state.clock["next"][0])
         self.segment_count, self.counts = header["segment_count"], header["counts"]
         self.open_from, self._open_from_time = header["open_from"]
         self._ended = header["ended"]
         self._notices = header["notices"]
+
+    @abstractmethod
+    def _new_engine(self, source: clock.Source) -> Any:
+        """The kernel's first argument. It has an `intake`, and a `state` with a `clock` and a
+        `reading`."""
+
+    @abstractmethod
+    def _take_outbox(self) -> list[Segment]:
+        """Empty the kernel's outbox."""
+
+    @abstractmethod
+    def _own_header(self) -> dict[str, Any]:
+        """What a snapshot keeps for this kind of session alone."""
+
+    @abstractmethod
+    def _restore_own(self, saved: snapshot.Snapshot) -> None:
+        """Take back the state's arrays, and what `_own_header` gave."""
+
+    def _open_set(self) -> Set | None:
+        return None
 
     def _checked(self, frames: ArrayLike, times: ArrayLike | None) -> tuple[Floats, Floats]:
         """The arrays exactly as the kernel takes them, for it checks nothing."""
@@ -203,7 +235,7 @@ class Session:
 
     def _checked_unit(self, stamps: list[list[float]], times: Floats) -> list[list[float]] | None:
         """Refuse a clock that is not in seconds: each of its steps would be a gap."""
-        rate = self._engine.source.rate
+        rate = self._source.rate
         changes = np.flatnonzero(np.diff(times, prepend=stamps[-1][1] if stamps else np.nan))
         fresh = [[self.next + at, float(times[at])] for at in changes[: TELLING_STEPS + 1].tolist()]
         stamps = [*stamps, *fresh][: TELLING_STEPS + 1]
@@ -224,69 +256,43 @@ class Session:
         at = 0
         while at < len(rows):
             at += abs(self._run(self._engine, rows[at:], times[at:], readings[at:], False))
-            segments: list[Segment] = []
-            self._collect(segments)
-            found += [(segment, self.next + at) for segment in segments]
+            found += [(segment, self.next + at) for segment in self._collect()]
         return found
 
     def _stop(self) -> list[Segment]:
-        segments: list[Segment] = []
         self._run(self._engine, NO_TRACE, NO_TIMES, NO_TRACE, True)
-        self._collect(segments)
+        return self._collect()
+
+    def _collect(self) -> list[Segment]:
+        """The kernel's new segments. The faults that it has found become notices."""
+        segments, intake = self._take_outbox(), self._engine.intake
+        if (health := intake.sensors.health)["report"].any():
+            silent = bool(np.isnan(intake.last_frame).all())
+            channels = self._manifest.channels
+            self._notices += notices.of_faults(channels, intake.norms, health, silent=silent)
+            health["report"] = 0
         return segments
 
-    def _collect(self, segments: list[Segment]) -> None:
-        """Empty the kernel's outbox into `segments`, and word the faults that it has found."""
-        outbox, health = self._outbox, self._state.sensors.health
-        for final in outbox.finals[: outbox.size[0]].tolist():
-            if segment := self._segment(*final):
-                segments.append(segment)
-        if outbox.size[0] and not self._size_noticed:
-            notice = notices.of_body_size(self._state.memory.stance["size"][0])
-            self._notices += [notice] if notice else []
-            self._size_noticed = notice is not None
-        outbox.size[0] = 0
-        if health["report"].any():
-            channels, norms = self._model.manifest.channels, self._model.tables.norms
-            silent = bool(np.isnan(self._state.last_frame).all())
-            self._notices += notices.of_faults(channels, norms, health, silent=silent)
-            health["report"] = 0
+    def _is_given(self, start: int, end: int, end_time: float) -> bool:
+        """Whether these frames are none, or lie mostly in a segment that the client holds."""
+        if start < end and start + end > 2 * self.open_from:
+            return False
+        if end == self.open_from and self._open_from_time is None:  # found again
+            self._open_from_time = end_time
+        return True
 
-    def _segment(
-        self,
-        action: int,
-        first: Floats,
-        last: Floats,
-        support: float,
-        primitive: int,
-        touches: bool,
-        whole: bool,
-        likeness: Floats,
-    ) -> Segment | None:
-        """The next segment, moved clear of the one before, unless little of it is then left."""
-        start, end, start_time, end_time = round(first[0]), round(last[0]), first[1], last[1]
-        if start >= end or start + end <= 2 * self.open_from:
-            if end == self.open_from and self._open_from_time is None:  # found again
-                self._open_from_time = float(end_time)
-            return None
-        seconds = max(end_time - start_time, (end - start) / self._engine.source.rate)
-        if seconds < (self._shortest if whole else self._shortest_part)[action]:
-            return None
-        confidence = self._model.segment_confidence(support, *likeness.tolist())
-        if confidence < self._min_confidence:
-            return None
-        if touches and self._open_from_time is not None:  # but not across a dropout
-            touches = start_time - self._open_from_time < self._engine.source.dropout
-        if start < self.open_from + (self._shortest_pause if touches else 0):
-            moved = start_time + (self.open_from - start) / (end - start) * (end_time - start_time)
-            start = self.open_from
-            start_time = moved if self._open_from_time is None else self._open_from_time
-        label, index = self._model.manifest.classes[action - 1], self.segment_count
-        self.counts = {**self.counts, label: self.counts.get(label, 0) + 1}
-        self.segment_count, self.open_from, self._open_from_time = index + 1, end, float(end_time)
-        return Segment(
-            index, label, start, end, float(start_time), float(end_time), confidence, primitive
-        )
+    def _moved(self, segment: Segment) -> Segment:
+        """With its start where the one before ended."""
+        start_time = self._open_from_time
+        if start_time is None:
+            share = (self.open_from - segment.start) / (segment.end - segment.start)
+            start_time = segment.start_time + share * (segment.end_time - segment.start_time)
+        return segment._replace(start=self.open_from, start_time=start_time)
+
+    def _count(self, segment: Segment) -> None:
+        self.counts = {**self.counts, segment.label: self.counts.get(segment.label, 0) + 1}
+        self.segment_count = segment.index + 1
+        self.open_from, self._open_from_time = segment.end, segment.end_time
 
     def _update(self, segments: list[Segment], waiting: list[str]) -> Update:
         reading = self._state.reading.tolist()
@@ -298,7 +304,7 @@ class Session:
             self.next,
             self._labels[int(action)],
             confidence,
-            dict(zip(self._model.manifest.classes, posterior, strict=True)),
+            dict(zip(self._manifest.classes, posterior, strict=True)),
             int(primitive),
             int(stage),
             elapsed,
@@ -307,4 +313,5 @@ class Session:
             segments,
             self.counts,
             waiting,
+            self._open_set(),
         )

@@ -1,7 +1,7 @@
 """What can be chosen about a stream model before it is trained."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
 
 from motionwire.errors import DataError
 
@@ -18,7 +18,7 @@ class Settings:
     """On the transitions between primitives: equation 12, or equation 7."""
     unlabelled: Literal["background", "ignore"] = "background"
     repeats: bool = False
-    """Whether a labelled span is a set, whose repetitions are to be found."""
+    """Whether a labelled span is a set, in which the model is to count repetitions."""
     rate: float | None = None
     """What the model runs at. By default the recordings' median rate, up to 100 Hz."""
     max_delay_seconds: float = 2.9
@@ -43,10 +43,15 @@ class Settings:
                 raise DataError(
                     f"{name} must be one of {', '.join(allowed)}, not {getattr(self, name)!r}"
                 )
+        if self.repeats and not self.has_network:
+            raise DataError(f"repetitions are named by the variant hybrid, not by {self.variant}")
         if self.rate is not None:
             check_rate(self.rate)
         if not 0.3 <= self.max_delay_seconds <= 30:
             raise DataError(f"the delay must be 0.3 to 30 seconds, not {self.max_delay_seconds}")
+
+    def as_json(self) -> dict[str, Any]:
+        return asdict(self) | {"background": list(self.background)}
 
     @property
     def has_stages(self) -> bool:

@@ -16,6 +16,7 @@ from motionwire.compiled import kernel_step, lean_kernel
 
 AXES, POINTS = 16, 20
 BAND = 4  # points by which an alignment may stray from the diagonal
+CANDIDATES = 4  # of each action's examples, the nearest without warping: only they are warped
 CENTRING = 0.8  # of the mean, which says as much about the person as about the action
 LEAST_AMPLITUDE = 0.1  # of the signals' spread: the tremor in a held pose is not magnified
 RESOLUTION = 64.0  # of the path's 16-bit numbers, for each unit of spread
@@ -48,6 +49,10 @@ class Workspace(NamedTuple):
     """(2, POINTS + 1) two rows of the warping table."""
     nearest: Floats
     """(action, 2) the two least distances."""
+    candidates: Ints
+    """(action, CANDIDATES) examples, nearest first."""
+    straight: Floats
+    """(action, CANDIDATES) their distances without warping."""
 
 
 def absent(actions: int) -> Shapes:
@@ -70,7 +75,11 @@ def new_path(shapes: Shapes) -> Array:
 
 def new_workspace(actions: int) -> Workspace:
     return Workspace(
-        np.zeros((POINTS, AXES), F32), np.zeros((2, POINTS + 1), F32), np.zeros((actions, 2))
+        shape=np.zeros((POINTS, AXES), F32),
+        costs=np.zeros((2, POINTS + 1), F32),
+        nearest=np.zeros((actions, 2)),
+        candidates=np.zeros((actions, CANDIDATES), np.int64),
+        straight=np.zeros((actions, CANDIDATES)),
     )
 
 
@@ -144,12 +153,36 @@ def _normalise(shape: Floats, signals: int) -> None:
 @lean_kernel
 def find_nearest(examples: Floats, actions: Ints, work: Workspace) -> None:
     """Fill `work.nearest` for `work.shape`."""
-    for nearest in work.nearest:
+    _shortlist(examples, actions, work)
+    for action in range(len(work.nearest)):
+        nearest = work.nearest[action]
         nearest[0] = nearest[1] = np.inf
+        for place in range(CANDIDATES):
+            if work.straight[action, place] < np.inf:
+                example = examples[work.candidates[action, place]]
+                cost = _warped(work.shape, example, nearest[1], work.costs)
+                nearest[1] = min(nearest[1], max(nearest[0], cost))
+                nearest[0] = min(nearest[0], cost)
+
+
+@kernel_step
+def _shortlist(examples: Floats, actions: Ints, work: Workspace) -> None:
+    for straight in work.straight:
+        for place in range(CANDIDATES):
+            straight[place] = np.inf
+    shape = work.shape.flat
     for example in range(len(examples)):
-        nearest = work.nearest[actions[example]]
-        cost = _warped(work.shape, examples[example], nearest[1], work.costs)
-        nearest[0], nearest[1] = min(nearest[0], cost), min(nearest[1], max(nearest[0], cost))
+        square, other = F32(0), examples[example].flat
+        for at in range(POINTS * AXES):
+            apart = shape[at] - other[at]
+            square += apart * apart
+        candidates, straight = work.candidates[actions[example]], work.straight[actions[example]]
+        place = CANDIDATES - 1
+        if square < straight[place]:
+            while place and square < straight[place - 1]:
+                candidates[place], straight[place] = candidates[place - 1], straight[place - 1]
+                place -= 1
+            candidates[place], straight[place] = example, square
 
 
 @lean_kernel

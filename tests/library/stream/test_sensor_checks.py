@@ -125,3 +125,9 @@ def test_a_skeleton_in_millimetres_keeps_its_labels_and_is_noticed(skeleton_mode
 def test_a_model_can_learn_every_way_of_wearing_a_sensor(imu_recordings, signs):
     model = kept_model("worn", lambda: motionwire.train(imu_recordings, worn="any"))
     assert heard(model, IMU.frames * signs) == ([i.label for i in IMU.intervals], [])
+
+
+def test_a_turn_that_leaves_gravity_as_it_was_is_seen_in_the_motion(imu_model):
+    gyroscope_mirrored = np.where(ACC, 1, -1)
+    right, notices = judged(imu_model, IMU.frames * gyroscope_mirrored)
+    assert all(right) and any("on the other side" in notice for notice in notices)

@@ -41,3 +41,13 @@ def test_a_stored_session_can_be_saved_again_and_checks_its_sensors(folder):
     assert session.push(frames[session.next :]).notices == []
     update = session.push(np.tile(frames[-1], (500, 1)))
     assert update.label is None and "stopped changing" in update.notices[0]
+
+
+def test_a_format_1_counter_opens_counts_and_goes_on(tmp_path):
+    folder = VERSIONS[0] / "counter"
+    model, frames = motionwire.load(folder / "model"), np.load(folder / "frames.npy")
+    for session in (model.session(), model.resume((folder / "session.bin").read_bytes())):
+        found = [*session.push(frames[session.next :]).segments, *session.end()]
+        assert session.counts == {"squat": 3, "raise": 4} and found[-1].index == 6
+    model.save(tmp_path)
+    assert motionwire.load(tmp_path).manifest == model.manifest

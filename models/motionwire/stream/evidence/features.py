@@ -154,6 +154,12 @@ def any_missing(recipe: Recipe, rows: Floats) -> Mask:
     return missing
 
 
+def drift(memory: Memory) -> float:
+    """How far the last seconds' mean is from the training mean, in standard deviations."""
+    slowest = memory.levels[-1]
+    return math.sqrt(float(slowest @ slowest) / len(slowest))
+
+
 def _pool_count(recipe: Recipe) -> int:
     return int(recipe.pools[-1]) + 1
 

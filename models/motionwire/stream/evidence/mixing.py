@@ -23,6 +23,8 @@ from motionwire.stream.inference.filter import BACKGROUND
 
 PHASES = 3
 """The network tells an action's start, middle and end apart: that is how it finds boundaries."""
+TURNED = BACKGROUND * PHASES
+"""Background has no start, so that output says that a sensor is worn another way round."""
 LEAST_PROBABILITY = 2e-3  # that the network gives anything, so that no step is decisive
 KALMAN_CLIP = 12.0  # nats below the best mode; real motion has heavier tails than a Gaussian
 NOVELTY_SECONDS = 0.5
@@ -114,20 +116,27 @@ def new_workspace(mixer: Mixer, features: int) -> tuple[Pending, Workspace]:
 
 
 @inlined_step
-def weigh(mixer: Mixer, pending: Pending, step: int, missing: float, work: Workspace) -> None:
-    """Fill `work.live`, and add to `pending`, from `work.features`."""
+def weigh(
+    mixer: Mixer, pending: Pending, step: int, missing: float, distrusted: bool, work: Workspace
+) -> float:
+    """Fill `work.live`, and add to `pending`, from `work.features`. All that is `distrusted` is
+    unknown motion. Returns the probability that a sensor is turned."""
     _weigh_dynamics(mixer, pending, step, missing, work)
     if len(mixer.lags) == 0:
-        return
+        return 0.0
     networks.forward(mixer.network, work.features, work.activity)
-    unknown = 0.0
+    unknown = turned = 0.0
     for head in range(len(mixer.lags)):
         if step < mixer.lags[head]:
             break
-        _softmax(work.activity.logits, head, work.posterior)
+        networks.softmax(work.activity.logits, head, work.posterior)
         if head == 0:
-            unknown = _unknown(mixer, pending, step, missing, work)
+            turned = work.posterior[TURNED]
+        _leave_out(work.posterior, TURNED)
+        if head == 0:
+            unknown = max(_unknown(mixer, pending, step, missing, work), distrusted)
         _weigh_head(mixer, pending, head, step, F32(unknown), work)
+    return turned
 
 
 @kernel_step
@@ -180,14 +189,11 @@ def _weigh_dynamics(
         pending.state_logit[at, mode] = work.estimate.state_logit[mode]
 
 
-@kernel_step
-def _softmax(logits: Floats, head: int, posterior: Floats) -> None:
-    first, top, total = head * len(posterior), F32(-np.inf), F32(0)
-    for at in range(len(posterior)):
-        top = max(top, logits[first + at])
-    for at in range(len(posterior)):
-        posterior[at] = math.exp(max(logits[first + at] - top, F32(-30)))
-        total += posterior[at]
+@inlined_step
+def _leave_out(posterior: Floats, output: int) -> None:
+    posterior[output], total = 0, F32(0)
+    for probability in posterior:
+        total += probability
     for at in range(len(posterior)):
         posterior[at] /= total
 

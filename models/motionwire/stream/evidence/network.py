@@ -3,6 +3,7 @@
 The sums are in a fixed order, so a result does not depend on how frames were batched.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -56,6 +57,18 @@ def forward(network: Network, features: Floats, activity: Activity) -> None:
     _apply(network.first, activity.inputs, -np.inf, activity.active, activity.first)
     _apply(network.second, activity.first, 0.0, activity.active, activity.second)
     _apply(network.last, activity.second, 0.0, activity.active, activity.logits)
+
+
+@kernel_step
+def softmax(logits: Floats, head: int, posterior: Floats) -> None:
+    first, top, total = head * len(posterior), np.float32(-np.inf), np.float32(0)
+    for at in range(len(posterior)):
+        top = max(top, logits[first + at])
+    for at in range(len(posterior)):
+        posterior[at] = math.exp(max(logits[first + at] - top, np.float32(-30)))
+        total += posterior[at]
+    for at in range(len(posterior)):
+        posterior[at] /= total
 
 
 @kernel_step

@@ -67,12 +67,3 @@ def place(recent: Recent, hazard: Hazard, edge: Edge, weight: float, hazard_weig
         gained += weight * (evidence[action] - max(evidence[other], evidence[BACKGROUND]))
         gained += hazard_weight * math.log1p(-ends)
     return min(max(moment / total, first), last)
-
-
-@kernel_step
-def locate(recent: Recent, step: float) -> tuple[float, float]:
-    """The client's frame number and time at a fractional step."""
-    ring = len(recent.marks)
-    low, high = recent.marks[math.floor(step) % ring], recent.marks[math.ceil(step) % ring]
-    share = step - math.floor(step)
-    return low[0] + share * (high[0] - low[0]), low[1] + share * (high[1] - low[1])

@@ -28,6 +28,7 @@ import numpy as np
 
 from motionwire.arrays import Array, Floats, Ints
 from motionwire.compiled import inlined_step, kernel_step
+from motionwire.stream.clock import locate
 from motionwire.stream.inference import filter as filters
 from motionwire.stream.inference import paths as walks
 from motionwire.stream.inference import refine
@@ -38,7 +39,6 @@ from motionwire.stream.inference.refine import Edge, Recent
 # NumPy's, since numba compiles afresh for each Python literal.
 AT_ONCE = cast(int, np.int64(0))
 GOING_ON, STOPPED = cast(bool, np.False_), cast(bool, np.True_)
-WHOLE_MIDDLE = 0.15  # of its time; an action with less in its middle stage has skipped it
 
 FINAL = np.dtype(
     [
@@ -48,7 +48,6 @@ FINAL = np.dtype(
         ("support", "f8"),
         ("primitive", "i8"),
         ("touches", "?"),  # on its path, it begins where the one before ended
-        ("whole", "?"),  # it went through all its stages
         ("likeness", "f8", 2),  # see `shapes.compare`
     ],
     align=True,
@@ -167,10 +166,8 @@ def finish(
     _refine_starts(chain, timing, state, best, step, AT_ONCE)
     _give_closed(chain, timing, state, step, STOPPED, outbox)
     span = state.paths.open[best]
-    ending = chain.hazard.terminal[best // state.paths.particles.weight.shape[1]]
     if _is_new(state, span, step + 1):
         _give(timing, state, span, step + 1, (end[0], end[1]), outbox)
-        outbox.finals[outbox.size[0] - 1].whole &= ending
 
 
 @kernel_step
@@ -254,7 +251,7 @@ def _refine_start(chain: Chain, timing: Timing, state: Settling, span: Span, ste
 def _refined(chain: Chain, timing: Timing, state: Settling, edge: Edge) -> tuple[float, float]:
     weight = timing.promptness.hazard_weight
     found = refine.place(state.recent, chain.hazard, edge, timing.refinement, weight)
-    return refine.locate(state.recent, found)
+    return locate(state.recent.marks, found)
 
 
 @inlined_step
@@ -272,7 +269,7 @@ def _meet_deadline(
             return  # two that touch are one, for an action that is never repeated at once
     # A span that takes over most of the held one renames it. Any other ends it.
     if later and _is_new(state, held, horizon):
-        _give(timing, state, held, horizon, refine.locate(state.recent, horizon), outbox)
+        _give(timing, state, held, horizon, locate(state.recent.marks, horizon), outbox)
         _drop_dissent(timing, state, held.action, held.start, horizon, step)
     state.held[0] = span
 
@@ -377,7 +374,5 @@ def _give(
     final.end[0], final.end[1] = mark
     near = state.given[0] > 0 and span.start - state.given[0] <= timing.reach
     final.touches = span.follows_action and near
-    middle = steps - span.votes[0] - span.votes[walks.PRIMITIVES - 1]
-    final.whole = middle >= WHOLE_MIDDLE * steps
     outbox.size[0] += 1
     state.given[0] = end

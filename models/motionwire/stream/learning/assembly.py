@@ -8,6 +8,7 @@ from motionwire.signals import pose as poses
 from motionwire.stream import shapes
 from motionwire.stream.engine import Tables
 from motionwire.stream.evidence import features
+from motionwire.stream.evidence.features import Recipe
 from motionwire.stream.evidence.mixing import PHASES, Mixer
 from motionwire.stream.inference.readout import Readout
 from motionwire.stream.learning import exemplars, norms, phases, tempo
@@ -15,16 +16,15 @@ from motionwire.stream.learning.confidence import MIN_CONFIDENCE, segment_calibr
 from motionwire.stream.learning.corpus import Corpus
 from motionwire.stream.learning.network import symmetries
 from motionwire.stream.learning.network import training as network
-from motionwire.stream.learning.network.augment import Augmenter
+from motionwire.stream.learning.network.augment import WORN_ANY_WAY, Augmenter
 from motionwire.stream.learning.slds import training as slds
-from motionwire.stream.recogniser import Learned
+from motionwire.stream.recognising import Learned
 from motionwire.stream.settings import Settings
 
 STEPS_AN_ACTION = 16  # in the shortest kind of action
 MAX_STEP_SECONDS = 0.1
 PARTICLES = 10  # of each action; more gained nothing
 VARIETY, VARIETY_OF_ONE = 1.0, 1.0  # the second is shared out among the people
-VARIETY_OF_PHASES = 1.0  # counting needs a new person's phases too, and those vary more
 SCALING_FRAMES = 200_000
 HEAD_SHARES = (1 / 7, 2 / 7, 4 / 7)
 
@@ -36,28 +36,32 @@ def choose_stride(corpus: Corpus) -> int:
     return max(1, int(seconds * corpus.rate + 0.25))
 
 
-def learn(corpus: Corpus, settings: Settings, progress: Progress, effort: float = 1.0) -> Learned:
-    rng, stride = np.random.default_rng(settings.seed), choose_stride(corpus)
+def describe_signals(
+    corpus: Corpus, worn_otherwise: float
+) -> tuple[Recipe, Augmenter, list[Floats]]:
+    """The features, how to vary examples, and the frames that show what signals to expect."""
     channels, stretches = corpus.schema.channels, [take.frames for take in corpus.takes]
     sample = corpus.sample()
     pose = poses.learn(channels, sample, corpus.rate)
-    worn_any = settings.worn == "any"
-    any_way_round = worn_any or settings.repeats  # a turned sensor still shows repetitions
     # The fewer people there are, the more of the variety between people must be made up.
     variety = VARIETY + VARIETY_OF_ONE / corpus.people
-    if settings.repeats:
-        variety += VARIETY_OF_PHASES
-    augmenter = Augmenter(channels, pose, sample, variety, worn_any=worn_any)
+    augmenter = Augmenter(channels, pose, sample, variety, worn_otherwise=worn_otherwise)
     if augmenter.hands and augmenter.mirror:  # the other hand may never have been in view
         stretches += [augmenter.mirror.apply(frames) for frames in stretches]
-    recipe = features.learn(pose, _some(stretches), tempo.memory(corpus))
+    return features.learn(pose, _some(stretches), tempo.memory(corpus)), augmenter, stretches
+
+
+def learn(corpus: Corpus, settings: Settings, progress: Progress, effort: float = 1.0) -> Learned:
+    rng, stride = np.random.default_rng(settings.seed), choose_stride(corpus)
+    worn_any = settings.worn == "any"
+    recipe, augmenter, stretches = describe_signals(corpus, WORN_ANY_WAY if worn_any else 0.0)
     dynamics = slds.learn(
         corpus, recipe, stride, augmenter, settings, rng, part_of(progress, 0, 0.2)
     )
     exemplary = shapes.absent(corpus.actions)
     if settings.has_network:
         mirroring = symmetries.mirroring(corpus, recipe, stride, augmenter)
-        if not any_way_round:  # a shape depends on how the sensor is worn
+        if not worn_any:  # a shape depends on how the sensor is worn
             delay = settings.max_delay_seconds
             exemplary = exemplars.learn(corpus, recipe, stride, mirroring, delay, rng)
         rest = part_of(progress, 0.2, 1)
@@ -100,11 +104,12 @@ def learn(corpus: Corpus, settings: Settings, progress: Progress, effort: float 
         slots=slots,
         promptness=tempo.promptness(corpus, settings),
         shapes=exemplary,
-        norms=norms.learn(channels, pose, stretches, any_way_round=any_way_round),
+        norms=norms.learn(corpus.schema.channels, recipe.pose, stretches, any_way_round=worn_any),
     )
-    verified = settings.has_network and not settings.repeats
     return Learned(
-        tables, segment_calibration(corpus, settings), MIN_CONFIDENCE if verified else 0.0
+        tables,
+        segment_calibration(corpus, settings),
+        MIN_CONFIDENCE if settings.has_network else 0.0,
     )
 
 

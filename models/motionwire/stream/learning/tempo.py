@@ -18,7 +18,6 @@ AGREEMENT, SURE_AGREEMENT = 0.45, 0.95
 # Independent observations a second, for actions of one second. Chosen by cross-validation.
 LIVE_MIX, SETTLE_MIX = Mix(network=18.0, kalman=4.0), Mix(network=13.0, kalman=1.5)
 PAPER_LIVE_MIX, PAPER_SETTLE_MIX = 12.0, 6.0
-COUNTING_MIX = Mix(network=28.0, kalman=4.4)
 PACED_SECONDS = (0.3, 5.0)  # beyond these, an action's length makes no more difference
 
 
@@ -28,27 +27,23 @@ def mixes(corpus: Corpus, settings: Settings) -> tuple[Mix, Mix]:
     if not settings.has_network:
         return Mix(0.0, PAPER_LIVE_MIX * pace), Mix(0.0, PAPER_SETTLE_MIX * pace)
     live = Mix(LIVE_MIX.network * pace, LIVE_MIX.kalman)
-    if settings.repeats:
-        return live, Mix(COUNTING_MIX.network * pace, COUNTING_MIX.kalman * pace)
     _, mean = _paces(corpus)
     return live, Mix(SETTLE_MIX.network * mean, SETTLE_MIX.kalman * mean)
 
 
 def hindsight_seconds(corpus: Corpus, settings: Settings) -> float:
     """How long after a step the network has its last word on it."""
-    return min(_for_length(corpus, settings, HINDSIGHT_SECONDS), 0.4 * settings.max_delay_seconds)
+    return min(_for_length(corpus, HINDSIGHT_SECONDS), 0.4 * settings.max_delay_seconds)
 
 
 def promptness(corpus: Corpus, settings: Settings) -> Promptness:
     paces, mean = _paces(corpus)
     return Promptness(
-        sure_agreement=np.inf if settings.repeats else SURE_AGREEMENT,
-        patience_seconds=_for_length(corpus, settings, PATIENCE_SECONDS),
+        sure_agreement=SURE_AGREEMENT,
+        patience_seconds=_for_length(corpus, PATIENCE_SECONDS),
         agreement=AGREEMENT,
         hazard_weight=float(settings.has_boundary_model),
-        paces=paces / mean
-        if settings.has_network and not settings.repeats
-        else np.ones(len(paces)),
+        paces=paces / mean if settings.has_network else np.ones(len(paces)),
     )
 
 
@@ -71,9 +66,7 @@ def _paces(corpus: Corpus) -> tuple[Floats, float]:
     return paces, float(np.exp(np.log(paces[BACKGROUND + 1 :]).mean()))
 
 
-def _for_length(corpus: Corpus, settings: Settings, pair: tuple[float, float]) -> float:
-    if settings.repeats:  # a count may come late, but must be right
-        return pair[1]
+def _for_length(corpus: Corpus, pair: tuple[float, float]) -> float:
     return float(np.interp(_median_seconds(corpus), LENGTH_SECONDS, pair))
 
 

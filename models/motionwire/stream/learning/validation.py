@@ -14,8 +14,8 @@ from motionwire.stream.evidence.mixing import Mix
 from motionwire.stream.learning import assembly, confidence, holding_out, tempo
 from motionwire.stream.learning.confidence import Trial
 from motionwire.stream.learning.corpus import IGNORED, Corpus
-from motionwire.stream.model import StreamModel
-from motionwire.stream.recogniser import Learned
+from motionwire.stream.recogniser import Recogniser
+from motionwire.stream.recognising import Learned
 from motionwire.stream.settings import Settings
 
 SLACK = 1.25  # times the model's patience: a median delay that costs nothing
@@ -69,7 +69,7 @@ def choose(
         )
         for tried, (results, mix) in enumerate(zip(trials, mixes, strict=True)):
             part("validating", 0.8 + 0.2 * tried / len(mixes))
-            model = StreamModel(manifest, with_mixes(learned, *mix))
+            model = Recogniser(manifest, with_mixes(learned, *mix))
             for take in holding_out.within_budget(held, corpus.rate):
                 recording = Recording(take.frames, manifest.channels, corpus.rate)
                 results.append(Trial(take, model.trace(recording, min_confidence=0.0)))

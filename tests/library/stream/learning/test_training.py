@@ -7,7 +7,7 @@ import motionwire
 from motionwire import DataError, Recording, simulate
 from motionwire.progress import silent
 from motionwire.stream.learning import assembly, corpus, training
-from motionwire.stream.model import StreamModel
+from motionwire.stream.recogniser import Recogniser
 from motionwire.stream.settings import Settings
 from tests.kept_models import kept_model
 
@@ -72,7 +72,7 @@ def f1_of_variants(scripts, *variants):
     )
     data = [corpus.gather([learn], each) for each in settings]
     models = [
-        StreamModel(training.describe(one, each), assembly.learn(one, each, silent))
+        Recogniser(training.describe(one, each), assembly.learn(one, each, silent))
         for one, each in zip(data, settings, strict=True)
     ]
     return [motionwire.evaluate(model, [test]).scores["segment_f1"] for model in models]

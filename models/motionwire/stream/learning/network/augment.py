@@ -7,12 +7,12 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 
 from motionwire.arrays import Floats, Ints
-from motionwire.signals.body import describe, is_gyroscope
+from motionwire.signals.body import describe, is_accelerometer, is_gyroscope
 from motionwire.signals.names import AXES
 from motionwire.signals.pose import Pose
 from motionwire.signals.resampling import at_positions
 from motionwire.signals.skeletons import training_mirror
-from motionwire.stream.sensor_checks import most_lost
+from motionwire.stream.sensor_checks import TURNS, most_lost
 
 # Standard deviations, at strength 1.
 SENSOR_TURN = np.radians(8)  # a sensor is never strapped on twice in the same way
@@ -27,7 +27,7 @@ HAND_TURN, PATH_TURN = np.radians(12), np.radians(8)
 PATH_GAIN = 0.2
 FINGER_OFFSET = 0.03  # of the hand's radius
 MOVE_SECONDS, TREMOR_SECONDS, LINGERING = (0.3, 1.2), 0.15, 0.3  # of aimless motion
-WORN_AS_RECORDED = 0.3  # the probability, for a device that may be worn in any way
+WORN_ANY_WAY = 0.7  # of the examples, for a device that may be
 
 
 class Augmenter:
@@ -38,10 +38,15 @@ class Augmenter:
         sample: Floats,
         strength: float,
         *,
-        worn_any: bool = False,
+        worn_otherwise: float = 0.0,
     ):
+        """`worn_otherwise` is the probability that a device is turned, and the label stays."""
         self._pose, self._strength = pose, strength
-        self._worn = _worn_devices(channels, pose.plain) if worn_any else []
+        self._worn_otherwise = worn_otherwise
+        devices = _worn_devices(channels, pose.plain)
+        self._worn = devices if worn_otherwise else []
+        self.turnable = [] if worn_otherwise else [d for d in devices if _is_imu(channels, d[0])]
+        """The devices that must be worn as in training."""
         known = np.ma.masked_invalid(sample.astype(float))
         self.mean: Floats = known.mean(axis=0).filled(0.0)
         self.spread: Floats = known.std(axis=0).filled(0.0)
@@ -72,12 +77,22 @@ class Augmenter:
         gain = np.exp(GAIN * strength * (rng.normal() + 0.7 * rng.normal(size=len(plain))))
         offset = rng.normal(0, OFFSET * strength, len(plain)) * self.spread[plain]
         frames[:, plain] = (frames[:, plain] - centre) * gain + centre + offset
-        for columns, axes in self._worn:
-            if rng.random() >= WORN_AS_RECORDED:
-                # A mirror, which is the other wrist, reverses the sense of every turn too.
-                signs = rng.choice([-1, 1], 3)
-                frames[:, columns] *= signs[axes] * np.where(self._rates[columns], signs.prod(), 1)
+        for worn in self._worn:
+            if rng.random() < self._worn_otherwise:
+                self._flip(frames, worn, rng.choice([-1, 1], 3))
         return frames
+
+    def turn(self, frames: Floats, rng: np.random.Generator) -> None:
+        """Put one of the `turnable` devices on in another way, or all of them."""
+        signs = np.where(rng.integers(1, TURNS) >> np.arange(3) & 1, -1, 1)
+        one = self.turnable[rng.integers(len(self.turnable))]
+        for device in self.turnable if rng.random() < 0.5 else [one]:
+            self._flip(frames, device, signs)
+
+    def _flip(self, frames: Floats, device: tuple[Ints, Ints], signs: Ints) -> None:
+        """A mirror, which is the other wrist, reverses the sense of every turn too."""
+        columns, axes = device
+        frames[:, columns] *= signs[axes] * np.where(self._rates[columns], signs.prod(), 1)
 
     def _vary_skeleton(self, points: Floats, strength: float, rng: np.random.Generator) -> Floats:
         bone = self._pose.bone_lengths.mean()
@@ -132,14 +147,6 @@ class Augmenter:
             tremor[:, hand] = 0
         return np.asarray(frames + tremor * self.spread * 10 ** rng.uniform(-2, -0.7), np.float32)
 
-    def there_and_back(self, frames: Floats) -> Floats:
-        """The motion, and then the same in reverse, slowing to a stop between them."""
-        there = (len(frames) - 1) * np.sin(np.linspace(0, np.pi / 2, round(1.5 * len(frames))))
-        speed = np.cos(np.linspace(0, np.pi, 2 * len(there)))[:, None]
-        path = at_positions(frames, np.concatenate([there, there[::-1]]))
-        turning = self.mean + (path - self.mean) * speed
-        return np.where(self._rates, turning, path).astype(np.float32)
-
     def lose_parts(self, frames: Floats, rng: np.random.Generator) -> None:
         """Blank a sensor or a few joints, throughout or for a while."""
         if len(self._parts) > 1:
@@ -163,6 +170,10 @@ def _worn_devices(channels: Sequence[str], plain: Ints) -> list[tuple[Ints, Ints
         if (letter := channels[column][-1:].lower()) in AXES:
             devices[_device(channels[column])].append((column, AXES.index(letter)))
     return [(found[:, 0], found[:, 1]) for found in map(np.array, devices.values())]
+
+
+def _is_imu(channels: Sequence[str], columns: Ints) -> bool:
+    return any(is_accelerometer(channels[c]) or is_gyroscope(channels[c]) for c in columns)
 
 
 def _vary_hand(points: Floats, strength: float, rng: np.random.Generator) -> Floats:

@@ -14,7 +14,7 @@ from motionwire.arrays import Floats, Ints
 from motionwire.signals.resampling import at_positions
 from motionwire.stream.evidence import features
 from motionwire.stream.evidence.features import Recipe
-from motionwire.stream.evidence.mixing import PHASES
+from motionwire.stream.evidence.mixing import PHASES, TURNED
 from motionwire.stream.inference.filter import BACKGROUND
 from motionwire.stream.learning import phases
 from motionwire.stream.learning.corpus import IGNORED, Corpus, Take
@@ -36,12 +36,11 @@ FROM_THE_START = 0.2
 UNWARPED = 0.2
 SLOW_DEVICE = 0.15
 LOST_PARTS = 0.2
+WORN_OTHERWISE = 0.05
 MIRRORED = 0.5
 MIRRORED_IS_NOTHING = 0.3  # where an action's mirror image is no action; otherwise it is left out
 WANDERING = 0.3
 POSE_OF_AN_ACTION = 0.3
-GIVEN_UP = 0.3  # this and the next when counting repetitions
-PAUSE_IN_A_SET = 0.4
 
 NOTHING = BACKGROUND * PHASES + phases.MIDDLE
 Scene = tuple[Floats, Ints]
@@ -57,15 +56,17 @@ class Scenes:
         augmenter: Augmenter,
         mirroring: symmetries.Mirroring | None,
         lags: Ints,
-        repeats: bool,
         rng: np.random.Generator,
+        *,
+        wanders: bool,
     ):
+        """`wanders` says whether to make up aimless motion."""
         self._corpus, self._recipe, self._stride, self._lags = corpus, recipe, stride, lags
-        self._rng, self._rate, self._spans, self._repeats = rng, corpus.rate, corpus.spans, repeats
+        self._rng, self._rate, self._spans = rng, corpus.rate, corpus.spans
         self._augmenter = augmenter
         self._targets = [self._take_targets(take) for take in corpus.takes]
         self._mirroring = mirroring
-        self._wanders = not (repeats or corpus.has_other_motion)
+        self._wanders = wanders
         self._rest_is_free = not symmetries.has_still_action(corpus, recipe)
         # Rare actions are shown more often than they occur, and long examples less.
         actions, lengths = self._spans[:, 0], np.sqrt(self._spans[:, 2] - self._spans[:, 1])
@@ -109,7 +110,10 @@ class Scenes:
             targets = self._mirrored_targets(self._mirroring.images, targets)
         frames, targets = self._retimed(frames, targets)
         frames = self._augmenter.vary(frames, self._rng)
-        if self._happens(LOST_PARTS):
+        if self._augmenter.turnable and self._happens(WORN_OTHERWISE):
+            self._augmenter.turn(frames, self._rng)
+            targets = np.where(targets == NO_TARGET, NO_TARGET, TURNED)
+        elif self._happens(LOST_PARTS):
             self._augmenter.lose_parts(frames, self._rng)
         rows, stride = features.extract(self._recipe, frames, self._stride), self._stride
         steps = np.arange(len(rows))[:, None] - self._lags
@@ -148,16 +152,13 @@ class Scenes:
             if pieces:
                 frames = self._joined(pieces[-1][0][-1], frames)
             pieces.append((frames, targets))
-            for nothing in self._interruptions(frames, end - start):
+            for nothing in self._interruptions(frames):
                 pieces.append((nothing, np.full(len(nothing), NOTHING)))
         return np.vstack([p[0] for p in pieces]), np.concatenate([p[1] for p in pieces])
 
     def _piece(self, action: int, start: int, end: int, take: int) -> Scene:
-        """A whole example, any part of a long one, or a few repetitions."""
-        frames, spans = self._corpus.takes[take].frames, self._corpus.takes[take].spans
-        if self._repeats and action != BACKGROUND:
-            end = spans[spans[:, 1] >= start][: self._rng.integers(1, 5)][-1, 2]
-            return frames[start:end], self._targets[take][start:end]
+        """A whole example, or any part of a long one."""
+        frames = self._corpus.takes[take].frames
         longest = LONGEST_PIECE_SECONDS * self._rate * (0.4 if action == BACKGROUND else 1)
         if end - start > longest:
             length = max(1, round(longest * self._rng.uniform(0.4, 1)))
@@ -165,12 +166,9 @@ class Scenes:
             end = start + length
         return frames[start:end], self._span_targets(action, end - start)
 
-    def _interruptions(self, before: Floats, example_length: int) -> Iterator[Floats]:
+    def _interruptions(self, before: Floats) -> Iterator[Floats]:
         """Made-up stretches of no action, to follow the frames `before`."""
-        if self._repeats and self._happens(GIVEN_UP):
-            begun = before[: max(1, round(example_length * self._rng.uniform(0.12, 0.27)))]
-            yield self._joined(before[-1], self._augmenter.there_and_back(begun))
-        if self._happens(PAUSE_IN_A_SET if self._repeats else MADE_UP):
+        if self._happens(MADE_UP):
             yield self._made_up(before)
         if self._wanders and self._happens(WANDERING):
             yield self._wandering(before[-1])
@@ -189,7 +187,7 @@ class Scenes:
         noise = rng.standard_normal(
             (max(1, round(rng.uniform(1, 6) * self._rate)), len(spread)), np.float32
         )
-        if self._rest_is_free and self._happens(0.9 if self._repeats else 0.5):
+        if self._rest_is_free and self._happens(0.5):
             pose = before[-max(1, round(0.1 * self._rate)) :].mean(axis=0)
             rest = self._augmenter.at_rest(pose) + noise * spread * 10 ** rng.uniform(-3, -1.5)
             return self._joined(before[-1], rest.astype(np.float32))

@@ -8,7 +8,7 @@ from motionwire.arrays import Floats, Ints
 from motionwire.progress import Progress
 from motionwire.stream.evidence import features
 from motionwire.stream.evidence.features import Recipe
-from motionwire.stream.evidence.mixing import PHASES, Familiar
+from motionwire.stream.evidence.mixing import PHASES, TURNED, Familiar
 from motionwire.stream.evidence.network import Network, rounded
 from motionwire.stream.learning import tempo
 from motionwire.stream.learning.corpus import Corpus
@@ -59,7 +59,8 @@ def learn(
     """`effort` scales the length of training."""
     seconds = np.array(LAG_SHARES) * tempo.hindsight_seconds(corpus, settings)
     lags = np.round(seconds * corpus.rate / stride).astype(np.int64)
-    scenes = Scenes(corpus, recipe, stride, augmenter, mirroring, lags, settings.repeats, rng)
+    wanders = not corpus.has_other_motion
+    scenes = Scenes(corpus, recipe, stride, augmenter, mirroring, lags, rng, wanders=wanders)
     labelled = sum(durations.sum() for durations in corpus.durations())
     length, noise = (crowd + (one - crowd) / corpus.people for one, crowd in (UPDATES, INPUT_NOISE))
     if settings.worn == "any":
@@ -67,7 +68,7 @@ def learn(
     updates = max(MIN_UPDATES, round(effort * min(length * np.sqrt(labelled), MAX_UPDATES)))
     network = fitting.fit(iter(scenes), corpus.actions * PHASES, updates, noise, rng, progress)
     rows, targets = scenes.pool(SURVEY_ROWS)
-    known = targets[:, 0] != fitting.NO_TARGET
+    known = (targets[:, 0] != fitting.NO_TARGET) & (targets[:, 0] != TURNED)
     rows, present = rows[known], targets[known, 0]
     counts = np.bincount(present, minlength=corpus.actions * PHASES).reshape(-1, PHASES) + 1
     rarity = tempo.rarity(corpus)[:, None]

@@ -1,0 +1,1 @@
+"""Count repetitions from the person's own motion."""

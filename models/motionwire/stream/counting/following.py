@@ -1,0 +1,320 @@
+"""Take up a cycle when the motion begins to repeat, and follow it from one repetition to the next.
+
+All positions here are ticks, or the samples of an octave, since counting last began.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from motionwire.arrays import Array, Floats, Ints
+from motionwire.compiled import inlined_step, kernel_step
+from motionwire.stream.counting import cycle as cycles
+from motionwire.stream.counting import periods as period_search
+from motionwire.stream.counting import travel
+from motionwire.stream.counting.cycle import IDLE, Cycle, Facts
+from motionwire.stream.counting.octaves import KEPT, STRIDES, TICK_RATE, Octaves
+from motionwire.stream.counting.periods import LAGS, OCTAVES, TICKS, Periods
+from motionwire.stream.counting.view import View
+
+# Taking up a cycle. Lengths are in periods.
+SEEN_TO_REPEAT = 1.78
+UNEXPLAINED = 1.6  # by the present cycle
+RETRY = 0.2
+LOOK_BACK = 3.3  # before the run of the period began
+TWO_REPETITIONS = 1.78
+PROOF = 0.3
+RUN_WEIGHT = 0.7  # of the period's own evidence, in that proof
+MOST_RUN_EVIDENCE = 3.0
+LOYALTY = 0.7  # more proof, for a while after a repetition
+LOYAL_SECONDS = 20.0
+OTHER_PERIOD = 1.47  # times longer or shorter
+DISSENT = 0.84  # the evidence for another period that replaces a cycle which still fits,
+DISSENT_PERIODS = 2.3  # and for how long it must have led
+CUT_REACH = 0.15  # from where the set began, to a turning point
+SAME_EXERCISE = 0.75  # the cosine between two cycles' powers by signal
+# Following it.
+MOSTLY_DONE = 0.55
+AFTER_THE_CUT = 0.2
+AFTER_STOPPING = 0.65
+MOST_UNSEEN = 0.25  # at either end of a repetition
+LEARNING = 0.17
+FORGET_SECONDS = 22.0
+
+PLACE = np.dtype(
+    [
+        ("cursor", "i8"),  # the first sample that is still to be judged
+        ("last_end", "f8"),  # of the latest repetition
+        ("taken_up", "f8"),
+        ("tried", "f8"),
+        ("period", "f8"),  # of late, as the search for periods would see it
+        ("worth", "f8"),  # repetitions in such a period
+        ("dissent", "f8"),
+        ("dissent_periods", "f8"),
+    ]
+)
+Place = Any
+LONG_AGO = -1e9
+
+
+class Follower(NamedTuple):
+    cycle: Cycle
+    place: Array
+    """(1,)"""
+
+
+class Workspace(NamedTuple):
+    candidate: Cycle
+    cycles: cycles.Workspace
+    places: Floats
+    """See `travel.find_places`."""
+
+
+class Piece(NamedTuple):
+    """Samples of the best path that lie within one repetition."""
+
+    first: int
+    last: int
+    progress: float
+    cut: bool
+    """Whether the path goes straight on into the next."""
+
+
+def new_follower(view: View) -> Follower:
+    place = np.zeros(1, PLACE)
+    place["last_end"] = place["taken_up"] = LONG_AGO
+    return Follower(cycles.new_cycle(len(view.groups)), place)
+
+
+def new_workspace(view: View) -> Workspace:
+    signals = len(view.groups)
+    places = np.zeros((KEPT, signals), np.float32)
+    return Workspace(cycles.new_cycle(signals), cycles.new_workspace(signals), places)
+
+
+@kernel_step
+def restart(follower: Follower, skipped: float) -> None:
+    """Number the ticks from 0 again, where that was tick `skipped`. The cycle is kept."""
+    place, facts = follower.place[0], follower.cycle.facts[0]
+    place.last_end, place.taken_up = place.last_end - skipped, place.taken_up - skipped
+    place.cursor, place.tried, place.dissent, place.dissent_periods = 0, LONG_AGO, 0.0, 0.0
+    facts.favoured_to = -1
+    cycles.begin_search(follower.cycle, place.cursor, IDLE)
+
+
+@kernel_step
+def forget_if_unused(follower: Follower, tick: int) -> None:
+    place = follower.place[0]
+    unused = tick - max(place.last_end, place.taken_up)
+    if unused > max(FORGET_SECONDS * TICK_RATE, 2.5 * place.period):
+        follower.cycle.facts[0].bins = 0
+
+
+@kernel_step
+def wants_cycle(follower: Follower, periods: Periods, tick: int) -> bool:
+    """After a step of the search for periods: whether to try the leading one."""
+    place, lead = follower.place[0], periods.lead[0]
+    if lead.period == period_search.NONE:
+        return False
+    ticks = TICKS[lead.period]
+    if (
+        follower.cycle.facts[0].bins
+        and max(ticks / place.period, place.period / ticks) > OTHER_PERIOD
+    ):
+        place.dissent += lead.gain
+        place.dissent_periods += period_search.INTERVAL / ticks
+    else:
+        place.dissent = place.dissent_periods = 0.0
+    repeated = tick - periods.runs[lead.period].start >= SEEN_TO_REPEAT * ticks
+    unexplained = tick - max(place.last_end, place.taken_up) >= UNEXPLAINED * ticks
+    wanted = (
+        repeated and (unexplained or _is_outvoted(place)) and tick - place.tried >= RETRY * ticks
+    )
+    if wanted:
+        place.tried = tick
+    return bool(wanted)
+
+
+@inlined_step
+def _is_outvoted(place: Place) -> bool:
+    return bool(place.dissent >= DISSENT and place.dissent_periods >= DISSENT_PERIODS)
+
+
+@kernel_step
+def try_cycle(
+    follower: Follower, octaves: Octaves, periods: Periods, worth: float, tick: int, work: Workspace
+) -> Piece:
+    """Make a candidate of the latest period, and find how far back it fits. The piece has no
+    progress if that is too little proof that the motion repeats."""
+    place, lead, candidate = follower.place[0], periods.lead[0], work.candidate
+    run, facts = periods.runs[lead.period], candidate.facts[0]
+    period = period_search.nearest(TICKS[lead.period] / min(1.0, worth))
+    facts.octave, facts.bins, facts.parts = OCTAVES[period], LAGS[period], max(1, round(worth))
+    stride = STRIDES[facts.octave]
+    latest, first = tick // stride, _look_back(facts, run.start, tick)
+    if not _is_outvoted(place):
+        first = max(first, int(place.last_end // stride) + 1)
+    facts.favoured_from, facts.favoured_to = int(run.start // stride) + 1, latest
+    nothing = Piece(latest, latest, 0.0, False)
+    if first + facts.bins > latest or octaves.tremor[facts.octave]:
+        return nothing
+    cycles.take_latest(candidate, octaves, latest, work.cycles)
+    piece, path = _last_run(candidate, octaves, first, latest, work), work.cycles.path
+    if piece.progress < TWO_REPETITIONS * facts.parts:
+        return nothing
+    earlier = latest - facts.bins  # the rest fits because it is the candidate
+    fit = cycles.TOLERANCE - cycles.mismatch_along(candidate, octaves, path, piece.first, earlier)
+    proof = fit * (earlier + 1 - piece.first) / facts.bins
+    proof += RUN_WEIGHT * min(run.score - run.before, MOST_RUN_EVIDENCE)
+    if proof < PROOF + LOYALTY * (tick - place.last_end < LOYAL_SECONDS * TICK_RATE):
+        return nothing
+    cycles.learn(candidate, octaves, piece.first, piece.last, latest, 1.0, work.cycles)
+    piece = _last_run(candidate, octaves, first, latest, work)
+    return piece if piece.progress >= TWO_REPETITIONS * facts.parts else nothing
+
+
+@inlined_step
+def _look_back(facts: Facts, start: float, tick: int) -> int:
+    """The first sample in which to look for a run that began at the tick `start`."""
+    stride = STRIDES[facts.octave]
+    return max(0, int(start / stride - LOOK_BACK * facts.bins), tick // stride + 1 - KEPT)
+
+
+@kernel_step
+def _last_run(cycle: Cycle, octaves: Octaves, first: int, latest: int, work: Workspace) -> Piece:
+    """Align the samples afresh, and give the last stretch in which the path is not idle."""
+    path = work.cycles.path
+    cycles.begin_search(cycle, first, IDLE)
+    cycles.search(cycle, octaves, first, latest, work.cycles)
+    cycles.trace_back(cycle, first, latest, path)
+    last = latest
+    while last > first and path[last % KEPT] == IDLE:
+        last -= 1
+    start, progress = last, 0.0
+    while start > first and path[(start - 1) % KEPT] != IDLE:
+        progress += cycles.progress(cycle, path[(start - 1) % KEPT], path[start % KEPT])
+        start -= 1
+    return Piece(start, last, progress, False)
+
+
+@kernel_step
+def is_same_exercise(follower: Follower, candidate: Cycle) -> bool:
+    """Whether the candidate moves the same signals as the present cycle, or only renumbers it."""
+    cycle, products, own, others = follower.cycle, 0.0, 1e-30, 1e-30
+    for signal in range(len(cycle.weights)):
+        one = other = 0.0
+        for place in range(cycle.facts[0].bins):
+            one += cycle.weights[signal] * cycle.shape[place, signal] ** 2
+        for place in range(candidate.facts[0].bins):
+            other += cycle.weights[signal] * candidate.shape[place, signal] ** 2
+        products, own, others = products + one * other, own + one * one, others + other * other
+    return _is_outvoted(follower.place[0]) or products**2 > SAME_EXERCISE**2 * own * others
+
+
+@kernel_step
+def take_up(
+    follower: Follower,
+    view: View,
+    octaves: Octaves,
+    periods: Periods,
+    run: Piece,
+    worth: float,
+    tick: int,
+    work: Workspace,
+) -> None:
+    """Follow the candidate, which fits this `run`. It is cut where the run began."""
+    place, facts, period = follower.place[0], work.candidate.facts[0], periods.lead[0].period
+    stride = STRIDES[facts.octave]
+    latest = tick // stride
+    cut = _turning_point(view, octaves, facts, run, latest, work)
+    cycles.copy_turned(work.candidate, cut, follower.cycle)
+    first = _look_back(facts, periods.runs[period].start, tick)
+    place.cursor = max(first, int(place.last_end // stride) + 1)
+    place.period, place.worth, place.taken_up = TICKS[period], worth, tick
+    place.dissent = place.dissent_periods = 0.0
+    cycles.begin_search(follower.cycle, place.cursor, IDLE)
+    cycles.search(follower.cycle, octaves, place.cursor, latest, work.cycles)
+
+
+@kernel_step
+def _turning_point(
+    view: View, octaves: Octaves, facts: Facts, run: Piece, latest: int, work: Workspace
+) -> int:
+    """Of the bins near the run's first, the one that is farthest from the middle of the motion."""
+    path, bins, entry = work.cycles.path, facts.bins, work.cycles.path[run.first % KEPT]
+    first, best, farthest = max(run.first, run.last + 1 - bins), entry, 0.0
+    travel.find_places(view, octaves, facts.octave, first, run.last, latest, work.places)
+    for number in range(first, run.last + 1):
+        place = path[number % KEPT]
+        if min((place - entry) % bins, (entry - place) % bins) <= CUT_REACH * bins:
+            distance = travel.from_centre(work.places, number, first, run.last)
+            if distance > farthest:
+                best, farthest = place, distance
+    return int(best)
+
+
+@kernel_step
+def next_piece(follower: Follower, latest: int, path: Ints) -> Piece:
+    """The first piece after the cursor that is mostly done, or else the last one."""
+    cycle, place, facts = follower.cycle, follower.place[0], follower.cycle.facts[0]
+    place.cursor = max(place.cursor, latest + 1 - KEPT)
+    cycles.trace_back(cycle, place.cursor, latest, path)
+    first, last, progress, before = latest + 1, -1, 0.0, IDLE
+    for number in range(place.cursor, latest + 1):
+        now = path[number % KEPT]
+        if now == IDLE:
+            continue
+        touches = before != IDLE and last == number - 1
+        if before == IDLE or not _goes_on(facts, before, now, number - last):
+            if progress >= MOSTLY_DONE:
+                return Piece(first, last, progress, touches)
+            first, progress = number, 0.0
+        progress += cycles.progress(cycle, before if touches and first < number else IDLE, now)
+        last, before = number, now
+    return Piece(first, last, progress, False)
+
+
+@inlined_step
+def _goes_on(facts: Facts, before: int, now: int, samples: int) -> bool:
+    """Whether two bins, so many samples apart, are of one repetition. It may be held halfway."""
+    same_part = cycles.part_of(facts, before) == cycles.part_of(facts, now)
+    return bool(same_part and now >= before - (samples > 1) and samples <= 2 * facts.bins)
+
+
+@inlined_step
+def whole_span(follower: Follower, piece: Piece, latest: int, path: Ints) -> tuple[int, int]:
+    """A piece's first and last samples, with the bins that it lacks at its ends. A repetition
+    from rest begins otherwise than one that follows another, so the path joins it late."""
+    facts, entered = follower.cycle.facts[0], path[piece.first % KEPT]
+    part = cycles.part_of(facts, entered)
+    first_bin, end_bin = cycles.first_bin(facts, part), cycles.first_bin(facts, part + 1)
+    most = round(MOST_UNSEEN * (end_bin - first_bin))
+    before = min(entered - first_bin, most, piece.first - follower.place[0].cursor)
+    after = 0 if piece.cut else min(end_bin - 1 - path[piece.last % KEPT], most)
+    return piece.first - before, min(piece.last + after, latest)
+
+
+@inlined_step
+def is_due(follower: Follower, piece: Piece, latest: int, most_ticks: float) -> bool:
+    """Whether enough has followed a piece to be sure of its end."""
+    facts = follower.cycle.facts[0]
+    wait = (AFTER_THE_CUT if piece.cut else AFTER_STOPPING) * facts.bins
+    return bool(latest - piece.last >= max(1.0, min(wait, most_ticks / STRIDES[facts.octave] - 3)))
+
+
+@kernel_step
+def pass_over(
+    follower: Follower, octaves: Octaves, piece: Piece, counted: bool, latest: int, work: Workspace
+) -> None:
+    """Go on after a piece. If it was counted, the cycle learns from it."""
+    cycle, place, facts = follower.cycle, follower.place[0], follower.cycle.facts[0]
+    stride, last_bin = STRIDES[facts.octave], work.cycles.path[piece.last % KEPT]
+    if counted:
+        place.last_end = (piece.last + 0.5) * stride
+        if piece.progress > 0.85:
+            ticks = (piece.last + 1 - piece.first) * stride * place.worth
+            place.period += (ticks - place.period) / 2
+        cycles.learn(cycle, octaves, piece.first, piece.last, latest, LEARNING, work.cycles)
+    place.cursor = piece.last + 1
+    cycles.begin_search(cycle, place.cursor, last_bin)
+    cycles.search(cycle, octaves, place.cursor, latest, work.cycles)

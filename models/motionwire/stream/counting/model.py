@@ -1,0 +1,67 @@
+"""A model that counts repetitions: the built-in one, or one that was trained to name them."""
+
+from collections.abc import Mapping
+
+from motionwire.arrays import Array
+from motionwire.artifacts import folder
+from motionwire.artifacts.manifest import Manifest
+from motionwire.artifacts.tuple_trees import flatten, rebuild
+from motionwire.errors import DataError
+from motionwire.signals.channels import Schema
+from motionwire.stream import migration
+from motionwire.stream.counting import engine
+from motionwire.stream.counting.naming import WORTHS, Learned
+from motionwire.stream.counting.octaves import TICK_RATE
+from motionwire.stream.counting.session import CountingSession
+from motionwire.stream.model import StreamModel
+from motionwire.stream.session import Kernel, Session
+from motionwire.stream.settings import Settings
+
+LABEL = "repetition"
+"""The one label of the built-in model."""
+
+
+class Counter(StreamModel):
+    """One with no `learned` part has no channels either, and takes any."""
+
+    def __init__(
+        self, manifest: Manifest, learned: Learned | None, stored: Mapping[str, Array] | None = None
+    ):
+        if stored is None:
+            stored = flatten(learned)
+            manifest = folder.sealed(manifest, stored)
+        super().__init__(manifest, stored, learned.norms if learned else None)
+        self.learned, self._kernel = learned, Kernel(engine.run)
+
+    @classmethod
+    def built_in(cls) -> "Counter":
+        settings = Settings(repeats=True).as_json()
+        manifest = Manifest(
+            kind="stream", channels=(), rate=TICK_RATE, classes=(LABEL,), settings=settings
+        )
+        return cls(manifest, None)
+
+    @classmethod
+    def from_artifact(cls, manifest: Manifest, arrays: Mapping[str, Array]) -> "Counter":
+        if not manifest.channels:
+            return cls(manifest, None, arrays)
+        old = manifest.format_version == 1
+        current = migration.counter_of_format_1(arrays, manifest, len(WORTHS)) if old else arrays
+        return cls(manifest, rebuild(Learned, current), arrays)
+
+    def warm_up(self) -> None:
+        self.session(self.manifest.channels or ["signal"])
+
+    def _session(self, schema: Schema, rate: float, min_confidence: float | None) -> Session:
+        manifest, wanted = self.manifest, self.schema
+        if not self.learned:
+            if not schema.channels:
+                raise DataError("this model takes any channels, so a session must name its own")
+            manifest = manifest.model_copy(update={"channels": schema.channels, "rate": rate})
+            wanted = schema
+        return CountingSession(
+            self.learned, manifest, wanted, self._kernel, schema, rate, min_confidence or 0.0
+        )
+
+    def __reduce__(self) -> tuple[type["Counter"], tuple[object, ...]]:
+        return Counter, (self.manifest, self.learned, self._arrays)

@@ -1,0 +1,146 @@
+"""Train what names a counter's sets. The counting itself learns nothing from other people."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from motionwire import wording
+from motionwire.arrays import Floats
+from motionwire.artifacts.manifest import Manifest, Validation
+from motionwire.progress import Progress, part_of
+from motionwire.signals.recording import Recording
+from motionwire.signals.skeletons import other_side
+from motionwire.stream.counting.model import Counter
+from motionwire.stream.counting.naming import WORTHS, Learned, Namer
+from motionwire.stream.evidence.mixing import PHASES
+from motionwire.stream.inference.filter import BACKGROUND
+from motionwire.stream.learning import assembly, holding_out, norms
+from motionwire.stream.learning.corpus import Corpus, Take
+from motionwire.stream.learning.network import fitting
+from motionwire.stream.learning.network.augment import WORN_ANY_WAY
+from motionwire.stream.learning.network.scenes import Scenes
+from motionwire.stream.learning.network.symmetries import Mirroring
+from motionwire.stream.learning.network.training import MIN_UPDATES
+from motionwire.stream.results import Segment
+from motionwire.stream.settings import Settings
+
+REST_LABELS = ("rest", "resting", "idle", "pause", "break", "none", "null", "other", "background")
+WORN_OTHERWISE = 0.1  # of the examples: enough that a turned sensor is not taken for rest
+STEP_SECONDS = 0.2
+UPDATES, MAX_UPDATES = 35.0, 5000  # for each √second of labelled data, and in all
+INPUT_NOISE = 0.45
+VALIDATION_EFFORT = 0.6
+NEAR_A_WORTH = 0.25  # in nats
+USUAL_WORTH = 0.25  # of an exercise's sets
+
+
+def with_rest_labels(recordings: Sequence[Recording], settings: Settings) -> Settings:
+    """The settings, with any label that plainly means rest among the background."""
+    labels = set().union(*map(_labels, recordings))
+    named = {label.casefold() for label in settings.background}
+    rests = sorted(label for label in labels if label.casefold() in set(REST_LABELS) - named)
+    return replace(settings, background=(*settings.background, *rests))
+
+
+def _labels(recording: Recording) -> set[str]:
+    labels = [recording.label, *(interval.label for interval in recording.intervals)]
+    return set(filter(None, labels))
+
+
+def train(
+    recordings: Sequence[Recording],
+    corpus: Corpus,
+    manifest: Manifest,
+    settings: Settings,
+    progress: Progress,
+) -> tuple[Learned, Validation | None, list[str]]:
+    """What was learned, its scores on held-out sets, and warnings."""
+    validation = _validate(corpus, manifest, settings, part_of(progress, 0, 0.35))
+    learned = _learn(corpus, settings, part_of(progress, 0.35, 0.95))
+    counter = Counter(manifest, learned)
+    progress("counting the sets", 0.95)
+    takes = holding_out.within_budget(corpus.takes, corpus.rate)
+    sets = [found for take in takes for found in _sets(counter, take)]
+    missed = {label for label, _ in sets} - {label for label, found in sets if found}
+    warnings = [f"no repetitions were found in {wording.listed(sorted(missed))}"] if missed else []
+    namer = learned.namer._replace(cycle_seconds=_cycle_seconds(counter, recordings))
+    return learned._replace(namer=namer), validation, warnings
+
+
+def _learn(corpus: Corpus, settings: Settings, progress: Progress, effort: float = 1.0) -> Learned:
+    rng, stride = np.random.default_rng(settings.seed), max(1, round(STEP_SECONDS * corpus.rate))
+    turned = WORN_ANY_WAY if settings.worn == "any" else WORN_OTHERWISE
+    recipe, augmenter, stretches = assembly.describe_signals(corpus, turned)
+    mirroring = None
+    if augmenter.mirror:  # an exercise on the other side is the same, unless its name says not
+        names = [other if (other := other_side(c)) in corpus.classes else c for c in corpus.classes]
+        images = np.array([BACKGROUND, *(corpus.classes.index(name) + 1 for name in names)])
+        mirroring = Mirroring(augmenter.mirror, images)
+    present = np.zeros(1, np.int64)
+    scenes = Scenes(corpus, recipe, stride, augmenter, mirroring, present, rng, wanders=False)
+    labelled = sum(durations.sum() for durations in corpus.durations())
+    updates = max(MIN_UPDATES, round(effort * min(UPDATES * np.sqrt(labelled), MAX_UPDATES)))
+    outputs = corpus.actions * PHASES
+    network = fitting.fit(iter(scenes), outputs, updates, INPUT_NOISE, rng, progress)
+    return Learned(
+        Namer(recipe, network, np.full((corpus.actions, len(WORTHS)), np.nan)),
+        norms.learn(corpus.schema.channels, recipe.pose, stretches, any_way_round=True),
+    )
+
+
+def _sets(counter: Counter, take: Take) -> list[tuple[str, list[Segment]]]:
+    """The label of each of a take's sets, with the repetitions that are counted in it."""
+    manifest = counter.manifest
+    found = counter.segment(Recording(take.frames, manifest.channels, manifest.rate))
+    return [
+        (manifest.classes[action - 1], [s for s in found if start <= (s.start + s.end) / 2 < end])
+        for action, start, end in take.spans[take.spans[:, 0] > BACKGROUND].tolist()
+    ]
+
+
+def _validate(
+    corpus: Corpus, manifest: Manifest, settings: Settings, progress: Progress
+) -> Validation | None:
+    groups, unit = holding_out.groups_of(corpus)
+    if (fold := next(holding_out.folds(groups), None)) is None:
+        return None
+    learned = _learn(replace(corpus, takes=fold.kept), settings, progress, VALIDATION_EFFORT)
+    counter, takes = (
+        Counter(manifest, learned),
+        holding_out.within_budget(fold.held_out, corpus.rate),
+    )
+    sets = [found for take in takes for found in _sets(counter, take)]
+    if not sets:
+        return None
+    named = [2 * sum(s.label == label for s in found) > len(found) for label, found in sets]
+    held_out = sum(group[0] in fold.held_out for group in groups)
+    return Validation(
+        split=f"{held_out} of {len(groups)} {unit} held out",
+        scores={
+            "sets_found": 100 * float(np.mean([bool(found) for _, found in sets])),
+            "sets_named": 100 * float(np.mean(named)),
+        },
+        shares_subjects=unit != "subjects",
+    )
+
+
+def _cycle_seconds(counter: Counter, recordings: Sequence[Recording]) -> Floats:
+    """`Namer.cycle_seconds`, from the recordings that have one exercise and a true count."""
+    classes = counter.manifest.classes
+    seen: dict[int, list[tuple[int, float]]] = defaultdict(list)
+    for recording in recordings:
+        labels = _labels(recording).intersection(classes)
+        if recording.count and len(labels) == 1 and (found := counter.segment(recording)):
+            apart = np.abs(np.log(recording.count / len(found) / np.array(WORTHS)))
+            if apart.min() < NEAR_A_WORTH:
+                seconds = float(np.median([s.end_time - s.start_time for s in found]))
+                seen[classes.index(labels.pop()) + 1].append((int(apart.argmin()), seconds))
+    table = np.full((len(classes) + 1, len(WORTHS)), np.nan)
+    for action, sets in seen.items():
+        for column in range(len(WORTHS)):
+            own = [seconds for worth, seconds in sets if worth == column]
+            if len(own) >= USUAL_WORTH * len(sets):
+                table[action, column] = np.median(own)
+    return table
