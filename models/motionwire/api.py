@@ -121,7 +121,7 @@ def as_trained(model: Model, **changes: Any) -> dict[str, Any]:
 
 
 def load(path: str | Path) -> Model:
-    """Open an artifact, after checking it against its content hash.
+    """Open an artifact, after checking its content hash, and its arrays' shapes and index ranges.
 
     Args:
         path: The folder that a model's `save` wrote. Or `repetitions`, where there is no model of
@@ -149,5 +149,7 @@ def load(path: str | Path) -> Model:
         from motionwire.clips.model import ClipModel
 
         return ClipModel.from_artifact(manifest, arrays)
-    except (KeyError, IndexError, TypeError, ValueError) as error:
+    except ArtifactError as error:
+        raise ArtifactError(f"the model in {path} is damaged: {error}") from error
+    except (KeyError, IndexError, TypeError, ValueError, RecursionError) as error:
         raise ArtifactError(f"the model in {path} is damaged: {error!r}") from error

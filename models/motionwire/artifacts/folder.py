@@ -71,6 +71,8 @@ def read(path: str | Path) -> tuple[Manifest, dict[str, Array]]:
         if _digest(fields, packed) != manifest.content_hash:
             raise ArtifactError(f"the model in {folder} is damaged: its content hash differs")
         return manifest, {k: np.array(v) for k, v in safetensors.numpy.load(packed).items()}
+    except KeyError as error:
+        raise ArtifactError(f"the model in {folder} is damaged: NumPy has no {error}") from error
     except (OSError, SafetensorError, ValueError) as error:
         raise ArtifactError(f"the model in {folder} is damaged: {error}") from error
 

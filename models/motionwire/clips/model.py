@@ -10,7 +10,7 @@ import numpy as np
 from motionwire.arrays import Array, Floats
 from motionwire.artifacts import dataclass_trees, folder
 from motionwire.artifacts.manifest import Manifest
-from motionwire.clips import migrations
+from motionwire.clips import migrations, validity
 from motionwire.clips.bds.attributes import AttributeEvents, Columns, Detectors
 from motionwire.clips.bds.parts import Dynamics, Frequencies, Nearest
 from motionwire.clips.graph.decoding import Patterns, StandIn
@@ -84,7 +84,9 @@ class ClipModel(Displayed):
         packed = manifest.details["parts"]
         if manifest.format_version == 1:
             packed = migrations.from_format_1(packed)
-        return cls(manifest, dataclass_trees.unpack(packed, arrays, _STORED))
+        parts = dataclass_trees.unpack(packed, arrays, _STORED)
+        validity.check(parts, manifest)
+        return cls(manifest, parts)
 
     def save(self, path: str | Path) -> None:
         arrays: dict[str, Array] = {}

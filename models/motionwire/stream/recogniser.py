@@ -9,7 +9,7 @@ from motionwire.artifacts import folder
 from motionwire.artifacts.manifest import Manifest
 from motionwire.artifacts.tuple_trees import flatten, rebuild
 from motionwire.signals.channels import Schema
-from motionwire.stream import engine, migration
+from motionwire.stream import engine, migration, validity
 from motionwire.stream.model import ActionStructure, StreamModel
 from motionwire.stream.recognising import Learned, RecognisingSession
 from motionwire.stream.session import Kernel, Session
@@ -28,9 +28,12 @@ class Recogniser(StreamModel):
 
     @classmethod
     def from_artifact(cls, manifest: Manifest, arrays: Mapping[str, Array]) -> "Recogniser":
-        old = manifest.format_version == 1
-        current = migration.arrays_of_format_1(arrays, manifest) if old else arrays
-        return cls(manifest, rebuild(Learned, current), arrays)
+        if manifest.format_version == 1:
+            validity.check_format_1(arrays, manifest)
+            current = migration.arrays_of_format_1(arrays, manifest)
+            return cls(manifest, rebuild(Learned, current), arrays)
+        validity.check_recogniser(arrays, manifest)
+        return cls(manifest, rebuild(Learned, arrays), arrays)
 
     def structure(self) -> list[ActionStructure]:
         chain, timing = self.tables.chain, self.tables.readout

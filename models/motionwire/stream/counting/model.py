@@ -6,9 +6,9 @@ from motionwire.arrays import Array
 from motionwire.artifacts import folder
 from motionwire.artifacts.manifest import Manifest
 from motionwire.artifacts.tuple_trees import flatten, rebuild
-from motionwire.errors import DataError
+from motionwire.errors import ArtifactError, DataError
 from motionwire.signals.channels import Schema
-from motionwire.stream import migration
+from motionwire.stream import migration, validity
 from motionwire.stream.counting import engine
 from motionwire.stream.counting.naming import WORTHS, Learned
 from motionwire.stream.counting.octaves import TICK_RATE
@@ -44,9 +44,15 @@ class Counter(StreamModel):
     @classmethod
     def from_artifact(cls, manifest: Manifest, arrays: Mapping[str, Array]) -> "Counter":
         if not manifest.channels:
+            if manifest.classes != (LABEL,):
+                raise ArtifactError("it has actions of its own, but no channels")
             return cls(manifest, None, arrays)
-        old = manifest.format_version == 1
-        current = migration.counter_of_format_1(arrays, manifest, len(WORTHS)) if old else arrays
+        current, heads = arrays, 1
+        if manifest.format_version == 1:
+            validity.check_format_1(arrays, manifest)
+            current = migration.counter_of_format_1(arrays, manifest, len(WORTHS))
+            heads = len(arrays["tables.judge.lags"])
+        validity.check_counter(current, manifest, heads, len(WORTHS))
         return cls(manifest, rebuild(Learned, current), arrays)
 
     def warm_up(self) -> None:
