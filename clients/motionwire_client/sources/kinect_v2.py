@@ -36,9 +36,8 @@ _NEEDS_SDK = "It needs the Kinect for Windows SDK 2.0"
 def connect(*, zone: Zone | None = None) -> Iterator[Source]:
     if not SUPPORTED:
         raise DeviceError("Kinect v2 tracks bodies only on Windows")
-    runtime = library(
-        "pykinect2024.PyKinectRuntime", "pykinect2024", _NEEDS_SDK
-    )  # it loads the DLL
+    # Importing the binding loads the SDK's DLL.
+    runtime = library("pykinect2024.PyKinectRuntime", "pykinect2024", advice=_NEEDS_SDK)
     # The binding builds its frames with `numpy.object`, which NumPy has removed, and swallows the
     # error: no frame would ever come.
     runtime.numpy = SimpleNamespace(ndarray=np.ndarray, copy=np.copy, object=object)

@@ -333,6 +333,16 @@ async def test_sqlites_files_are_private_and_hold_nothing_of_a_deleted_session(t
     assert b"needle" in before and b"needle" not in after
 
 
+async def test_a_sqlite_file_that_ends_as_a_dos_text_does_keeps_its_last_byte(tmp_path):
+    file = tmp_path / "s.sqlite"
+    await (await open_store(str(file))).close()
+    with closing(sqlite3.connect(file)) as db:
+        db.executescript("CREATE TABLE last (value); INSERT INTO last VALUES (x'1A')")
+    assert file.read_bytes().endswith(b"\x1a")
+    await (await open_store(str(file))).close()
+    assert file.read_bytes().endswith(b"\x1a")
+
+
 async def test_a_sqlite_store_of_a_later_format_is_refused(tmp_path):
     file = str(tmp_path / "s.sqlite")
     await (await open_store(file)).close()
