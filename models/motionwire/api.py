@@ -26,6 +26,16 @@ def is_stream(model: Model) -> "TypeIs[StreamModel]":
     return model.manifest.kind == "stream"
 
 
+def is_counter(model: Model) -> bool:
+    """Whether its segments are repetitions, which make sets."""
+    return is_stream(model) and bool(model.manifest.settings["repeats"])
+
+
+def is_built_in(model: Model) -> bool:
+    """Whether it is the counter that was never trained, and so has no channels or rate to match."""
+    return not model.manifest.channels
+
+
 def default_kind(recordings: Sequence[Recording]) -> str:
     """`fused` for clips in class folders, and `stream` for other recordings."""
     return "fused" if all(recording.label for recording in recordings) else "stream"

@@ -15,6 +15,9 @@ _PERCENT = (
     "mean_confidence",
     "calibration_error",
     "within_1",
+    "exact",
+    "sets_found",
+    "sets_named",
     "percent",
 )
 
@@ -55,6 +58,13 @@ def counted(number: int, noun: str) -> str:
 def totals(counts: Mapping[str, int]) -> str:
     """As in "3 squat, 1 wave", the most frequent first."""
     return ", ".join(f"{count} {label}" for label, count in Counter(counts).most_common() if count)
+
+
+def workout(counts: Sequence[int]) -> str:
+    """From each set's count, as in "18 repetitions in 2 sets"."""
+    if not counts:
+        return "no repetitions"
+    return f"{counted(sum(counts), 'repetition')} in {counted(len(counts), 'set')}"
 
 
 def verdict(label: str | None, confidence: float, reason: str | None) -> str:

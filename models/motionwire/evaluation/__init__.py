@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
-from motionwire.api import Model, default_kind, is_stream, train
+from motionwire.api import Model, default_kind, is_built_in, is_stream, train
 from motionwire.artifacts.manifest import Manifest
 from motionwire.errors import DataError
 from motionwire.evaluation import clips, splits, streams
@@ -35,7 +35,12 @@ def evaluate(
     recordings = _recordings(data, model)
     tables = _observe(model, recordings, min_confidence, progress)
     trained_on = model.manifest.details.get("subjects", ())
-    return Evaluation.of([model.manifest], tables, splits.of_test(recordings, trained_on))
+    split = (
+        splits.untrained(recordings)
+        if is_built_in(model)
+        else splits.of_test(recordings, trained_on)
+    )
+    return Evaluation.of([model.manifest], tables, split)
 
 
 def cross_validate(
@@ -119,7 +124,7 @@ def _recordings(data: Data, model: "Model | None" = None) -> list[Recording]:
         where = f" in {found[0].name}" if len(found) == 1 else ""
         raise DataError(
             f"there are no labels{where} to score against: "
-            "give a label column, label files or a folder for each class"
+            "give a label column, label files, a folder for each class, or true counts"
         )
     seen: Counter[str] = Counter()
     named = []

@@ -24,8 +24,8 @@ Scores = dict[str, float | None]
 
 @dataclass(frozen=True, eq=False)
 class Evaluation(Displayed):
-    """Names that end in `_s` are seconds, `count_error` is repetitions, `false_a_minute` is
-    segments, and the rest are percent. A score that cannot be measured is None.
+    """Names that end in `_s` are seconds, `count_error` is repetitions, those that end in
+    `_minute` are segments, and the rest are percent. A score that cannot be measured is None.
 
     In every data frame a null label means that nothing is happening, or that a clip has no label.
     """
@@ -48,9 +48,10 @@ class Evaluation(Displayed):
     matches: pl.DataFrame | None = field(default=None, repr=False)
     """Each true segment, found or missed, and each extra one."""
     counts: pl.DataFrame | None = field(default=None, repr=False)
-    """The true and the found repetitions of each recording that gives a count."""
+    """The true, found and rightly named repetitions of each recording that gives a count."""
     recordings: pl.DataFrame | None = field(default=None, repr=False)
-    """The seconds of each recording that were scored, and its session's notices."""
+    """The seconds of each recording that were scored, and its session's notices. For a model that
+    counts, also the seconds of rest and the stray repetitions in them."""
 
     @classmethod
     def of(cls, models: Sequence[Manifest], observed: Sequence[Tables], split: Split) -> Self:
@@ -114,7 +115,12 @@ def _scores(tables: Tables) -> Scores:
     if len(counts := tables.get("counts", pl.DataFrame())):
         off = (counts["count"] - counts["true_count"]).abs()
         scores["count_error"] = _number(off.mean())
+        scores["count_exact"] = metrics.percent(int((off == 0).sum()), len(off))
         scores["count_within_1"] = metrics.percent(int((off <= 1).sum()), len(off))
+        if len(named := (counts["named"] - counts["true_count"]).abs().drop_nulls()):
+            scores["named_within_1"] = metrics.percent(int((named <= 1).sum()), len(named))
+    if "recordings" in tables and (rest_s := float(tables["recordings"]["rest_s"].sum())):
+        scores["stray_a_rest_minute"] = 60 * float(tables["recordings"]["stray"].sum()) / rest_s
     return scores
 
 
@@ -213,6 +219,10 @@ def _stream_warnings(tables: Tables) -> list[str]:
         for notice in notices:
             noticed.setdefault(notice, []).append(name)
     warnings = [f"{wording.listed(names, 2)}: {notice}" for notice, names in noticed.items()]
+    if len(strays := tables["recordings"].filter(pl.col("stray") > 0)):
+        counted = wording.counted(int(strays["stray"].sum()), "repetition")
+        worst = strays.sort("stray", descending=True, maintain_order=True)["recording"].to_list()
+        warnings.append(f"{counted} counted in rest: {wording.listed(worst, 2)}")
     delays = tables["matches"].filter(outcome="found")["delay_s"]
     if unknown := delays.null_count():
         warnings.append(

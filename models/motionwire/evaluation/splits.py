@@ -33,6 +33,12 @@ def of_test(recordings: Sequence[Recording], trained_on: Collection[str]) -> Spl
     return Split(f"{tested} of {people} not seen in training", shares_subjects=False)
 
 
+def untrained(recordings: Sequence[Recording]) -> Split:
+    return Split(
+        f"{counted(len(recordings), 'recording')}, with no training", shares_subjects=False
+    )
+
+
 def for_cross_validation(
     recordings: Sequence[Recording], by: str, folds: int | None
 ) -> tuple[list[list[Recording]], Split]:

@@ -6,39 +6,51 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
+from motionwire.api import is_built_in, is_counter
 from motionwire.arrays import Ints, Mask
+from motionwire.evaluation import counts
 from motionwire.evaluation.results import Tables, table
 from motionwire.scoring import metrics
-from motionwire.scoring.metrics import NOTHING, Labelling
+from motionwire.scoring.metrics import Labelling
 from motionwire.signals.recording import Interval, Recording
-from motionwire.stream.results import Segment
+from motionwire.stream.results import Segment, sets_of
 
 if TYPE_CHECKING:
     from motionwire.stream.model import StreamModel
 
 
 def observe(model: "StreamModel", recording: Recording, min_confidence: float | None) -> Tables:
-    """Stream the recording through a session, and tabulate frames, segments, matches and counts."""
+    """Stream the recording through a session, and tabulate frames, segments, matches and counts.
+
+    Labels cover whole sets, so what is matched with them is a counter's sets.
+    """
     trace = model.trace(recording, min_confidence)
     settings, known = model.manifest.settings, model.manifest.classes
     meant = {label.casefold() for label in settings.get("background", ())}
+    if counting := is_counter(model):
+        recording, meant = counts.as_sets(recording), counts.rest_labels(model)
     present = {recording.label, *(interval.label for interval in recording.intervals)}
     background = [label for label in present if label and label.casefold() in meant]
     labelled = (
         [Interval(recording.label, 0, len(recording))]
         if recording.label and recording.label in background
-        else true_intervals(recording, settings["repeats"])
+        else true_intervals(recording)
     )
     actual = [interval for interval in labelled if interval.label not in background]
-    found = [Interval(s.label, s.start, s.end) for s in trace.segments]
+    if is_built_in(model):  # it cannot know the exercises, and has one label for all
+        actual = [interval._replace(label=known[0]) for interval in actual]
+    found = [
+        Interval(s.label, s.start, s.end)
+        for s in (sets_of(trace.segments) if counting else trace.segments)
+    ]
     classes = [*known, *sorted({interval.label for interval in actual} - set(known))]
     truth, final = (metrics.encode(side, classes, len(recording)) for side in (actual, found))
     scored = np.ones(len(recording), bool)
     if settings["unlabelled"] == "ignore" or (not labelled and recording.count is not None):
-        scored = metrics.encode(labelled, [*classes, *background], len(recording)) != NOTHING
+        scored[:] = False
+        for interval in labelled:
+            scored[interval.start : interval.end] = True
     true_cuts, cuts = (metrics.touching(side, len(recording)) for side in (actual, found))
-    if settings["repeats"] and not true_cuts.any():
-        cuts[:] = False  # the truth marks whole sets, so a set's repetitions are one run
     names = pl.Series([None, *classes], dtype=pl.String)
     predictions = table(
         recording,
@@ -52,6 +64,7 @@ def observe(model: "StreamModel", recording: Recording, min_confidence: float | 
     )
     segments = _segments(recording, trace.segments, np.asarray(trace.delays))
     truth_and_result = Labelling(truth, true_cuts), Labelling(final, cuts)
+    rest_s, stray = counts.in_rest(recording, actual, trace.segments) if counting else (0.0, 0)
     return {
         "predictions": predictions,
         "segments": segments,
@@ -59,15 +72,19 @@ def observe(model: "StreamModel", recording: Recording, min_confidence: float | 
         "recordings": table(
             recording,
             scored_s=np.array([np.count_nonzero(scored) / recording.rate]),
+            rest_s=np.array([rest_s]),
+            stray=np.array([stray]),
             notices=pl.Series([list(trace.notices)], dtype=pl.List(pl.String)),
         ),
-        "counts": _count(recording, actual, found),
+        "counts": counts.against_count(
+            recording, actual, trace.segments, names=not is_built_in(model)
+        ),
     }
 
 
-def true_intervals(recording: Recording, repeats: bool = False) -> Sequence[Interval]:
+def true_intervals(recording: Recording) -> Sequence[Interval]:
     """A clip in a class folder is its class from first motion to last, as in training."""
-    if not recording.label or (repeats and recording.intervals):
+    if not recording.label:
         return recording.intervals
     from motionwire.stream.learning.corpus import labelled_clip
 
@@ -127,18 +144,3 @@ def _matches(
         end_error_s=pl.Series(errors[:, 1], nan_to_null=True),
         delay_s=pl.Series(delays, nan_to_null=True),
     ).sort("start", maintain_order=True)
-
-
-def _count(
-    recording: Recording, actual: Sequence[Interval], found: Sequence[Interval]
-) -> pl.DataFrame:
-    """One row if the true count is given. Only segments of the labelled actions are counted."""
-    actions = {interval.label for interval in actual}
-    counted = sum(not actions or interval.label in actions for interval in found)
-    rows = table(
-        recording,
-        label=pl.Series([min(actions) if len(actions) == 1 else None], dtype=pl.String),
-        true_count=pl.Series([recording.count], dtype=pl.Int64),
-        count=pl.Series([counted]),
-    )
-    return rows.drop_nulls("true_count")

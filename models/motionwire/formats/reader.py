@@ -130,7 +130,7 @@ def groups(path: Paths, **options: Any) -> list[list[Path]]:
 
 
 def _options(model: AnyModel | None, given: dict[str, Any]) -> Options:
-    if model is None:
+    if model is None or not model.manifest.channels:  # the built-in one takes any rate
         return Options(**given)
     options = OptionsForModel(**given, model_channels=frozenset(model.manifest.channels))
     return replace(options, rate=options.rate or model.manifest.rate)

@@ -11,7 +11,7 @@ from motionwire.artifacts.manifest import Manifest
 from motionwire.evaluation import splits
 from motionwire.reports import evaluation as report
 from motionwire.scoring import metrics
-from motionwire.stream.results import Segment
+from motionwire.stream.results import Segment, Set
 
 
 class Scripted:
@@ -28,10 +28,18 @@ class Scripted:
             details={"subjects": ["Ann"]},
         )
 
+    def set_with(self, n):
+        """Touching segments of one label are a set."""
+        label, start, end = self.found[n]
+        before = self.set_with(n - 1) if n else None
+        if before and (before.label, before.end) == (label, start):
+            return before._replace(count=before.count + 1, end=end)
+        return Set(n, label, 1, start, end, start / 10, end / 10, None, 1.0)
+
     def trace(self, recording, min_confidence):
         return SimpleNamespace(
             segments=[
-                Segment(n, label, a, b, a / 10, b / 10, 1.0, 0)
+                Segment(n, label, a, b, a / 10, b / 10, 1.0, 0, set=self.set_with(n))
                 for n, (label, a, b) in enumerate(self.found)
             ],
             delays=np.full(len(self.found), 5),
@@ -133,18 +141,34 @@ def test_merged_repeats_and_split_actions_both_cost_segment_f1():
         assert (scores["final_accuracy"], scores["segment_f1"]) == (100, f1)
 
 
-def test_counts_are_scored_where_they_are_given():
-    model = Scripted([("a", 0, 30), ("a", 30, 60), ("a", 60, 90), ("b", 95, 99)], repeats=True)
-    sets = [take(("a", 0, 90), count=count) for count in (3, 6, None)]
+def test_counts_are_what_an_app_would_show_whatever_their_name_or_place():
+    model = Scripted([("a", 0, 20), ("a", 20, 40), ("b", 40, 50), ("a", 70, 80)], repeats=True)
+    sets = [take(("a", 0, 50), count=count) for count in (3, 4, None)]
     result = motionwire.evaluate(model, sets)
-    assert result.counts.select("true_count", "count").rows() == [(3, 3), (6, 3)]
-    assert (result.scores["count_error"], result.scores["count_within_1"]) == (1.5, 50)
-    assert result.by_class["segment_f1"][0] == 100
+    assert result.counts.select("true_count", "count", "named").rows() == [(3, 4, 2), (4, 4, 2)]
+    wanted = {"count_error": 0.5, "count_exact": 50, "count_within_1": 100, "named_within_1": 50}
+    assert result.scores.items() >= (wanted | {"stray_a_rest_minute": 12}).items()
+
+
+@pytest.mark.parametrize("unlabelled", ["background", "ignore"])
+@pytest.mark.parametrize("rest", [{"label": "Rest"}, {"count": 0}, {}])
+def test_repetitions_in_rest_are_errors_whether_or_not_it_is_labelled(rest, unlabelled):
+    model = Scripted([("a", 0, 30), ("a", 30, 60)], repeats=True, unlabelled=unlabelled)
+    result = motionwire.evaluate(model, [take(("a", 0, 100), count=2), take(name="sofa", **rest)])
+    assert result.scores["stray_a_rest_minute"] == 12
+    assert "2 repetitions counted in rest: sofa" in result.warnings
+
+
+def test_a_counter_s_sets_are_matched_with_the_labels_however_finely_those_are_cut():
+    thirds = [("a", 0, 30), ("a", 30, 60), ("a", 60, 90)]
+    for truth in (thirds, [("a", 0, 90)]):
+        result = motionwire.evaluate(Scripted(thirds, repeats=True), [take(*truth)])
+        assert result.scores["segment_f1"] == 100
 
 
 def test_a_count_alone_is_enough_to_evaluate():
     result = motionwire.evaluate(Scripted([("a", 0, 30)], repeats=True), [take(count=2)])
-    assert result.scores == {"count_error": 1, "count_within_1": 100}
+    assert result.scores == {"count_error": 1, "count_exact": 0, "count_within_1": 100}
     assert "Repetitions" in report.page(result)
 
 
