@@ -17,7 +17,7 @@ ROOT = Path(__file__).parents[1]
 _HEAD = "// Generated from the Python definitions by `python -m tests.typescript`. Do not edit.\n"
 _SCALARS = {"integer": "number", "number": "number", "string": "string", "boolean": "boolean"}
 _LIMITS = ("MESSAGE_BYTES", "FRAMES_PER_MESSAGE", "RECENT_SEGMENTS", "MIN_RATE", "MAX_RATE")
-_RENAMED = {"Error": "ErrorMessage"}  # JavaScript has its own
+_RENAMED = {"Error": "ErrorMessage", "Set": "ExerciseSet"}  # JavaScript has its own
 
 
 def files():
@@ -77,11 +77,18 @@ def _interfaces(models):
     ]
     _, schemas = TypeAdapter.json_schemas([(*pair, TypeAdapter(pair[0])) for pair in wanted])
     for name, schema in sorted(schemas["$defs"].items()):
-        lines = [*_comment(schema, ""), f"export interface {_RENAMED.get(name, name)} {{"]
+        if name.endswith("-Input"):  # a reply that a client gives back as it came
+            continue
+        lines = [*_comment(schema, ""), f"export interface {_name(name)} {{"]
         for field, rules in schema["properties"].items():
             optional = field != "type" and field not in schema.get("required", ())
             lines += [*_comment(rules, "  "), f"  {field}{'?' * optional}: {_type(rules)};"]
         yield "\n".join([*lines, "}\n"])
+
+
+def _name(definition):
+    name = definition.partition("-")[0]
+    return _RENAMED.get(name, name)
 
 
 def _comment(schema, indent):
@@ -97,8 +104,7 @@ def _comment(schema, indent):
 
 def _type(schema):
     if "$ref" in schema:
-        name = schema["$ref"].rpartition("/")[2]
-        return _RENAMED.get(name, name)
+        return _name(schema["$ref"].rpartition("/")[2])
     if choices := schema.get("anyOf") or schema.get("oneOf"):
         return " | ".join(map(_type, choices))
     if "const" in schema or "enum" in schema:

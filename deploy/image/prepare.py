@@ -16,6 +16,7 @@ for name, each in recordings.items():
     folder = Path(sys.argv[1]) / name
     motionwire.train(each).save(folder)
     motionwire.load(folder).warm_up()
+motionwire.load("repetitions").warm_up()
 
 # A read-only root cannot keep bytecode later, and that of every module would be a large layer.
 for module in "cli.main", "server", "jobs.worker", "jobs.tasks", "stores.redis", "stores.sqlite":

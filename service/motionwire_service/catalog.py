@@ -1,4 +1,4 @@
-"""The models of a folder, kept current while the server runs."""
+"""The models of a folder, kept current while the server runs, and the built-in one."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import motionwire
 from motionwire.api import Model, is_stream
 from motionwire.artifacts.folder import MANIFEST, bundle
+from motionwire.artifacts.kinds import BUILT_IN
 from motionwire.errors import ArtifactError, MotionwireError
 from motionwire.wording import HOW_TO_STREAM
 from motionwire_service import metrics
@@ -28,18 +29,34 @@ class Catalog:
     def __init__(
         self, folder: Path, versions: Versions, warm_up: Callable[[Model], Awaitable[None]]
     ) -> None:
-        self.models: dict[str, Model] = {}
         self.problems: dict[str, str] = {}
         self._folder, self._warm_up = folder, warm_up
+        self._loaded: dict[str, Model] = {}
         self._listings: dict[str, Listing] = {}
         self._versions = versions
         self._refreshing = asyncio.Lock()
+        self._built_in = _built_in()
+        self._compiling: asyncio.Future[None] | None = None
+
+    @property
+    def models(self) -> dict[str, Model]:
+        """An artifact hides the built-in model of its name, even while it cannot be served."""
+        return ({} if BUILT_IN in self.problems else {BUILT_IN: self._built_in}) | self._loaded
 
     async def load(self) -> None:
         await self.refresh()
-        if not self.models:
-            causes = "; ".join(self.problems.values()) or "make one with `motionwire train`"
+        if self._loaded:
+            return
+        if causes := "; ".join(self.problems.values()):
             raise ArtifactError(f"there is no model to serve in {self._folder}: {causes}")
+        log.info("no trained models", folder=str(self._folder), serving=BUILT_IN)
+        # With nothing else to serve, every client would wait for this, some past their time limit.
+        await self._compile_built_in()
+
+    async def close(self) -> None:
+        if self._compiling:
+            self._compiling.cancel()
+            await asyncio.gather(self._compiling, return_exceptions=True)
 
     async def refresh(self) -> None:
         """Load what is new or changed. A model that fails to load leaves the last good one."""
@@ -47,7 +64,7 @@ class Catalog:
             found = await asyncio.to_thread(_scan, self._folder)
             for name in self._listings.keys() - found.keys():
                 del self._listings[name]
-                self.models.pop(name, None)
+                self._loaded.pop(name, None)
                 self.problems.pop(name, None)
                 log.info("model removed", model=name)
             async with asyncio.TaskGroup() as warming:
@@ -73,6 +90,8 @@ class Catalog:
         model = await self.any_model(name)
         if not is_stream(model):
             raise Refusal("wrong_kind", f"{name!r} classifies clips: {HOW_TO_STREAM}")
+        if model is self._built_in:
+            await asyncio.shield(self._compile_built_in())
         return model
 
     async def clip_model(self, name: str) -> "ClipModel":
@@ -83,6 +102,9 @@ class Catalog:
 
     async def version(self, version: str) -> "StreamModel | None":
         """The model that a session began with, from this server or from the store."""
+        if version == self._built_in.manifest.version:
+            await asyncio.shield(self._compile_built_in())
+            return self._built_in
         if model := await self._versions.use(version):
             return model
         await self.refresh()
@@ -90,8 +112,15 @@ class Catalog:
 
     async def keep_versions(self, in_use: Iterable[str]) -> None:
         """Those that are served count as in use: a stored session may be waiting for one."""
-        served = (model.manifest.version for model in self.models.values())
+        served = (model.manifest.version for model in self._loaded.values())
         await self._versions.renew({*in_use, *served})
+
+    def _compile_built_in(self) -> "asyncio.Future[None]":
+        """Once, and not at every start: many servers never count. A failure is tried again."""
+        last = self._compiling
+        if last is None or (last.done() and (last.cancelled() or last.exception())):
+            last = self._compiling = asyncio.ensure_future(self._warm_up(self._built_in))
+        return last
 
     async def _read(self, name: str, path: Path) -> "Model | None":
         try:
@@ -108,7 +137,7 @@ class Catalog:
         except Exception as error:
             self._reject(name, path, error)
             return
-        self.models[name] = model
+        self._loaded[name] = model
         self.problems.pop(name, None)
         if is_stream(model):
             self._versions.add(model, files)
@@ -123,6 +152,12 @@ class Catalog:
         else:
             cause, self.problems[name] = repr(error), f"{name} does not run: see the server's log"
         log.error("model rejected", model=name, cause=cause)
+
+
+def _built_in() -> "StreamModel":
+    from motionwire.stream.counting.model import Counter
+
+    return Counter.built_in()
 
 
 def _without(path: Path, name: str, text: str) -> str:

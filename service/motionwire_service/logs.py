@@ -17,6 +17,14 @@ def short(session: str) -> str:
     return session[:8]
 
 
+def keep_to_errors() -> None:
+    """For a server inside a command, whose standard output and logging are the command's own."""
+    structlog.configure(
+        wrapper_class=structlog.make_filtering_bound_logger(logging.ERROR),
+        logger_factory=structlog.stdlib.LoggerFactory(),
+    )
+
+
 def configure(level: str) -> None:
     common: list[Processor] = [
         structlog.stdlib.add_log_level,

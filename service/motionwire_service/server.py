@@ -8,8 +8,9 @@ import socket
 import ssl
 import sys
 import tempfile
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+import threading
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -63,6 +64,36 @@ def serve(settings: ServerSettings) -> None:
             supervisor.supervise(uvicorn.Config(application, **options), DRAIN_S + STOP_S + EXIT_S)
         finally:
             _raise_if_none_started(Path(folder))
+
+
+@contextmanager
+def private() -> Iterator[str]:
+    """The address of a server on a thread of this process, with only the built-in model.
+
+    It keeps nothing. As a process of its own it would get the terminal's Ctrl-C, and stop before
+    its sessions were settled.
+    """
+    logs.keep_to_errors()
+    with (
+        tempfile.TemporaryDirectory(prefix="motionwire-", ignore_cleanup_errors=True) as folder,
+        socket.create_server((ServerSettings.host, 0)) as listener,
+    ):
+        port, store = listener.getsockname()[1], str(Path(folder, "store.sqlite"))
+        settings = ServerSettings(Path(folder, "artifacts"), port=port, store=store)
+        options: dict[str, Any] = _uvicorn_options(settings) | {"factory": False}
+        server = uvicorn.Server(uvicorn.Config(create_app(settings), **options))
+        thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
+        thread.start()
+        try:
+            while not server.started:
+                thread.join(0.05)
+                if not thread.is_alive():
+                    raise MotionwireError("the server for counting did not start")
+            yield f"http://{settings.host}:{port}"
+        finally:
+            server.should_exit = True
+            if server.started:  # or it is still compiling, and Ctrl-C must not wait for that
+                thread.join()
 
 
 def _uvicorn_options(settings: ServerSettings) -> dict[str, Any]:

@@ -26,7 +26,7 @@ MARGIN_S = 60.0
 @dataclass
 class _Version:
     model: "StreamModel"
-    bundle: bytes | None
+    bundle: bytes
     used_at: float
 
 
@@ -38,8 +38,8 @@ class Versions:
         self._held: dict[str, _Version] = {}
         self._fetching = asyncio.Lock()
 
-    def add(self, model: "StreamModel", bundle: bytes | None) -> None:
-        """`bundle` is from `folder.bundle`. A model that every server has needs none."""
+    def add(self, model: "StreamModel", bundle: bytes) -> None:
+        """`bundle` is from `folder.bundle`."""
         self._held[model.manifest.version] = _Version(model, bundle, time.time())
 
     async def use(self, version: str) -> "StreamModel | None":
@@ -66,7 +66,7 @@ class Versions:
 
     async def _keep(self, version: str, held: _Version) -> None:
         name, until = _name(version), self._until(held)
-        if held.bundle and not await self._store.keep(name, until):
+        if not await self._store.keep(name, until):
             await self._store.keep(name, until, held.bundle)
 
     async def _fetch(self, version: str) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from time import time
 
-from motionwire.api import Model
+from motionwire.api import Model, is_built_in
 from motionwire.errors import MotionwireError
 from motionwire_service import access, errors, metrics, versions
 from motionwire_service.access import Keys
@@ -43,7 +43,7 @@ class Worker:
 
 @asynccontextmanager
 async def running(settings: ServerSettings) -> AsyncIterator[Worker]:
-    """Enters once the store answers and the models are loaded and compiled."""
+    """Enters once the store answers and the folder's models are loaded and compiled."""
     async with AsyncExitStack() as stack:
         began = time()
         store = await open_store(settings.store)
@@ -54,6 +54,7 @@ async def running(settings: ServerSettings) -> AsyncIterator[Worker]:
         warm_up, signer = partial(_warm_up, jobs), Signer()
         kept = versions.Versions(store, settings.session_ttl, warm_up)
         catalog = Catalog(settings.artifacts, kept, warm_up)
+        stack.push_async_callback(catalog.close)
         await catalog.load()
         await catalog.keep_versions(in_use=())
         await signer.share(store)
@@ -90,6 +91,9 @@ async def _has_data(store: Store, owner: str) -> bool:
 
 async def _warm_up(jobs: Jobs, model: Model) -> None:
     """Compile a model's kernels in the process that will run them."""
+    if is_built_in(model):
+        # Sessions are live by now, and a thread that compiles would keep the GIL from them.
+        await jobs.compile(model)
     if model.manifest.kind == "stream":
         await asyncio.to_thread(model.warm_up)
     else:

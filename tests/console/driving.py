@@ -12,6 +12,14 @@ PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touc
 TRACK_TOPS = {"Final": 0, "Live": 44}
 PIXELS_A_SECOND = 38
 
+# Headless Chromium has no sensors, so the events are made here, with the clock of a 50 Hz one.
+SENSE = """([rows, first]) => rows.forEach(([x, y, z, alpha, beta, gamma], n) => {
+  const event = new DeviceMotionEvent("devicemotion", {
+    accelerationIncludingGravity: { x, y, z },
+    rotationRate: { alpha, beta, gamma },
+  });
+  dispatchEvent(Object.defineProperty(event, "timeStamp", { value: 20 * (first + n) }));
+})"""
 _DROP = """(target, files) => {
   const dataTransfer = new DataTransfer();
   for (const [name, text] of files) dataTransfer.items.add(new File([text], name));

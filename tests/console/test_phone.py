@@ -16,18 +16,10 @@ from playwright.sync_api import expect
 
 from benchmarks import servers
 from motionwire_service import certificate
-from tests.console.driving import PHONE
+from tests.console.driving import PHONE, SENSE
 from tests.service.harness import KEY, bearer, local
 
 IPHONE = "Mozilla/5.0 (iPhone; CPU iPhone OS 18_0 like Mac OS X) AppleWebKit/605.1.15 Mobile/15E148"
-# Headless Chromium has no sensors, so the events are made here, with the clock of a 50 Hz one.
-SENSE = """([rows, first]) => rows.forEach(([x, y, z, alpha, beta, gamma], n) => {
-  const event = new DeviceMotionEvent("devicemotion", {
-    accelerationIncludingGravity: { x, y, z },
-    rotationRate: { alpha, beta, gamma },
-  });
-  dispatchEvent(Object.defineProperty(event, "timeStamp", { value: 20 * (first + n) }));
-})"""
 
 
 @pytest.fixture(scope="module")

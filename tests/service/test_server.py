@@ -110,6 +110,8 @@ def test_workers_share_sessions_and_metrics_and_a_killed_one_is_replaced(
 
 
 def test_a_server_that_cannot_start_says_why_in_one_line(artifacts, tmp_path, server):
+    (tmp_path / "damaged").mkdir()
+    (tmp_path / "damaged" / "manifest.json").write_text("{")
     for arguments, cause in (
         ([tmp_path], "no model to serve"),
         ([artifacts, "--host", "0.0.0.0"], "MOTIONWIRE_API_KEYS"),

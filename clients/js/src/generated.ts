@@ -96,6 +96,10 @@ export interface FeedSegment {
   confidence: number;
   /** The majority of the segment's Z path: the style in which the action was done. */
   primitive: number;
+  /** From a model that counts. */
+  repetition: Repetition | null;
+  /** That of a repetition, up to and with it. */
+  set: ExerciseSet | null;
   session: string;
   model: string;
   version: string;
@@ -127,6 +131,7 @@ export interface ModelInfo {
   name: string;
   kind: string;
   version: string;
+  /** Empty for the built-in model, which takes any at any rate. */
   channels: string[];
   rate: number;
   classes: string[];
@@ -173,6 +178,17 @@ export interface Ready {
   expires_in: number;
 }
 
+/** How one repetition was done. */
+export interface Repetition {
+  /** Seconds. */
+  duration: number;
+  /** Seconds from its start to the farthest point. */
+  out: number;
+  back: number;
+  /** How far it went, where the mean of its set's first three is 1. */
+  range: number;
+}
+
 /** One finished action. It is sent once and never changes. */
 export interface Segment {
   index: number;
@@ -185,6 +201,10 @@ export interface Segment {
   confidence: number;
   /** The majority of the segment's Z path: the style in which the action was done. */
   primitive: number;
+  /** From a model that counts. */
+  repetition: Repetition | null;
+  /** That of a repetition, up to and with it. */
+  set: ExerciseSet | null;
 }
 
 export interface Segmentation {
@@ -194,6 +214,8 @@ export interface Segmentation {
   rate: number;
   segments: Segment[];
   counts: Record<string, number>;
+  /** From a model that counts. */
+  sets: ExerciseSet[];
   /** With `?cycle_start=LABEL`: each cycle's duration, steps and flags, and their summary. */
   cycles: Record<string, unknown> | null;
   /** What the reader of an uploaded file left out or assumed. */
@@ -225,6 +247,8 @@ export interface SessionDetail {
   lost: Span[];
   segments: Segment[];
   verdicts: Classified[];
+  /** From a model that counts. */
+  sets: ExerciseSet[];
 }
 
 export interface SessionInfo {
@@ -255,6 +279,21 @@ export interface Sessions {
   sessions: SessionInfo[];
   /** Pass as `after` for the next page. Null on the last. */
   cursor: string | null;
+}
+
+/** Repetitions of one exercise, with no long rest between them. */
+export interface ExerciseSet {
+  index: number;
+  label: string;
+  count: number;
+  start: number;
+  end: number;
+  start_time: number;
+  end_time: number;
+  /** Seconds since the set before ended. Null for the first. */
+  rest: number | null;
+  /** In its label. */
+  confidence: number;
 }
 
 /** Frames from `start` up to `end`. */
@@ -316,6 +355,8 @@ export interface Summary {
   lost: Span[];
   /** Those that the last frames raised, which no update carried. */
   notices: string[];
+  /** From a model that counts. */
+  sets: ExerciseSet[];
 }
 
 export interface Token {
@@ -357,6 +398,8 @@ export interface Update {
   notices: string[];
   /** One for each segment that the server sent with this update, to give back on a resume. */
   signatures: string[];
+  /** The one that is under way, from a model that counts. Null at rest. */
+  set: ExerciseSet | null;
 }
 
 /** Frames that a watched session stored. */

@@ -184,7 +184,11 @@ export class Stream {
         else resolve();
       };
       this.#hangUp = finish;
-      socket.onopen = () => socket.send(this.#ledger.start(token));
+      socket.onopen = () => {
+        // Its greeting can take a minute, while it compiles a model for the first time.
+        this.#servers.reached();
+        socket.send(this.#ledger.start(token));
+      };
       socket.onclose = socket.onerror = () => finish(new ConnectionFailed("the connection failed"));
       socket.onmessage = ({ data }) => {
         silent = 0;
@@ -199,7 +203,6 @@ export class Stream {
   }
 
   #receive(socket: WebSocket, message: ServerMessage): void {
-    this.#servers.reached();
     if (message.type === "error") {
       throw new ServerError({ ...message, retry: this.#ledger.onError(message) });
     }

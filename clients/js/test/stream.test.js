@@ -65,6 +65,13 @@ test("a half-open line is noticed and replaced", async (t) => {
   assert.ok(stream.reconnects >= 1);
 });
 
+test("a server that is slow with its first greeting is waited for", async (t) => {
+  const every = setInterval;
+  t.mock.method(globalThis, "setInterval", (tick, ms) => every(tick, ms / 10));
+  const stream = await connect((await relay(t, once('"ready"', "mute"))).url, options);
+  assert.equal((await stream.end()).frames, 0);
+});
+
 test("the stream moves on to the next server when one goes away", async (t) => {
   const first = await relay(t);
   const stream = await connect([first.url, url], options);

@@ -11,6 +11,8 @@ TIME = 1e11
 """Seconds. Milliseconds since 1970 are past it, so they cannot be mistaken for seconds."""
 TAGS = 32
 RECENT_SEGMENTS = 256
+LISTED_SETS = 500
+"""The latest, in a summary. Every checkpoint stores them, and segments have them all."""
 CLIPS_PER_BATCH = 1000
 FEED_PAGE = 1000
 SESSIONS_PAGE = 1000

@@ -3,7 +3,7 @@
 Frames count from 0 in the client's own numbering, and ends are exclusive.
 """
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, Strict, TypeAdapter
 
@@ -60,6 +60,43 @@ class Reply(BaseModel):
         use_attribute_docstrings=True, json_schema_serialization_defaults_required=True
     )
 
+    @classmethod
+    def of(cls, result: object) -> Self:
+        """From the library's result of the same name."""
+        return cls.model_validate(result, from_attributes=True)
+
+
+class Set(Reply):
+    """Repetitions of one exercise, with no long rest between them."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    index: Count
+    label: str
+    count: Count
+    start: Count
+    end: Count
+    start_time: float
+    end_time: float
+    rest: float | None = None
+    """Seconds since the set before ended. Null for the first."""
+    confidence: float
+    """In its label."""
+
+
+class Repetition(Reply):
+    """How one repetition was done."""
+
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    duration: float
+    """Seconds."""
+    out: float
+    """Seconds from its start to the farthest point."""
+    back: float
+    range: float
+    """How far it went, where the mean of its set's first three is 1."""
+
 
 class Segment(Reply):
     """One finished action. It is sent once and never changes."""
@@ -76,6 +113,10 @@ class Segment(Reply):
     confidence: float
     primitive: int
     """The majority of the segment's Z path: the style in which the action was done."""
+    repetition: Repetition | None = None
+    """From a model that counts."""
+    set: Set | None = None
+    """That of a repetition, up to and with it."""
 
 
 class Start(Request):
@@ -201,6 +242,8 @@ class Update(Reply):
     notices: list[str]
     signatures: list[str] = []
     """One for each segment that the server sent with this update, to give back on a resume."""
+    set: Set | None = None
+    """The one that is under way, from a model that counts. Null at rest."""
 
 
 class Classified(Reply):
@@ -232,6 +275,8 @@ class Summary(Reply):
     """Every range of frames that was skipped."""
     notices: list[str] = []
     """Those that the last frames raised, which no update carried."""
+    sets: list[Set] = []
+    """From a model that counts."""
 
 
 class Error(Reply):

@@ -15,6 +15,7 @@ from motionwire_client.protocol.messages import (
     Request,
     Row,
     Segment,
+    Set,
     Span,
     TagName,
     Times,
@@ -69,6 +70,8 @@ class Segmentation(Reply):
     rate: float
     segments: list[Segment]
     counts: dict[str, int]
+    sets: list[Set] = []
+    """From a model that counts."""
     cycles: dict[str, Any] | None = None
     """With `?cycle_start=LABEL`: each cycle's duration, steps and flags, and their summary."""
     notes: list[str] = []
@@ -82,6 +85,7 @@ class ModelInfo(Reply):
     kind: str
     version: str
     channels: list[str]
+    """Empty for the built-in model, which takes any at any rate."""
     rate: float
     classes: list[str]
     units: dict[str, str]
@@ -124,6 +128,8 @@ class SessionInfo(Reply):
 class SessionDetail(SessionInfo):
     segments: list[Segment]
     verdicts: list[Classified]
+    sets: list[Set] = []
+    """From a model that counts."""
 
 
 class Sessions(Reply):

@@ -23,6 +23,8 @@ OSC_ARGUMENTS: dict[str, dict[str, type]] = {
     "live": {"label": str, "confidence": float, "progress": float},
     "label": {"label": str, "confidence": float},
     "segment": {"label": str, "confidence": float, "index": int, "seconds": float},
+    "repetition": {"label": str, "set": int, "count": int}
+    | dict.fromkeys(("duration", "out", "back", "range"), float),
     "classified": {"label": str, "confidence": float, "segment": int},
     "end": {},
 }

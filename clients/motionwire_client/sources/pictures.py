@@ -1,10 +1,13 @@
 """What MediaPipe's trackers share: their model files, and the pictures of a webcam or a video."""
 
+import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from http.client import HTTPException
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.request import urlopen
 
 import numpy as np
 
@@ -15,6 +18,7 @@ from motionwire_client.sources.base import Floats
 REQUIREMENT = "mediapipe>=0.10.32,<0.10.34"
 """Later releases send usage metrics to Google."""
 USUAL_RATE = 30.0
+DOWNLOAD_TIMEOUT_S = 30.0
 
 
 class Tracked(NamedTuple):
@@ -23,6 +27,27 @@ class Tracked(NamedTuple):
     """The landmarker's result."""
     aspect: float
     """The picture's width over its height."""
+
+
+def downloaded(url: str, tell: Callable[[str], None]) -> Path:
+    """One of MediaPipe's models, fetched once into the user's cache."""
+    library("mediapipe", REQUIREMENT)
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    path = cache / "motionwire" / url.rpartition("/")[2]
+    if not path.is_file():
+        tell(f"Fetching MediaPipe's model from {url} to {path}")
+        partial = path.with_suffix(f".{os.getpid()}")
+        try:
+            with urlopen(url, timeout=DOWNLOAD_TIMEOUT_S) as answer:
+                content = answer.read()
+            path.parent.mkdir(parents=True, exist_ok=True)
+            partial.write_bytes(content)
+            partial.replace(path)
+        except (OSError, HTTPException) as error:
+            raise DeviceError(
+                f"MediaPipe's model cannot be fetched ({error}). Get it with: curl -O {url}"
+            ) from None
+    return path
 
 
 @contextmanager

@@ -47,6 +47,7 @@ def summarise(path: reader.Paths, **options: Any) -> dict[str, Any]:
         "gaps": [gap for recording in timed for gap in _gaps(recording)][:_MOST],
         "classes": dict(Counter(r.label for r in recordings if r.label)),
         "labels": dict(Counter(i.label for r in recordings for i in r.intervals)),
+        "counts": [r.count for r in recordings if r.count is not None],
         "subjects": list(dict.fromkeys(r.subject for r in recordings if r.subject)),
         "notes": list(notes)[:_MOST],
         "warnings": checks.warnings(timed or recordings)

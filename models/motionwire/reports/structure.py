@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from markupsafe import Markup
 
+from motionwire.api import is_built_in, is_counter
 from motionwire.reports import html
 
 if TYPE_CHECKING:
@@ -50,6 +51,19 @@ def describe(model: "StreamModel") -> list[dict[str, Any]]:
     return actions
 
 
+def how_it_counts(model: "StreamModel") -> str:
+    """A counter has no stages or hazards to show."""
+    common = "It counts from the person's own motion, matching each repetition with the last ones."
+    if is_built_in(model):
+        return f"{common} It was never trained, so it names no exercise, and counts walking too."
+    exercises, rests = model.manifest.classes, model.settings.background
+    rest = f"rest ({', '.join(rests)})" if rests else "rest"
+    return (
+        f"{common} Training taught it to give each set one of the names {', '.join(exercises)}, "
+        f"and to count nothing in {rest}."
+    )
+
+
 def page(model: "StreamModel") -> str:
     """One self-contained HTML document."""
     return html.page("What the stream model learned", summary(model) + section(model))
@@ -60,6 +74,8 @@ def summary(model: Any) -> Markup:
 
 
 def section(model: "StreamModel") -> Markup:
+    if is_counter(model):
+        return Markup("<p>{}</p>").format(how_it_counts(model))
     actions = [
         action
         | {"graph": graph(action), "plot": html.plot(partial(_draw_hazard, action), 5.6, 2.9)}

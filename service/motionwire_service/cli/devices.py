@@ -3,7 +3,7 @@
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -79,6 +79,8 @@ def device(choice: SourceChoice) -> Iterator["Source"]:
         raise DataError(f"--{unused[0]} is for files, not for a device")
     options, kind = dict(choice.reading), kind_of(choice.name)[0]
     wanted = options.pop("channels", None)
+    if kind in ("webcam", "video"):
+        choice = _with_tracker(choice)
     output.note("Starting the camera" if kind in CAMERAS else "Waiting for samples")
     with sources.connect(
         choice.name,
@@ -96,6 +98,17 @@ def device(choice: SourceChoice) -> Iterator["Source"]:
         if wanted:
             _keep(source, wanted)
         yield source
+
+
+def _with_tracker(choice: SourceChoice) -> SourceChoice:
+    """MediaPipe comes without its models. One that the user named is never fetched."""
+    from motionwire_client.sources import hands, pictures, pose
+
+    if choice.hands and choice.hand_model == HAND_MODEL and not HAND_MODEL.is_file():
+        return replace(choice, hand_model=pictures.downloaded(hands.MODEL_URL, output.note))
+    if not choice.hands and choice.pose_model == POSE_MODEL and not POSE_MODEL.is_file():
+        return replace(choice, pose_model=pictures.downloaded(pose.MODEL_URL, output.note))
+    return choice
 
 
 def recordings(choice: SourceChoice) -> "list[Recording]":

@@ -93,7 +93,7 @@ def command(
 
 
 def _show(result: "Evaluation") -> None:
-    people = result.by_subject.select("^(subject|.*accuracy|.*f1|count_error)$")
+    people = result.by_subject.select("^(subject|.*accuracy|.*f1|count_error|stray.*)$")
     for rows in (result.by_class, people if len(people) > 1 else None, result.counts):
         if rows is not None and len(rows):
             output.records(rows.to_dicts())

@@ -54,11 +54,14 @@ def command(
 
 
 def _stream(model: "StreamModel", report: Path | None, *, as_json: bool) -> None:
+    from motionwire.api import is_counter
     from motionwire.reports import structure
 
     actions = structure.describe(model)
     if as_json:
         output.print_json({"actions": actions})
+    elif is_counter(model):
+        output.say(structure.how_it_counts(model))
     else:
         for action in actions:
             output.say(f"{action['label']}: typically {action['typical_seconds']:.1f} s")
@@ -66,7 +69,7 @@ def _stream(model: "StreamModel", report: Path | None, *, as_json: bool) -> None
             output.say(f"  hazard  0 s |{_curve(action)}| {action['seconds'][-1]:.1f} s")
     if report:
         output.write(report, structure.page(model), "the page")
-    elif not as_json:
+    elif actions and not as_json:
         output.note("Add --report FILE.html to draw the graphs.")
 
 

@@ -13,7 +13,9 @@ if TYPE_CHECKING:
     from motionwire.api import Model
     from motionwire.signals.recording import Recording
 
-ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A trained model's folder.")]
+ModelPath = Annotated[
+    Path, typer.Argument(metavar="MODEL", help="A trained model's folder, or repetitions.")
+]
 MinConfidence = Annotated[
     float | None,
     typer.Option(

@@ -5,7 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
-from motionwire.wording import listed
+from motionwire.artifacts.kinds import BUILT_IN
+from motionwire.errors import DataError
+from motionwire.wording import counted, listed
 from motionwire_service.cli import output
 from motionwire_service.cli.reading import ReadingKeywords, with_reading
 
@@ -18,8 +20,13 @@ def command(
     reading: ReadingKeywords,
 ) -> None:
     """Show the format, channels, units, rate, gaps and labels of recordings."""
+    from motionwire.artifacts.folder import MANIFEST
     from motionwire.formats.summary import summarise
 
+    for each in path:
+        is_artifact = (each / MANIFEST).is_file() and any(each.glob("*.safetensors"))
+        if is_artifact or (str(each) == BUILT_IN and not each.exists()):
+            raise DataError(f"{each} is a model, and not recordings: use motionwire explain")
     summary = summarise(path, **reading)
     if as_json:
         output.print_json(summary)
@@ -28,6 +35,8 @@ def command(
     for title in ("Classes", "Labels"):
         counts = summary.get(title.lower(), {})
         facts[title] = listed([f"{name} ({count})" for name, count in counts.items()], 24)
+    if true := summary.get("counts"):
+        facts["Counts"] = f"{counted(sum(true), 'repetition')} in {counted(len(true), 'recording')}"
     facts["Subjects"] = listed(summary.get("subjects", []), 24)
     for title, value in [*facts.items(), *(("Note", note) for note in summary.get("notes", []))]:
         if value:

@@ -13,7 +13,7 @@ from rich.text import Text
 from motionwire import wording
 from motionwire.signals.recording import Recording
 from motionwire_client import aio
-from motionwire_client.protocol.messages import Classified, Ready, Segment, Summary, Update
+from motionwire_client.protocol.messages import Classified, Ready, Segment, Set, Summary, Update
 from motionwire_client.sources import Result, Source, relay
 from motionwire_service.cli import devices, output
 
@@ -130,16 +130,21 @@ class _Display:
                 self._latest.pop(session, None)
                 self._finished(who, event)
                 totals = wording.totals(event.counts) or "no actions"
+                if event.sets:
+                    totals = wording.workout([each.count for each in event.sets])
+                    totals += f" ({wording.listed([_named(each) for each in event.sets], 12)})"
                 self._say(f"{who}Ended after {event.frames} frames: {totals}")
 
     def status(self) -> Text:
         lines = []
         for who, update in list(self._latest.values()):
             label = output.plain(update.label or "-")
+            if update.set:
+                label = output.plain(f"set {update.set.index + 1}: {_named(update.set)}")
             lines.append(
                 Text.assemble(
                     output.plain(f"{who}{self._seconds(update)}  "),
-                    (f"{label:<16}", "bold green" if update.label else "dim"),
+                    (f"{label:<16}", "bold green" if update.label or update.set else "dim"),
                     f" {update.confidence:4.0%}  {bar(update.progress if update.label else 0)}  ",
                     (output.plain(wording.totals(update.counts)), "dim"),
                 )
@@ -156,11 +161,24 @@ class _Display:
             note(f"{who}note: {notice}")
         for segment in event.segments:
             span = f"{_clock(segment.start_time)} to {_clock(segment.end_time)}"
-            self._say(f"{who}{span}  {segment.label} ({segment.confidence:.0%})")
+            self._say(f"{who}{span}  {_described(segment)}")
 
     def _say(self, text: str) -> None:
         if not self._quiet:
             print(output.plain(text), flush=True)
+
+
+def _named(done: Set) -> str:
+    return f"{done.label} × {done.count}"
+
+
+def _described(segment: Segment) -> str:
+    if not (segment.set and (done := segment.repetition)):
+        return f"{segment.label} ({segment.confidence:.0%})"
+    return (
+        f"set {segment.set.index + 1}: {_named(segment.set)}  "
+        f"out {done.out:.1f} s, back {done.back:.1f} s, range {done.range:.0%}"
+    )
 
 
 def _clock(seconds: float) -> str:

@@ -15,6 +15,7 @@ COMMANDS = (
     "train",
     "evaluate",
     "segment",
+    "count",
     "classify",
     "explain",
     "serve",

@@ -6,6 +6,7 @@ Labels and file names come from users, so nothing here reads markup or passes co
 import io
 import re
 import sys
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -21,6 +22,9 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+COMPILING_S = 8.0
+"""Longer than loading the kernels from their cache takes."""
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _OPTION = re.compile(r"\(option (\w+)\)")
@@ -136,6 +140,18 @@ def write(path: Path, text: str, what: str) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, encoding="utf-8")
     note(f"Wrote {what} to {path}")
+
+
+@contextmanager
+def compiling() -> Iterator[None]:
+    """Explain the wait, if there is one."""
+    words = "The first run compiles the kernels, which takes about a minute."
+    timer = threading.Timer(COMPILING_S, note, [words])
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
 
 
 @contextmanager

@@ -73,13 +73,13 @@ def command(
     if cycle_start is not None:
         steps = parse_names(cycle_steps or "")
         routine = cycles.routine(model.manifest.classes, cycle_start, steps)
-        parts = [result.found for result in _segmented(model, data, reading, min_confidence)]
+        parts = [result.found for result in segmented(model, data, reading, min_confidence)]
         _cycles(cycles.find(parts, *routine), out, report, as_json=as_json)
         return
     label_format = _format(out, label_format)
-    results = _segmented(model, data, reading, min_confidence)
+    results = segmented(model, data, reading, min_confidence)
     if as_json:
-        output.print_json({"recordings": [_as_json(result.found) for result in results]})
+        output.print_json({"recordings": [recording_json(result.found) for result in results]})
     if label_format:
         _write_labels(results, out, label_format)
     elif not as_json:
@@ -87,7 +87,7 @@ def command(
             _show(result.found)
 
 
-def _segmented(
+def segmented(
     model: "StreamModel",
     paths: Sequence[Path],
     reading: ReadingKeywords,
@@ -102,10 +102,14 @@ def _segmented(
         for result in follow_files(model, group, min_confidence=min_confidence, **reading)
     ]
     inputs.tell(note for result in results for note in result.head.notes)
-    for result in results:
-        for notice in result.found.notices:
-            output.warn(f"{result.found.name}: {notice}")
+    warn_of([result.found for result in results])
     return results
+
+
+def warn_of(results: "Sequence[Segmented]") -> None:
+    for found in results:
+        for notice in found.notices:
+            output.warn(f"{found.name}: {notice}")
 
 
 def _format(out: Path | None, given: str | None) -> str | None:
@@ -140,19 +144,28 @@ def _write_labels(results: "list[SegmentedFile]", out: Path | None, label_format
 
 
 def _show(found: "Segmented") -> None:
+    from motionwire.stream.results import sets_of
+
     output.say(f"{found.name}: {len(found.segments)} segments in {found.frames} frames")
     rows = [
         (s.label, s.start, s.end, s.start_time, s.end_time, s.confidence) for s in found.segments
     ]
     output.table(("label", "start", "end", "from (s)", "to (s)", "confidence"), rows, digits=2)
+    if sets := sets_of(found.segments):
+        counts = [each.count for each in sets]
+        output.say(f"These are {wording.workout(counts)}, which motionwire count shows.")
 
 
-def _as_json(found: "Segmented") -> dict[str, object]:
+def recording_json(found: "Segmented") -> dict[str, object]:
+    from motionwire.stream.results import sets_of
+    from motionwire_client.protocol.messages import Segment
+
     return {
         "name": found.name,
         "frames": found.frames,
-        "segments": [segment._asdict() for segment in found.segments],
+        "segments": [Segment.of(segment).model_dump() for segment in found.segments],
         "counts": Counter(segment.label for segment in found.segments),
+        "sets": [each._asdict() for each in sets_of(found.segments)],
         "notices": found.notices,
     }
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from motionwire import wording
+from motionwire.artifacts.kinds import BUILT_IN
 from motionwire.errors import DataError
 from motionwire_service.cli import devices, inputs, output
 from motionwire_service.cli.reading import ReadingKeywords, with_reading
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     from motionwire_client.aio import Options
     from motionwire_client.sources import Source
 
+USUAL_URL = "http://localhost:8000"
+
 
 @with_reading
 def command(
@@ -22,11 +25,16 @@ def command(
     reading: ReadingKeywords,
     model: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="The served model, if there is more than one."),
+        typer.Option(
+            metavar="NAME", help="The served model, or repetitions to count with no training."
+        ),
     ] = None,
     url: Annotated[
-        str, typer.Option("--url", metavar="URL", envvar="MOTIONWIRE_URL", help="The server.")
-    ] = "http://localhost:8000",
+        str | None,
+        typer.Option(
+            "--url", metavar="URL", envvar="MOTIONWIRE_URL", help=f"The server, if not {USUAL_URL}."
+        ),
+    ] = None,
     token: Annotated[
         str | None,
         typer.Option(metavar="KEY", envvar="MOTIONWIRE_TOKEN", help="An API key or a token."),
@@ -78,8 +86,8 @@ def command(
     if as_json and "-" not in targets:
         targets.append("-")
     tags = _tags(tag or [])
-    model = _served(url, token, model)
     with ExitStack() as stack:
+        url, model = _destination(url, token, model, stack)
         stack.enter_context(live.warnings_shown())
         forward = stack.enter_context(sinks.connect(*targets))
         options: Options = {
@@ -114,15 +122,35 @@ def _tags(pairs: list[str]) -> dict[str, str]:
     return dict(pair.split("=", 1) for pair in pairs)
 
 
+def _destination(
+    url: str | None, token: str | None, wanted: str | None, stack: ExitStack
+) -> tuple[str, str]:
+    """The server and the model. Counting needs no trained model, and so no server of the user's."""
+    from motionwire_client.errors import ConnectionFailed
+
+    try:
+        return url or USUAL_URL, _served(url or USUAL_URL, token, wanted)
+    except ConnectionFailed:
+        if url or token or wanted != BUILT_IN:
+            raise
+    from motionwire_service import server
+
+    output.note(f"No server at {USUAL_URL} can be used, so counting here. Nothing is stored.")
+    with output.compiling():
+        return stack.enter_context(server.private()), BUILT_IN
+
+
 def _served(url: str, token: str | None, wanted: str | None) -> str:
     """The model's name, checked now: a camera opens no session until someone comes."""
     from motionwire_client import models
 
     kinds = {model.name: model.kind for model in models.served(url, token)}
     names = [name for name, kind in kinds.items() if kind == "stream"]
-    if wanted in names or (wanted is None and len(names) == 1):
-        return wanted or names[0]
-    if wanted in kinds or (kinds and not names and wanted is None):
-        raise DataError(f"{wanted or min(kinds)!r} classifies clips: {wording.HOW_TO_STREAM}")
+    own = [name for name in kinds if name != BUILT_IN] or list(kinds)
+    own_streams = [name for name in own if name in names]
+    if wanted in names or (wanted is None and len(own_streams) == 1):
+        return wanted or own_streams[0]
+    if wanted in kinds or (own and not own_streams and wanted is None):
+        raise DataError(f"{wanted or min(own)!r} classifies clips: {wording.HOW_TO_STREAM}")
     problem = f"there is no stream model {wanted!r}" if wanted else "choose a model with --model"
     raise DataError(f"{problem}. The server has: {', '.join(names) or 'none'}")

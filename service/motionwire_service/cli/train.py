@@ -38,7 +38,8 @@ UnlabelledOption = Annotated[
     typer.Option(help="Learn frames with no label as background (the default), or ignore them."),
 ]
 RepeatsOption = Annotated[
-    bool, typer.Option("--repeats", help="Labels cover whole sets: learn each repetition.")
+    bool,
+    typer.Option("--repeats", help="Labels cover whole sets: count repetitions, and name them."),
 ]
 
 
@@ -102,6 +103,7 @@ def chosen(kind: Kind | None, unlabelled: Unlabelled | None, *, repeats: bool) -
 def train_and_save(recordings: "Sequence[Recording]", out: Path, **options: Any) -> "Model":
     """Train with a progress bar: warnings come before the wait, and scores after it."""
     import motionwire
+    from motionwire.api import is_counter
 
     minutes = sum(recording.seconds for recording in recordings) / 60
     output.note(f"Training on {len(recordings)} recordings, {minutes:.1f} minutes in all.")
@@ -110,11 +112,16 @@ def train_and_save(recordings: "Sequence[Recording]", out: Path, **options: Any)
         model = motionwire.train(recordings, progress=progress, warn=output.warn, **options)
     model.save(out)
     manifest = model.manifest
+    built, classes = f"{manifest.kind} model", "classes"
+    if is_counter(model):
+        built, classes = "stream model that counts", "exercises"
     output.say(
-        f"Built a {manifest.kind} model in {time.monotonic() - began:.0f} s: "
-        f"{len(manifest.classes)} classes, {len(manifest.channels)} channels, "
+        f"Built a {built} in {time.monotonic() - began:.0f} s: "
+        f"{len(manifest.classes)} {classes}, {len(manifest.channels)} channels, "
         f"{manifest.rate:g} Hz. Saved to {out}"
     )
+    if is_counter(model) and (rests := manifest.settings["background"]):
+        output.say(f"Taken for rest, and never counted: {', '.join(rests)}")
     if held := manifest.validation:
         output.scores(
             f"validation, {held.split}", held.scores, shares_subjects=held.shares_subjects

@@ -4,7 +4,7 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, Literal
 
 from motionwire import wording
-from motionwire.api import Model, is_stream
+from motionwire.api import Model, is_counter, is_stream
 from motionwire.clips.results import Explanation
 from motionwire.errors import DataError
 from motionwire.signals.recording import Recording
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 MAX_VALUES = 40_000_000
 """In one file: nearly five hours of a Kinect. A browser cannot take a much longer reply."""
 SIMULATED_SECONDS = 60.0
+SIMULATED_REST_S = 13.0
 STRANGER = 40
 """The simulated performer, on whom no demo model is trained."""
 
@@ -59,6 +60,8 @@ class Overview(Reply):
     """The validation scores, in words."""
     caveat: str | None
     graphs: list[StageGraph] = []
+    counting: str | None = None
+    """How a model that counts does so."""
     explanation: Explanation | None = None
 
 
@@ -84,6 +87,16 @@ def simulated(sensor: Literal["imu", "skeleton"], seed: int) -> str:
     from motionwire import simulate
 
     script = simulate.routine(SIMULATED_SECONDS, STRANGER, seed)
+    return motion.of(simulate.perform(sensor, script, STRANGER, seed)).model_dump_json()
+
+
+def simulated_set(sensor: Literal["imu", "skeleton"], seed: int) -> str:
+    """Eight repetitions that slow down, and then a rest that is long enough to end the set."""
+    from motionwire import simulate
+
+    exercise = ("squat", "raise")[seed % 2]
+    work = [(exercise, 2.0 + 0.06 * done) for done in range(8)]
+    script = [(None, 1.0), *work, (None, SIMULATED_REST_S)]
     return motion.of(simulate.perform(sensor, script, STRANGER, seed)).model_dump_json()
 
 
@@ -118,6 +131,8 @@ def overview(model: Model) -> str:
 
         actions = structure.describe(model)
         learned = {"graphs": [action | structure.graph(action) for action in actions]}
+        if is_counter(model):
+            learned["counting"] = structure.how_it_counts(model)
     else:
         learned = {"explanation": model.explain(top=3)}
     validation = model.manifest.validation

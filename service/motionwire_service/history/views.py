@@ -41,6 +41,7 @@ async def detail(store: Store, session: str, owner: str, seen: int) -> SessionDe
         **dict(info(found)),
         segments=records.segments(found.stored),
         verdicts=[Classified.model_validate_json(each) for each in found.stored.verdicts],
+        sets=found.status.sets,
     )
 
 

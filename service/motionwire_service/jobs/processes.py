@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any, TypeVar
 
 from motionwire.api import Model
@@ -63,6 +63,11 @@ class Jobs:
     async def warm_up(self, model: Model) -> None:
         """With no caps: compiling can take minutes, and is no caller's doing."""
         await self._quick.run(Job(tasks.warm_up, model, ()), Caps())
+
+    async def compile(self, model: Model) -> None:
+        """Put its kernels in the cache on disk, from a process that no other job waits for."""
+        with closing(JobProcess(QUICK_NICENESS)) as process:
+            await process.run(Job(tasks.warm_up, model, ()), Caps())
 
     def close(self) -> None:
         self._quick.close()

@@ -13,8 +13,9 @@ from motionwire.api import Model, is_stream
 from motionwire.errors import DataError
 from motionwire.signals.recording import Recording
 from motionwire.signals.timing import model_frames
+from motionwire.stream.results import sets_of
 from motionwire_client.errors import LimitError
-from motionwire_client.protocol.messages import Classified, Segment
+from motionwire_client.protocol.messages import Classified, Segment, Set
 from motionwire_client.protocol.rest import ClipResult, ClipResults, Segmentation
 from motionwire_service.jobs import inputs
 
@@ -127,8 +128,9 @@ def _segmented(
             version=model.manifest.version,
             frames=len(recording),
             rate=recording.rate,
-            segments=[Segment(**each._asdict()) for each in found.segments],
+            segments=[Segment.of(each) for each in found.segments],
             counts=Counter(each.label for each in found.segments),
+            sets=[Set.of(each) for each in sets_of(found.segments)],
             cycles=shift.to_dict() if shift else None,
             notes=list(recording.notes),
             notices=found.notices,

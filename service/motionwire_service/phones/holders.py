@@ -14,14 +14,13 @@ import numpy as np
 import orjson
 
 from motionwire.arrays import Floats
-from motionwire.artifacts.manifest import Manifest
 from motionwire.signals.channels import Schema
 from motionwire_client.protocol.binary import Block
 from motionwire_client.protocol.messages import Start
 from motionwire_service.access import Caller
 from motionwire_service.errors import Refusal
 from motionwire_service.phones.phone import Memo, Phone
-from motionwire_service.phones.push import Push
+from motionwire_service.phones.push import Push, Signal
 from motionwire_service.sessions import records
 from motionwire_service.sessions.committer import superseded
 from motionwire_service.sessions.connection import Connection
@@ -60,7 +59,7 @@ class Holders:
         self,
         push: Push,
         model: str,
-        manifest: Manifest,
+        wanted: Signal,
         caller: Caller,
         *,
         raw_ios: bool,
@@ -70,7 +69,7 @@ class Holders:
 
         Trying again is safe, since a repeated push changes nothing.
         """
-        target = self._target(push, model, manifest, caller, min_confidence)
+        target = self._target(push, model, wanted, caller, min_confidence)
         loop, pause = asyncio.get_running_loop(), FIRST_PAUSE_S
         deadline = loop.time() + RETRY_S
         while True:
@@ -96,7 +95,7 @@ class Holders:
         self,
         push: Push,
         model: str,
-        manifest: Manifest,
+        wanted: Signal,
         caller: Caller,
         min_confidence: float | None,
     ) -> _Target:
@@ -104,9 +103,9 @@ class Holders:
         key = orjson.dumps(["sensor-logger", model, push.device, push.recording]).decode()
         start = Start(
             model=model,
-            channels=list(manifest.channels),
-            rate=float(manifest.rate),
-            units=dict(manifest.units) or None,
+            channels=list(wanted.schema.channels),
+            rate=float(wanted.rate),
+            units=dict(wanted.schema.units or {}) or None,
             min_confidence=min_confidence,
             timed=True,
             tags={"source": "sensor-logger", "device": push.device},

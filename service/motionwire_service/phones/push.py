@@ -6,13 +6,17 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from motionwire.formats.parsers import sensor_logger
 from motionwire.formats.parsers.sensor_logger import RawReading, Samples
+from motionwire.signals import body
+from motionwire.signals.channels import Schema
 from motionwire_client.errors import LimitError, ProtocolError
+from motionwire_client.protocol import limits
 from motionwire_client.protocol.messages import Name
 from motionwire_client.protocol.parsing import explained
 
 MAX_BYTES = 16 * 2**20
 MAX_SECONDS = 300
 MAX_FIELDS = 32
+COUNTING_RATE = 50.0
 TEST = "test"
 """The name of the reading that the app's test button sends."""
 
@@ -33,6 +37,13 @@ class Message(BaseModel):
     payload: list[PayloadItem] = Field(fail_fast=True)
 
 
+class Signal(NamedTuple):
+    """What a session makes of a phone's readings."""
+
+    schema: Schema
+    rate: float
+
+
 class Push(NamedTuple):
     number: int
     recording: str
@@ -47,6 +58,16 @@ class Push(NamedTuple):
     @property
     def last(self) -> int:
         return max(int(samples.nanoseconds.max()) for samples in self.sensors.values())
+
+    def for_counting(self) -> Signal:
+        """For a model that takes any channels: the accelerometers and gyroscopes, or else all."""
+        sent = [channel for samples in self.sensors.values() for channel in samples.channels]
+        if any(len(channel) > limits.NAME_LENGTH for channel in sent):
+            raise LimitError(f"a value's name may have {limits.NAME_LENGTH} characters")
+        inertial = [c for c in sent if body.is_accelerometer(c) or body.is_gyroscope(c)]
+        channels = sorted([c for c in inertial if "uncalibrated" not in c] or inertial or sent)
+        units = {c: unit for c in channels if (unit := sensor_logger.unit(c, raw_ios=False))}
+        return Signal(Schema(channels, units), COUNTING_RATE)
 
 
 def parse(body: bytes) -> Push | None:

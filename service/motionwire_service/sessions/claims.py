@@ -6,7 +6,7 @@ the client sends again, and then stored only if they are what it holds.
 
 from collections.abc import Callable
 
-from motionwire_client.protocol.messages import Segment, Start
+from motionwire_client.protocol.messages import Segment, Set, Start
 from motionwire_service.errors import Refusal
 
 MOST_SEGMENTS = 2**32
@@ -29,6 +29,13 @@ class Claim:
         self.signed = [s for _, s in sorted(self._held.items()) if sign(s) in signatures]
         self.count, self.end = start.seen, max([start.seen_end, *(s.end for s in self.signed)])
         self.all_signed = len(self.signed) == start.seen - stored
+
+    @property
+    def last_set(self) -> Set | None:
+        """For later sets to be numbered after. One that is not signed is never stored, and never
+        goes on: without signatures this is asked only where frames are skipped, which ends it."""
+        last = self._held[max(self._held)] if self._held else None
+        return last.set if last and last.set and last.set.index <= last.index else None
 
     def agrees(self, found: Segment) -> bool:
         if found.index >= self.count:

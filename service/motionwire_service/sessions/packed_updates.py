@@ -14,8 +14,8 @@ from motionwire.stream import results
 from motionwire_client.protocol.messages import Segment, Update
 from motionwire_service.sessions.records import Header, Status
 
-_PACKED = 1
-"""The first byte, where JSON has a brace."""
+_PACKED, _PACKED_IN_A_SET = 1, 2
+"""The first byte, where JSON has a brace. The set itself is in the session's status."""
 
 
 def as_json(
@@ -41,6 +41,7 @@ def as_json(
         "counts": counts,
         "notices": notices,
         "signatures": signatures,
+        "set": update.set and update.set._asdict(),
     }
     return orjson.dumps(fields, option=orjson.OPT_SERIALIZE_NUMPY)
 
@@ -57,7 +58,7 @@ class UpdatePacker:
 
     def pack(self, update: results.Update) -> bytes:
         return self._layout.pack(
-            _PACKED,
+            _PACKED_IN_A_SET if update.set else _PACKED,
             update.ack,
             self._labels.index(update.label),
             update.primitive,
@@ -77,10 +78,11 @@ class UpdatePacker:
             return None
 
     def _unpack(self, stored: bytes, status: Status) -> Update:
-        if stored[0] != _PACKED:
+        if stored[0] not in (_PACKED, _PACKED_IN_A_SET):
             return Update.model_validate_json(stored)
         _, ack, label, primitive, stage, *numbers = self._layout.unpack(stored)
         confidence, elapsed, progress, boundary, *posterior = (round(n, 5) for n in numbers)
+        begun = (each for each in reversed(status.sets) if each.start < ack)
         return Update(
             ack=ack,
             label=self._labels[label],
@@ -94,4 +96,5 @@ class UpdatePacker:
             segments=[],
             counts=status.counts,
             notices=[],
+            set=next(begun, None) if stored[0] == _PACKED_IN_A_SET else None,
         )

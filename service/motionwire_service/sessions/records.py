@@ -3,7 +3,6 @@
 import re
 import secrets
 import struct
-from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -13,8 +12,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from motionwire.errors import StateError
 from motionwire_client.errors import ProtocolError
-from motionwire_client.protocol import binary
-from motionwire_client.protocol.messages import Segment, Span
+from motionwire_client.protocol import binary, limits
+from motionwire_client.protocol.messages import Segment, Set, Span
 from motionwire_service.errors import Refusal
 from motionwire_service.stores.base import Entry, Store, Stored, Wanted
 
@@ -76,6 +75,8 @@ class Status(BaseModel):
     """The last update, without its segments and notices."""
     segment_count: int = 0
     counts: dict[str, int] = {}
+    sets: list[Set] = []
+    """The latest."""
     lost: list[Span] = []
     origin: float | None = None
     """The time since the epoch at which the segments' clock read zero."""
@@ -91,6 +92,16 @@ class Status(BaseModel):
     updated_at: float = 0.0
     checkpointed_at: float = 0.0
     deadline: float = 0.0
+
+    def count(self, segment: Segment) -> None:
+        """Take in the next final segment."""
+        self.segment_count = segment.index + 1
+        self.counts[segment.label] = self.counts.get(segment.label, 0) + 1
+        if segment.set:
+            if self.sets and self.sets[-1].index == segment.set.index:
+                self.sets.pop()
+            self.sets.append(segment.set)
+            del self.sets[: -limits.LISTED_SETS]
 
 
 class Found(NamedTuple):
@@ -155,14 +166,15 @@ async def load(store: Store, session: str, wanted: Wanted) -> Found | None:
 def _status_from_the_rest(header: Header, stored: Stored) -> Status:
     found = segments(stored)
     ends = [entry.end for entry in stored.log] + [segment.end for segment in found]
-    return Status(
+    status = Status(
         next=max(ends, default=0),
-        segment_count=found[-1].index + 1 if found else 0,
-        counts=Counter(segment.label for segment in found),
         judged=len(stored.verdicts),
         updated_at=header.created_at,
         deadline=header.created_at,
     )
+    for segment in found:
+        status.count(segment)
+    return status
 
 
 async def read(

@@ -4,6 +4,7 @@ The secret is the store's own, so every server on it has the same, whatever its 
 """
 
 import hmac
+import json
 import secrets
 import struct
 
@@ -32,7 +33,10 @@ class Signer:
         # Adding zero drops the sign of -0.0, as JavaScript's JSON does.
         real = (n + 0.0 for n in (segment.start_time, segment.end_time, segment.confidence))
         numbers = _NUMBERS.pack(*whole, *real, header.created_at)
-        return self._signed(b"segment", numbers, header.session.encode(), segment.label.encode())
+        parts = [numbers, header.session.encode(), segment.label.encode()]
+        if segment.set or segment.repetition:
+            return self._signed(b"repetition", _counted(segment), *parts)
+        return self._signed(b"segment", *parts)
 
     def ticket(self, header: Header) -> str:
         """With the client's own `start`, it has all that a header is made of."""
@@ -41,6 +45,13 @@ class Signer:
 
     def _signed(self, *parts: bytes) -> str:
         return hmac.digest(self._secret, b"\0".join(parts), "sha256")[:16].hex()
+
+
+def _counted(segment: Segment) -> bytes:
+    """All that a counter adds to a segment, the same after a trip through any client's JSON."""
+    added = [dict(part or {}).values() for part in (segment.repetition, segment.set)]
+    unsigned = [[n + 0.0 if isinstance(n, float) else n for n in part] for part in added]
+    return json.dumps(unsigned).encode()
 
 
 def read_ticket(ticket: str) -> tuple[float, str] | None:

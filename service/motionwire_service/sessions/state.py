@@ -15,7 +15,7 @@ from motionwire.signals.recording import Recording
 from motionwire.stream import results, snapshot
 from motionwire_client.protocol import binary, limits
 from motionwire_client.protocol.binary import Block
-from motionwire_client.protocol.messages import Classified, Segment, Span, Start, Summary
+from motionwire_client.protocol.messages import Classified, Segment, Set, Span, Start, Summary
 from motionwire_client.protocol.rest import FeedSegment
 from motionwire_service.errors import Refusal
 from motionwire_service.sessions.claims import Claim
@@ -101,6 +101,10 @@ class SessionState:
     def model_schema(self) -> "Schema":
         return self._running.model_schema
 
+    @property
+    def _last_set(self) -> Set | None:
+        return self.status.sets[-1] if self.status.sets else None
+
     def unheld(self, block: Block) -> Block | None:
         """The frames of `block` that the session lacks, or a refusal."""
         if block.seq > self.next:
@@ -181,7 +185,7 @@ class SessionState:
     def restart(self, settled: int, reached: int, start: Start) -> None:
         """In place of `recover`, with a new recogniser. What it knew of the frames between the last
         segment and the last stored frame is lost."""
-        self._running.renumber(self.status.segment_count, settled)
+        self._number_from(self.status.segment_count, settled, self._last_set)
         self._take_back(start, frames_follow=False)
         self._restarted_at = max(reached, start.skip_to or 0)
         self._skip(Span(start=settled, end=self._restarted_at))
@@ -209,6 +213,7 @@ class SessionState:
             counts=self.status.counts,
             lost=self.status.lost,
             notices=self._last_notices,
+            sets=self.status.sets,
         )
 
     def queue_verdicts(self, log: Iterable[Block], segments: Iterable[Segment]) -> None:
@@ -300,12 +305,12 @@ class SessionState:
             self._claim = claim
         else:
             self._count(claim.signed)
-            self._number_from(claim.count, claim.end)
+            self._number_from(claim.count, claim.end, claim.last_set or self._last_set)
         return True
 
-    def _number_from(self, index: int, frame: int) -> None:
+    def _number_from(self, index: int, frame: int, last: Set | None = None) -> None:
         self.status.segment_count = index
-        self._running.renumber(index, frame)
+        self._running.renumber(index, frame, results.Set(**dict(last)) if last else None)
 
     def _skip(self, span: Span) -> None:
         if span.start < span.end:
@@ -342,7 +347,7 @@ class SessionState:
 
     def _settle(self, found: Iterable[results.Segment]) -> list[Segment]:
         """Take in final segments, and return those that are new to the client."""
-        settled = [Segment(**segment._asdict()) for segment in found]
+        settled = [Segment.of(segment) for segment in found]
         claim = self._claim
         if claim:
             settled = self._count_against(claim, settled)
@@ -382,5 +387,4 @@ class SessionState:
                 ended_at=utc(origin + segment.end_time),
             )
             self.unstored_segments.append(dated)
-            self.status.segment_count = segment.index + 1
-            self.status.counts[segment.label] = self.status.counts.get(segment.label, 0) + 1
+            self.status.count(segment)

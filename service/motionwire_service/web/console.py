@@ -124,8 +124,10 @@ async def simulated(
     sensor: Literal["imu", "skeleton"],
     seed: Annotated[int, Query(ge=0, le=limits.COUNT)],
     jobs: CallersJobs,
+    sets: bool = False,
 ) -> Response:
-    return await _json(jobs.run(tasks.simulated, None, sensor, seed, quick=True))
+    task = tasks.simulated_set if sets else tasks.simulated
+    return await _json(jobs.run(task, None, sensor, seed, quick=True))
 
 
 @router.get("/console/api/models/{name}")

@@ -6,10 +6,11 @@ import orjson
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 
+from motionwire.api import is_built_in
 from motionwire.formats.parsers import sensor_logger
 from motionwire.signals.channels import Schema
 from motionwire_service import errors
-from motionwire_service.phones.push import parse
+from motionwire_service.phones.push import Signal, parse
 from motionwire_service.web.context import Sender, TheWorker
 
 router = APIRouter(prefix="/v1/models", tags=["phones"])
@@ -45,15 +46,20 @@ async def push(
             heard = parse(body)
         else:
             heard = await worker.jobs.run(parse, None, body, quick=True)
-        manifest = (await worker.catalog.stream_model(name)).manifest
+        model = await worker.catalog.stream_model(name)
+        manifest = model.manifest
         agent = request.headers.get("user-agent", "")
         schema = Schema(manifest.channels, manifest.units)
-        raw_ios = sensor_logger.pushes_raw_ios(agent, standardised, schema)
+        # Signs do not matter to a count.
+        raw_ios = not is_built_in(model) and sensor_logger.pushes_raw_ios(
+            agent, standardised, schema
+        )
         if heard is None or not heard.sensors:
             return _json(orjson.dumps({"model": name, "channels": manifest.channels}))
+        wanted = heard.for_counting() if is_built_in(model) else Signal(schema, manifest.rate)
         return _json(
             await worker.phones.deliver(
-                heard, name, manifest, caller, raw_ios=raw_ios, min_confidence=min_confidence
+                heard, name, wanted, caller, raw_ios=raw_ios, min_confidence=min_confidence
             )
         )
     except errors.EXPECTED as cause:

@@ -127,7 +127,7 @@ def test_people_before_an_azure_kinect_get_a_session_each(server, skeleton_model
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ([], "choose a model with --model. The server has: imu, skeleton"),
+        ([], "choose a model with --model. The server has: imu, repetitions, skeleton"),
         (["--model", "clips"], "'clips' classifies clips.*train --kind stream"),
         (["--model", "skeleton"], "needs channels that are not there"),
         (["--model", "imu", "--zone", "0:1"], "for a camera"),

@@ -102,7 +102,9 @@ def test_the_sessions_and_the_cursor_of_the_release_go_on_after_an_upgrade(store
             ("ended", True),
         ]
         detail = server.http.get(f"/v1/sessions/{ended['session']}").json()
-        assert detail["segments"] == ended["segments"]
+        assert detail["segments"] == [
+            each | {"repetition": None, "set": None} for each in ended["segments"]
+        ]
 
         held = unfinished["segments"]
         ready = wire.start(motion, token=KEY, session=unfinished["session"], seen=len(held))

@@ -34,6 +34,7 @@ def test_models_are_listed_with_their_manifests(http, imu_model):
     assert [(m.name, m.kind) for m in listed.models] == [
         ("clips", "fused"),
         ("imu", "stream"),
+        ("repetitions", "stream"),
         ("skeleton", "stream"),
     ]
     assert http.get("/v1/models/imu").json()["version"] == imu_model.manifest.version

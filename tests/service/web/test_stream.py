@@ -118,7 +118,7 @@ def test_a_bad_message_is_refused_and_the_session_goes_on(
 @pytest.mark.parametrize(
     ("fields", "code", "cause"),
     [
-        ({"model": "yoga"}, "unknown_model", "clips, imu, skeleton"),
+        ({"model": "yoga"}, "unknown_model", "clips, imu, repetitions, skeleton"),
         ({"model": "clips"}, "wrong_kind", "train --kind stream"),
         ({"classify": "imu"}, "wrong_kind", "needs a clip model"),
         ({"channels": ["heat", "light"]}, "bad_data", "acc_x"),

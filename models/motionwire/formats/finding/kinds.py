@@ -29,6 +29,8 @@ PARSERS: dict[str, Parser] = {
     ".ts": uea.read,
 }
 LABEL_MARK = re.compile(r"(?i)(?:^|[._ -]+)(?:labels?|annotations?|segments)$")
+COUNTED_SUFFIX = ".repetitions.csv"
+"""Of the table that `motionwire count` writes. Its guesses must not pass for labels."""
 _PROSE = ("readme", "license", "licence", "notes", "changelog")
 # Most tables are cleared without being split: they have none of these words, and have a header.
 _SUSPECT = re.compile(rb"start|begin|onset|from|file|path|recording|clip")
@@ -37,6 +39,8 @@ _HEADERLESS = re.compile(rb"\s*[-.\d]|[^\n]*\t[\d:.]+\t")
 
 def kind_of(source: InputFile, options: Options) -> Kind:
     if source.stem.lower() in _PROSE and source.suffix == ".txt":
+        return "other"
+    if source.parts[-1].endswith(COUNTED_SUFFIX):
         return "other"
     if source.suffix == ".eaf" or source.parts[-1] in edge_impulse.NAMES:
         return "labels"

@@ -88,6 +88,8 @@ export interface Overview {
   scores: Record<string, string>;
   caveat: string | null;
   graphs: StageGraph[];
+  /** How a model that counts does so. */
+  counting: string | null;
   explanation: Explanation | null;
 }
 

@@ -9,6 +9,7 @@ import { KeyDialog } from "./KeyDialog";
 import { Label } from "./label/Label";
 import { Live } from "./live/Live";
 import { Watch } from "./live/Watch";
+import { isBuiltIn } from "./models/kinds";
 import { Models } from "./models/Models";
 import { Problem } from "./parts/basics";
 import { usePolled } from "./parts/loading";
@@ -41,7 +42,8 @@ function Console() {
   useEffect(() => addEventListener("hashchange", () => setPlace(place())), []);
   useEffect(() => void (document.title = `${view} · Motionwire`), [view]);
 
-  const models = catalog.value?.models ?? [];
+  // Each view begins with its first model, which should be the user's own.
+  const models = [...(catalog.value?.models ?? [])].sort((a, b) => +isBuiltIn(a) - +isBuiltIn(b));
   const streams = models.filter(({ kind }) => kind === "stream");
   const pages = {
     Live: <Live models={streams} wishes={wishes} />,

@@ -10,6 +10,7 @@ import { Action, Bar, Fact, Notes } from "../parts/basics";
 import { Canvas } from "../parts/Canvas";
 import { clock, hertz, percent } from "../wording";
 import { type History, TIMELINE_S, TRACES_S } from "./history";
+import { CurrentSet, Repetitions, Sets } from "./Workout";
 
 export type State = "Ready" | "Starting" | "Live" | "Idle" | "Reconnecting" | "Ended" | "Failed";
 
@@ -33,6 +34,9 @@ export function Dashboard({ history, state, title, children }: Props) {
     const timer = moving ? setInterval(refresh, TEXT_EVERY_MS) : undefined;
     return () => clearInterval(timer);
   }, [moving]);
+  const [Current, Details, Finished] = history.counting
+    ? [CurrentSet, Repetitions, Sets]
+    : [Now, Posterior, Latest];
 
   return (
     <>
@@ -49,11 +53,11 @@ export function Dashboard({ history, state, title, children }: Props) {
           <Facts history={history} />
         </div>
         <div class="card now">
-          <Now history={history} ended={state === "Ended"} />
-          <Posterior history={history} />
+          <Current history={history} ended={state === "Ended"} />
+          <Details history={history} />
         </div>
         <Timeline history={history} moving={moving} />
-        <Latest history={history} />
+        <Finished history={history} />
       </div>
     </>
   );
@@ -91,7 +95,7 @@ function Facts({ history }: { history: History }) {
     <dl class="facts">
       <Fact name="Time">{clock(head / signal.rate)}</Fact>
       <Fact name="Rate">{hertz(signal.rate)}</Fact>
-      <Fact name="Segments">{history.segmentCount}</Fact>
+      <Fact name={history.counting ? "Repetitions" : "Segments"}>{history.segmentCount}</Fact>
       {latency !== undefined && (
         <Fact name="Latency">{latency.toFixed(latency < 10 ? 1 : 0)} ms</Fact>
       )}
@@ -163,8 +167,10 @@ function Timeline({ history, moving }: { history: History; moving: boolean }) {
   const tracks: (Track & { name: string })[] = [
     { name: "Final", runs: history.final, height: 38 },
     { name: "Live", runs: history.live, height: 22 },
-    { name: "Z", runs: history.primitives, height: 18, primitives: true },
   ];
+  if (!history.counting) {
+    tracks.push({ name: "Z", runs: history.primitives, height: 18, primitives: true });
+  }
   if (history.truth.length) tracks.push({ name: "Truth", runs: history.truth, height: 22 });
   const draw = (surface: Surface) => {
     // A narrow screen shows less time, so that names still fit.

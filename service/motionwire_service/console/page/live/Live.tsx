@@ -2,6 +2,7 @@
 
 import { connect, type ModelInfo, type Stream } from "motionwire-client";
 import { useMemo, useRef, useState } from "preact/hooks";
+import { isBuiltIn, isCounter } from "../models/kinds";
 import { Choice, Empty, ModelPicker, Problem } from "../parts/basics";
 import { DropTarget, FileButton, only } from "../parts/files";
 import { type Reading, ReadingOptions } from "../parts/ReadingOptions";
@@ -24,7 +25,7 @@ export function Live({ models, wishes }: { models: ModelInfo[]; wishes: URLSearc
   const { shown, state, problem, start, stop, clear } = useRun();
   const model = models.find((m) => m.name === name) ?? models.find((m) => m.layout) ?? models[0];
   const idle = useMemo(
-    () => model && new History(model.classes, model.channels, model.rate, null),
+    () => model && new History(model.classes, model.channels, model.rate, null, isCounter(model)),
     [model?.version],
   );
   if (!model) {
@@ -55,7 +56,9 @@ export function Live({ models, wishes }: { models: ModelInfo[]; wishes: URLSearc
       <div class="prompt">
         <h3>Press Start to see a simulated person</h3>
         <p>
-          They punch, raise, squat, walk and wave: the five actions that the demo's models know.
+          {isCounter(model)
+            ? "They do sets of eight squats or raises, with a rest after each."
+            : "They punch, raise, squat, walk and wave: the five actions that the demo's models know."}
         </p>
       </div>
     ),
@@ -111,6 +114,9 @@ export function Live({ models, wishes }: { models: ModelInfo[]; wishes: URLSearc
       </div>
       {kind === "File" && <ReadingOptions reading={reading} change={setReading} />}
       <Problem>{problem}</Problem>
+      {state === "Starting" && isBuiltIn(model) && (
+        <p class="quiet">The first count after an install can take a minute to start.</p>
+      )}
       <Dashboard history={shown?.history ?? idle!} state={state} title={shown?.title ?? kind}>
         {!shown && prompt}
       </Dashboard>
@@ -147,7 +153,13 @@ function useRun() {
         () => stream!.status === "reconnecting" && stream!.close(),
       );
       const { channels, rate } = source.options;
-      const history = new History(stream.ready.actions, channels, rate, source.figure);
+      const history = new History(
+        stream.ready.actions,
+        channels,
+        rate,
+        source.figure,
+        isCounter(model),
+      );
       history.note(source.notes);
       stream.on("update", (update) => history.addUpdate(update));
       stream.on("segment", (segment) => history.addSegment(segment));

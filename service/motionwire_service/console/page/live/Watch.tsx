@@ -3,6 +3,7 @@
 import { type ModelInfo, type SessionInfo, type Sessions, watch } from "motionwire-client";
 import { useEffect, useState } from "preact/hooks";
 import type { Figure } from "../generated";
+import { isCounter } from "../models/kinds";
 import { Empty, Problem } from "../parts/basics";
 import { usePolled } from "../parts/loading";
 import { access, BASE, explain, get, post } from "../server";
@@ -163,5 +164,5 @@ async function blank(info: SessionInfo, models: ModelInfo[]): Promise<History> {
   const figure = await post<Figure | null>("/console/api/figure", { channels, layout });
   const model = models.find(({ name }) => name === info.model);
   const actions = new Set([...(model?.classes ?? []), ...Object.keys(info.counts)]);
-  return new History([...actions], channels, rate, figure);
+  return new History([...actions], channels, rate, figure, Boolean(model && isCounter(model)));
 }

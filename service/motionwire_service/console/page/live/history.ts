@@ -1,6 +1,6 @@
 /** What the dashboard shows of a session. All of it is bounded, however long the session runs. */
 
-import type { Row, Segment, Update } from "motionwire-client";
+import type { ExerciseSet, Row, Segment, Update } from "motionwire-client";
 import { type Palette, palette } from "../draw/colours";
 import type { Run } from "../draw/timeline";
 import type { Figure } from "../generated";
@@ -9,6 +9,7 @@ import { Signal } from "../signal";
 export const TIMELINE_S = 30;
 export const TRACES_S = 8;
 const NOTICES = 5;
+const SETS = 5;
 const LATENCIES = 60;
 /** Frames come in bursts. The picture eases after them with this time constant. */
 const EASE_MS = 70;
@@ -21,6 +22,8 @@ export class History {
   readonly final: Segment[] = [];
   /** The labels that came with the source. */
   readonly truth: Run[] = [];
+  /** Each as of its latest repetition. */
+  readonly sets: ExerciseSet[] = [];
   notices: string[] = [];
   counts = new Map<string, number>();
   segmentCount = 0;
@@ -35,6 +38,8 @@ export class History {
     channels: string[],
     rate: number,
     readonly figure: Figure | null,
+    /** Whether its segments are repetitions. */
+    public counting: boolean,
   ) {
     // Longer than the traces, so that their scale remembers the last big movement.
     this.signal = Signal.recent(channels, rate, 2.5 * TRACES_S);
@@ -98,6 +103,10 @@ export class History {
     this.segmentCount++;
     this.counts.set(segment.label, (this.counts.get(segment.label) ?? 0) + 1);
     if (this.final.length > 1000) this.final.shift();
+    if (!segment.set) return;
+    this.counting = true;
+    if (this.sets.at(-1)?.index === segment.set.index) this.sets.pop();
+    if (this.sets.push(segment.set) > SETS) this.sets.shift();
   }
 
   note(notices: readonly string[]): void {

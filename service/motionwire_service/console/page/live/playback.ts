@@ -2,6 +2,7 @@
 
 import type { ModelInfo, Row, StreamOptions } from "motionwire-client";
 import type { Figure, LabelledFrames, Motion } from "../generated";
+import { isBuiltIn, isCounter } from "../models/kinds";
 import type { Reading } from "../parts/ReadingOptions";
 import { get, post } from "../server";
 import { decode, readOne, type Recording } from "../signal";
@@ -41,10 +42,12 @@ export async function fileSource(
 
 export async function simulator(model: ModelInfo, speed: () => number): Promise<Source> {
   const { channels, layout } = model;
-  const figure = await post<Figure | null>("/console/api/figure", { channels, layout });
-  const sensor = figure ? "skeleton" : "imu";
+  const hasBody =
+    isBuiltIn(model) || (await post<Figure | null>("/console/api/figure", { channels, layout }));
+  const wish = { sensor: hasBody ? "skeleton" : "imu", sets: String(isCounter(model)) };
   let seed = 0;
-  const minute = () => get<Motion>("/console/api/simulated", { sensor, seed: seed++ }).then(decode);
+  const minute = () =>
+    get<Motion>("/console/api/simulated", { ...wish, seed: seed++ }).then(decode);
   let playing = await minute();
   return describe(playing, "Simulated motion", async (outlet, stop) => {
     while (!stop.aborted) {

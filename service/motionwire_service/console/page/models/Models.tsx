@@ -8,6 +8,7 @@ import { Action, Choice, Fact, Notes, Problem } from "../parts/basics";
 import { useLoaded } from "../parts/loading";
 import { get } from "../server";
 import { counted, hertz, percent } from "../wording";
+import { isBuiltIn, isCounter } from "./kinds";
 import { LANGUAGES, snippets } from "./snippets";
 import { Stages } from "./Stages";
 
@@ -47,19 +48,23 @@ export function Models({ models, problems }: Props) {
   );
 }
 
-const kindOf = ({ kind }: ModelInfo) => (kind === "stream" ? "stream" : `clips (${kind})`);
+function kindOf(model: ModelInfo): string {
+  if (isCounter(model)) return isBuiltIn(model) ? "built-in counter" : "counter";
+  return model.kind === "stream" ? "stream" : `clips (${model.kind})`;
+}
 
 function Detail({ model }: { model: ModelInfo }) {
   const path = `/console/api/models/${encodeURIComponent(model.name)}`;
   const { value: overview, problem } = useLoaded(() => get<Overview>(path), []);
   const hue = palette(model.classes);
+  const rate = isBuiltIn(model) ? "any rate" : hertz(model.rate);
   return (
     <div class="stack">
       <div class="card stack">
         <div class="heading">
           <h2 class="title">{model.name}</h2>
           <span class="quiet">
-            {[kindOf(model), hertz(model.rate), model.layout].filter(Boolean).join(" · ")} · version{" "}
+            {[kindOf(model), rate, model.layout].filter(Boolean).join(" · ")} · version{" "}
             <code>{model.version}</code>
           </span>
         </div>
@@ -72,13 +77,14 @@ function Detail({ model }: { model: ModelInfo }) {
             </span>
           </Fact>
           <Fact name="Channels">
-            <Channels model={model} />
+            {isBuiltIn(model) ? "Any IMU, pose or hand" : <Channels model={model} />}
           </Fact>
         </dl>
+        {overview?.counting && <p class="quiet">{overview.counting}</p>}
         <Notes notes={model.warnings} />
       </div>
       <Problem>{problem}</Problem>
-      {overview && (
+      {overview && !isBuiltIn(model) && (
         <div class="card stack">
           <div class="heading">
             <h2>Validation</h2>

@@ -2,6 +2,7 @@
 
 import type { ModelInfo } from "motionwire-client";
 import { BASE, key, modelPath } from "../server";
+import { isBuiltIn, isCounter } from "./kinds";
 
 export const LANGUAGES = ["Python", "JavaScript", "Shell"] as const;
 type Snippets = Record<(typeof LANGUAGES)[number], string>;
@@ -12,6 +13,8 @@ const word = (text: string) =>
   /^[\w:/.][\w:/.-]*$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 
 const LINE = 110;
+/** An example, for the model that takes any. */
+const WRIST = { channels: ["acc_x", "acc_y", "acc_z"], rate: 50 };
 
 function listed(names: string[], indent: string): string {
   const rows = [""];
@@ -27,7 +30,10 @@ export function snippets(model: ModelInfo): Snippets {
   return model.kind === "stream" ? streaming(model) : classifying(model);
 }
 
-function streaming({ name, channels, rate }: ModelInfo): Snippets {
+function streaming(model: ModelInfo): Snippets {
+  const { name } = model;
+  const { channels, rate } = isBuiltIn(model) ? WRIST : model;
+  const [detail, totals] = isCounter(model) ? ["set.count", "sets"] : ["confidence", "counts"];
   const keyed = Boolean(key.get());
   const hertz = Number(rate.toFixed(3));
   return {
@@ -38,19 +44,19 @@ with connect(${quoted(BASE)}, ${quoted(name)}, channels, ${hertz}${keyed ? ", to
     for frames in source:  # rows of numbers, in the order of the channels
         update = stream.push(frames)
         for segment in update.segments:  # react to these; update.label is for display
-            print(segment.label, segment.confidence)
-    print(stream.end().counts)`,
+            print(segment.label, segment.${detail})
+    print(stream.end().${totals})`,
     JavaScript: `import { connect } from "motionwire-client";
 
 const channels = ${listed(channels, "  ")};
 const options = { model: ${quoted(name)}, channels, rate: ${hertz}${keyed ? ", token" : ""} };
 const stream = await connect(${quoted(BASE)}, options);
 // React to a segment. The label of an "update" is for display.
-stream.on("segment", (segment) => console.log(segment.label, segment.confidence));
+stream.on("segment", (segment) => console.log(segment.label, segment.${detail}));
 for await (const frames of source) {
   await stream.push(frames); // rows of numbers, in the order of the channels
 }
-console.log((await stream.end()).counts);`,
+console.log((await stream.end()).${totals});`,
     Shell: curl(name, "segment", "recording.csv"),
   };
 }
