@@ -84,9 +84,9 @@ class Rig:
         Faults of a line strike during the others, which come one at a time.
         """
         ports = [server.port for server in self.servers]
-        self.http = httpx.AsyncClient(
-            headers=serving.BEARER, timeout=30, verify=False, trust_env=False
-        )
+        # A server can close a kept connection just as it is used again.
+        headers = serving.BEARER | {"Connection": "close"}
+        self.http = httpx.AsyncClient(headers=headers, timeout=30, verify=False, trust_env=False)
         async with self.http:
             async with asyncio.TaskGroup() as tasks:
                 for _ in range(DEVICES):
