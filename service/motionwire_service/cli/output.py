@@ -145,7 +145,7 @@ def write(path: Path, text: str, what: str) -> None:
 @contextmanager
 def compiling() -> Iterator[None]:
     """Explain the wait, if there is one."""
-    words = "The first run compiles the kernels, which takes about a minute."
+    words = "Loading the kernels. The first run compiles them, which takes about a minute."
     timer = threading.Timer(COMPILING_S, note, [words])
     timer.start()
     try:

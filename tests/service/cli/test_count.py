@@ -125,5 +125,9 @@ def test_a_tracker_s_model_is_fetched_once(tmp_path, monkeypatch):
         assert len(told) == 1 and paths[1].read_bytes() == b"weights"
         with pytest.raises(DeviceError, match=r"404.*curl -O"):
             pictures.downloaded(f"{url}/other.task", told.append)
+        monkeypatch.chdir(tmp_path)
+        monkeypatch.setattr("motionwire_client.sources.pose.MODEL_URL", f"{url}/pose.task")
+        done = run("record", "take.mp4", "--out", "data", "--actions", "squat", "--subject", "a")
+        assert f"cannot load {paths[0]}" in done.err
         host.shutdown()
     assert list(paths[0].parent.iterdir()) == paths[:1]
