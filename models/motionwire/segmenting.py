@@ -3,12 +3,11 @@
 `formats` is imported on use: frames that are in memory need no polars.
 """
 
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
-from itertools import accumulate, chain, groupby
+from itertools import chain, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -32,20 +31,8 @@ class Segmented:
     """The first frame after each hole in the signal, or reset of its clock."""
     frames: int = 0
     notices: list[str] = field(default_factory=list)
-    rewinds: dict[int, float] = field(default_factory=dict)
-    """By frame, the seconds that the clock lost where it was set back."""
-
-    def label_file(self, recording: Recording, format: str) -> str:
-        """The segments as the text of a label file. `recording` may be only its first frame."""
-        from motionwire.formats.labels.writing import render_seconds
-
-        # A label file's clock never steps back.
-        frames, lost = list(self.rewinds), [0.0, *accumulate(self.rewinds.values())]
-        spans = []
-        for segment in self.segments:
-            shift = lost[bisect_right(frames, segment.start)]
-            spans.append((segment.label, segment.start_time + shift, segment.end_time + shift))
-        return render_seconds(recording, spans, format)
+    label_file: str = ""
+    """The segments as the text of a label file, if a format was asked for."""
 
 
 class SegmentedFile(NamedTuple):
@@ -61,6 +48,7 @@ def follow_files(
     path: str | Path | Sequence[Path],
     *,
     min_confidence: float | None = None,
+    label_format: str | None = None,
     **options: Any,
 ) -> Iterator[SegmentedFile]:
     """Segment each recording in a file, folder or zip, or in the files of one recording's sensors.
@@ -72,15 +60,24 @@ def follow_files(
     chunks = read_chunks(path, model=model, **options)
     first, *others = [Path(path)] if isinstance(path, str | Path) else path
     for _, pieces in groupby(chunks, lambda piece: (piece.name, piece.subject)):
-        yield _follow_file(model, first.parent if others else first, pieces, min_confidence)
+        place = first.parent if others else first
+        yield _follow_file(model, place, pieces, min_confidence, label_format)
 
 
 def _follow_file(
-    model: "StreamModel", path: Path, pieces: Iterator[Recording], min_confidence: float | None
+    model: "StreamModel",
+    path: Path,
+    pieces: Iterator[Recording],
+    min_confidence: float | None,
+    label_format: str | None,
 ) -> SegmentedFile:
     first = next(pieces)
-    head = deepcopy(first.cut(0, 1))  # a view would keep the whole piece in memory
-    return SegmentedFile(path, head, follow(model, chain([first], pieces), min_confidence))
+    found = follow(model, chain([first], pieces), min_confidence, label_format)
+    return SegmentedFile(path, _first_frame(first), found)
+
+
+def _first_frame(recording: Recording) -> Recording:
+    return deepcopy(recording.cut(0, 1))  # a view would keep the whole piece in memory
 
 
 def label_paths(files: Sequence[SegmentedFile], folder: Path, format: str) -> list[Path]:
@@ -103,7 +100,10 @@ def label_paths(files: Sequence[SegmentedFile], folder: Path, format: str) -> li
 
 
 def follow(
-    model: "StreamModel", pieces: Iterable[Recording], min_confidence: float | None = None
+    model: "StreamModel",
+    pieces: Iterable[Recording],
+    min_confidence: float | None = None,
+    label_format: str | None = None,
 ) -> Segmented:
     """Push the consecutive pieces of one recording through one session."""
     pieces = iter(pieces)
@@ -120,17 +120,18 @@ def follow(
     except DataError as error:
         raise DataError(f"{first.name}: {error}") from error
     found = Segmented(first.name)
-    last_time: Floats = np.empty(0)
-    last_heard = last_time
+    labels = None
+    if label_format:
+        from motionwire.formats.labels.writing import GrowingLabelFile
+
+        labels = GrowingLabelFile(_first_frame(first), label_format)
+    last_heard: Floats = np.empty(0)
     for piece in chain([first], pieces):
         numbers = session.next + np.arange(len(piece))
         times = numbers / first.rate if piece.times is None else piece.times
-        broken, steps, last_time = _breaks(last_time, times, first.rate)
-        lost = 1 / first.rate - steps[steps < 0]
-        found.rewinds.update(zip(numbers[broken[steps < 0]].tolist(), lost.tolist(), strict=True))
         # Frames with no value at all are as much a hole as frames that never came.
         heard = np.isfinite(piece.frames).any(axis=1)
-        broken, _, last_heard = _breaks(last_heard, times[heard], first.rate)
+        broken, last_heard = _breaks(last_heard, times[heard], first.rate)
         found.gaps.extend(numbers[heard][broken].tolist())
         try:
             update = session.push(piece.frames, piece.times)
@@ -138,16 +139,17 @@ def follow(
             raise DataError(f"{first.name}: {error}") from error
         found.segments.extend(update.segments)
         found.notices.extend(update.notices)
-    found.segments.extend(session.end())
+        if labels:
+            labels.add(times, update.segments)
+    found.segments.extend(last := session.end())
     found.notices.extend(session.take_notices())
-    return replace(found, frames=session.next)
+    return replace(found, frames=session.next, label_file=labels.text(last) if labels else "")
 
 
-def _breaks(last: Floats, times: Floats, rate: float) -> tuple[Ints, Floats, Floats]:
-    """Which of `times` follow a break, the step to each of those, and the new `last`.
+def _breaks(last: Floats, times: Floats, rate: float) -> tuple[Ints, Floats]:
+    """Which of `times` follow a break, and the new `last`.
 
     `last` is one time, or none before the first piece.
     """
     clock = np.concatenate([last, times])
-    broken = breaks(clock, rate)
-    return broken - len(last), clock[broken] - clock[broken - 1], clock[-1:]
+    return breaks(clock, rate) - len(last), clock[-1:]

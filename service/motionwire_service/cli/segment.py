@@ -77,7 +77,7 @@ def command(
         _cycles(cycles.find(parts, *routine), out, report, as_json=as_json)
         return
     label_format = _format(out, label_format)
-    results = segmented(model, data, reading, min_confidence)
+    results = segmented(model, data, reading, min_confidence, label_format)
     if as_json:
         output.print_json({"recordings": [recording_json(result.found) for result in results]})
     if label_format:
@@ -92,6 +92,7 @@ def segmented(
     paths: Sequence[Path],
     reading: ReadingKeywords,
     min_confidence: float | None,
+    label_format: str | None = None,
 ) -> "list[SegmentedFile]":
     from motionwire.formats.reader import groups
     from motionwire.segmenting import follow_files
@@ -99,7 +100,9 @@ def segmented(
     results = [
         result
         for group in groups(paths, **reading)
-        for result in follow_files(model, group, min_confidence=min_confidence, **reading)
+        for result in follow_files(
+            model, group, min_confidence=min_confidence, label_format=label_format, **reading
+        )
     ]
     inputs.tell(note for result in results for note in result.head.notes)
     warn_of([result.found for result in results])
@@ -129,7 +132,7 @@ def _is_folder(out: Path) -> bool:
 def _write_labels(results: "list[SegmentedFile]", out: Path | None, label_format: str) -> None:
     from motionwire.segmenting import label_paths
 
-    texts = [result.found.label_file(result.head, label_format) for result in results]
+    texts = [result.found.label_file for result in results]
     if out and _is_folder(out):
         paths = label_paths(results, out, label_format)
     elif len(results) > 1:

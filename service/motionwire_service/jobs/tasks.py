@@ -120,7 +120,8 @@ def _segmented(
     routine: cycles.Routine | None,
     recording: Recording,
 ) -> Answer:
-    found = segmenting.follow(model, [recording], wanted.min_confidence)
+    label_format = None if routine or wanted.format == "json" else wanted.format
+    found = segmenting.follow(model, [recording], wanted.min_confidence, label_format)
     shift = cycles.find([found], *routine) if routine else None
     if wanted.format == "json":
         answer = Segmentation(
@@ -137,7 +138,7 @@ def _segmented(
         )
         return Answer(answer.model_dump_json())
     if shift is None:
-        return Answer(found.label_file(recording, wanted.format), "text/plain", found.notices)
+        return Answer(found.label_file, "text/plain", found.notices)
     if wanted.format == "csv":
         return Answer(shift.to_csv(), "text/csv", found.notices)
     from motionwire.reports.cycles import page

@@ -101,16 +101,17 @@ def test_segment_gives_the_librarys_segments(run, artifacts, imu_model, session)
 
 
 @pytest.mark.parametrize("name", ["csv", "audacity", "elan", "eaf", "label_studio"])
+@pytest.mark.parametrize("bursts", [False, True])
 def test_segment_writes_labels_that_read_back_frame_for_frame(
-    name, run, artifacts, imu_model, session, tmp_path
+    name, bursts, run, artifacts, imu_model, session, tmp_path
 ):
-    writing.write(tmp_path / "raw" / "take.csv", replace(session, intervals=()))
+    steps = np.resize([0.0002, 0.0002, 0.0002, 0.0794] if bursts else 0.02, len(session))
+    take = replace(session, times=1000 + np.cumsum(steps), intervals=())
+    writing.write(tmp_path / "raw" / "take.csv", take)
     assert run("segment", artifacts / "imu", "raw", "--out", "raw", "--format", name).status == 0
-    (read,), segments = motionwire.read("raw"), imu_model.segment(session)
-    assert [interval.label for interval in read.intervals] == [s.label for s in segments]
-    # An .eaf file holds whole milliseconds, which can tip a boundary that lies between two frames.
-    off = np.array([i[1:] for i in read.intervals]) - [(s.start, s.end) for s in segments]
-    assert np.abs(off).max() <= (name == "eaf")
+    (read,) = motionwire.read("raw")
+    assert len(read.intervals) > 5
+    assert read.intervals == tuple((s.label, s.start, s.end) for s in imu_model.segment(read))
 
 
 def test_labels_stay_on_their_frames_after_the_clock_steps_back(run, artifacts, imu_model, session):

@@ -117,11 +117,19 @@ def test_uploads_take_every_reading_option_as_the_commands_do(http, motion, expe
 def test_a_label_file_is_the_one_that_the_library_makes(http, imu_model, motion, tmp_path):
     stepping_back = motion.frame_times - 9 * (np.arange(len(motion)) >= 700)
     files = {"file": ("a.csv", as_csv(replace(motion, times=stepping_back), tmp_path))}
-    (file,) = segmenting.follow_files(imu_model, tmp_path / "upload.csv")
+    (file,) = segmenting.follow_files(imu_model, tmp_path / "upload.csv", label_format="csv")
     answer = http.post("/v1/models/imu/segment?format=csv", files=files)
-    assert answer.text == file.found.label_file(file.head, "csv")
+    assert answer.text == file.found.label_file
     starts = [float(line.split(",")[0]) for line in answer.text.splitlines()[1:]]
     assert starts == pytest.approx([s.start / 50 for s in file.found.segments], abs=0.02)
+
+
+def test_numbered_points_in_json_are_the_model_s_joints(http, skeleton_model):
+    (named,) = simulate.recordings("skeleton", people=1, seconds=20.0, seed=11)
+    channels = [f"{axis}{n}" for n in range(len(named.channels) // 3) for axis in "xyz"]
+    body = {"channels": channels, "rate": named.rate, "frames": named.frames.tolist()}
+    found = http.post("/v1/models/skeleton/segment", json=body).json()
+    assert spans(found["segments"]) == [segment[:4] for segment in skeleton_model.segment(named)]
 
 
 def test_a_recording_too_large_for_the_quick_process_gets_the_same_segments(http, motion, expected):

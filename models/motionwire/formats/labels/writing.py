@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 from xml.etree import ElementTree
 
+import numpy as np
 import orjson
 
+from motionwire.arrays import Floats
 from motionwire.errors import DataError
 from motionwire.formats.labels.clocks import PLAYERS, frame_edges, label_studio_axis, start_of_play
 from motionwire.formats.tables.writing import csv_text
-from motionwire.signals.recording import Recording
+from motionwire.signals.recording import Interval, Recording
 
 SUFFIXES = {
     "csv": ".csv",
@@ -43,20 +45,61 @@ class IntervalLike(Protocol):
 
 def render(recording: Recording, intervals: Iterable[IntervalLike], format: str) -> str:
     """A label file for some frames of `recording`, in one of the formats of `SUFFIXES`."""
-    edges = frame_edges(recording, format_named(format))
-    # An end lies just after its last frame, even where a gap follows.
-    spans = [
-        (i.label, edges[i.start], min(edges[i.end], edges[i.end - 1] + 1.4 / recording.rate))
-        for i in intervals
-    ]
-    return render_seconds(recording, spans, format)
-
-
-def render_seconds(
-    recording: Recording, spans: Iterable[tuple[str, float, float]], format: str
-) -> str:
-    """The same from labels with their start and end times. `recording` may be its first piece."""
     format = format_named(format)
+    edges = frame_edges(recording, format)
+    return _text(recording, [_timed(i, edges, recording.rate) for i in intervals], format)
+
+
+class GrowingLabelFile:
+    """`render` for a recording that comes in pieces. It keeps the times since the last label."""
+
+    def __init__(self, head: Recording, format: str) -> None:
+        """`head` is the recording's first frame, or more."""
+        self._head, self._format = head, format_named(format)
+        self._spans: list[TimedLabel] = []
+        self._waiting: list[IntervalLike] = []
+        self._times: list[Floats] = []
+        self._first = 0
+        """The frame at which `_times` begin."""
+        self._lost = 0.0
+        """The seconds by which the clock was set back before that frame."""
+
+    def add(self, times: Floats, intervals: Iterable[IntervalLike]) -> None:
+        """The times of the next frames, and the next intervals, which end no later than those."""
+        # An interval waits for the next piece, which may hold the frame at which it ends.
+        self._times.append(times)
+        if len(times) and self._waiting:
+            self._place_waiting()
+        self._waiting += intervals
+
+    def text(self, last: Iterable[IntervalLike]) -> str:
+        """Once there are no more frames, and no intervals but `last`."""
+        self._waiting += last
+        if self._waiting:
+            self._place_waiting()
+        return _text(self._head, self._spans, self._format)
+
+    def _place_waiting(self) -> None:
+        times, rate, first = np.concatenate(self._times), self._head.rate, self._first
+        clock = Recording(np.zeros((len(times), 1), np.float32), ("unused",), rate, times)
+        edges = frame_edges(clock, self._format) + self._lost
+        own = [Interval(i.label, i.start - first, i.end - first) for i in self._waiting]
+        self._spans += [_timed(interval, edges, rate) for interval in own]
+        # A frame that follows the last by so much starts at its own time, whatever came before.
+        clear = np.flatnonzero(np.diff(edges[: own[-1].end]) > 0.8 / rate)
+        cut = int(clear[-1]) + 1 if len(clear) else 0
+        self._times, self._waiting = [times[cut:].copy()], []
+        self._first, self._lost = first + cut, float(edges[cut] - times[cut])
+
+
+def _timed(interval: IntervalLike, edges: Floats, rate: float) -> TimedLabel:
+    # An end lies just after its last frame, even where a gap follows.
+    end = min(edges[interval.end], edges[interval.end - 1] + 1.4 / rate)
+    return TimedLabel(interval.label, edges[interval.start], end)
+
+
+def _text(recording: Recording, spans: Iterable[TimedLabel], format: str) -> str:
+    """`recording` may be only its first frame."""
     zero = start_of_play(recording) if format in PLAYERS else 0.0
     rows = [
         TimedLabel(label, round(float(start - zero), 6), round(float(end - zero), 6))

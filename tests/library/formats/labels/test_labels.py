@@ -5,8 +5,9 @@ import pytest
 
 from motionwire.errors import DataError
 from motionwire.formats import labels
+from motionwire.formats.labels import writing
 from motionwire.formats.reader import read
-from motionwire.signals.recording import Interval
+from motionwire.signals.recording import Interval, Recording
 
 EXPECTED = (("walk", 5, 10), ("walk", 10, 20), ("sit down", 30, 40))
 SPANS = [("walk", 0.5, 1.0), ("walk", 1.0, 2.0), ("sit down", 3.0, 4.0)]
@@ -150,6 +151,22 @@ def test_labels_come_back_on_their_frames_with_their_names(save, table, suffix, 
     intervals = [Interval(["NA", "n/a"][n % 2], n, n + 3 + n % 3) for n in range(0, 115, 5)]
     labels.write(path.with_suffix(f".labels{suffix}"), read(path)[0], intervals)
     assert list(read(path)[0].intervals) == intervals
+
+
+@pytest.mark.parametrize("format", ["csv", "elan"])
+@pytest.mark.parametrize("size", [1, 7, 50])
+@pytest.mark.parametrize("steps", STEPS.values(), ids=STEPS)
+def test_a_label_file_is_the_same_if_the_frames_come_in_pieces(steps, size, format):
+    frames = np.arange(120)
+    set_back = 9 * (frames >= 33) + 0.1 * (frames >= 61) - 20 * (frames >= 83) + 40 * (frames >= 98)
+    times = np.round(100 + np.cumsum(steps) - set_back, 6)
+    whole = Recording(np.zeros((120, 1)), ("x",), 50, times)
+    intervals = [Interval("up", n, n + 3 + n % 3) for n in range(0, 115, 5)]
+    last = [Interval("down", 115, 120)]
+    growing = writing.GrowingLabelFile(whole.cut(0, 1), format)
+    for n in range(0, 120, size):
+        growing.add(times[n : n + size], [i for i in intervals if n < i.end <= n + size])
+    assert growing.text(last) == writing.render(whole, intervals + last, format)
 
 
 def test_labels_by_frame_follow_frame_numbers_that_skip(save, table):
