@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from motionwire.errors import StateError
+from motionwire.formats.points import named_for
+from motionwire.signals.channels import Schema
 from motionwire_client.protocol.binary import Block
 from motionwire_client.protocol.messages import Start
 from motionwire_service.errors import Refusal
@@ -73,10 +75,12 @@ class Recovery:
 
 
 def fresh(model: "StreamModel", source: Start | Header) -> "Session":
+    given = Schema(source.channels, source.units, source.layout)
+    schema = named_for(model.manifest.channels, given)
     return model.session(
-        source.channels,
+        schema.channels,
         source.rate,
-        units=source.units,
-        layout=source.layout,
+        units=schema.units,
+        layout=schema.layout,
         min_confidence=source.min_confidence,
     )

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.service.harness import Wire, copy_store, local, spans
+from motionwire import simulate
+from tests.service.harness import Wire, copy_store, local, spans, undisturbed
 
 
 @settings(max_examples=12, deadline=None, derandomize=True)
@@ -115,3 +116,16 @@ def test_a_client_ahead_of_the_store_must_say_where_its_segments_end(rolled_back
     server, _, resume = rolled_back
     with Wire(server) as wire:
         assert "seen_end" in wire.start(motion, **resume | {"seen_end": None})["message"]
+
+
+def test_numbered_points_are_the_model_s_joints_before_and_after_a_resume(server, skeleton_model):
+    (named,) = simulate.recordings("skeleton", people=1, seconds=20.0, seed=11)
+    channels = [f"{axis}{n}" for n in range(len(named.channels) // 3) for axis in "xyz"]
+    start = {"type": "start", "model": "skeleton", "channels": channels, "rate": named.rate}
+    with Wire(server) as first, Wire(server) as second:
+        session = first.ask(**start)["session"]
+        first.play(named.frames[:300])
+        second.ask(**start, session=session)
+        second.play(named.frames, 300)
+        second.ask(type="end")
+    assert spans(second.segments) == undisturbed(skeleton_model, named.frames) != []

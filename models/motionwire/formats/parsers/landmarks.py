@@ -11,6 +11,7 @@ import polars as pl
 
 from motionwire.errors import DataError
 from motionwire.formats.options import Options
+from motionwire.formats.points import CONFIDENCE, as_joints, point_in
 from motionwire.formats.sources import Budget
 from motionwire.formats.tables import columns
 from motionwire.formats.tables.cells import RowBlock
@@ -21,7 +22,6 @@ from motionwire.signals.names import AXES
 from motionwire.signals.recording import Recording
 from motionwire.signals.skeletons import IMAGE_HEIGHT, IMAGE_WIDTH, PIXELS
 
-_MEDIAPIPE = skeletons.LAYOUTS["mediapipe_world"].joints
 _POINT = re.compile(
     r"(landmark|lm|joint|keypoint|kp|point|body_?part)_?(name|id|index|idx|no|number|type)?"
 )
@@ -33,13 +33,6 @@ _POSITIONS = (
         for form in (f"{word}_{{}}", f"{{}}_{word}")
     ),
 )
-_HAND_POINTS = len(skeletons.LAYOUTS[skeletons.ANY_HAND].joints)
-_CONFIDENCE = "v|vis|visibility|presence|c|conf|confidence|score|p|prob|probability|likelihood"
-_FIELD = f"(?P<field>[xyz]|{_CONFIDENCE})"
-_NUMBERED = [
-    re.compile(rf"(?P<kind>[a-z_]*?)_?(?P<point>\d+)_?{_FIELD}"),
-    re.compile(rf"(?P<kind>[a-z_]+_|){_FIELD}_?(?P<point>\d+)"),
-]
 
 
 def point_column(plan: Sequence[Column]) -> int | None:
@@ -73,7 +66,7 @@ def widened(
     points = sorted(seen, key=int) if all(name.isdecimal() for name in seen) else seen
     axes = _position(plan)
     if len(axes) < len(AXES):
-        rated = (n for n, column in enumerate(plan) if re.fullmatch(_CONFIDENCE, column.name))
+        rated = (n for n, column in enumerate(plan) if re.fullmatch(CONFIDENCE, column.name))
         axes |= dict.fromkeys(islice(filter(first.holds_numbers, rated), 1), "confidence")
     shared = [n for n, c in enumerate(plan) if c.role not in ("channel", "other") and n != point]
     wide = [plan[n] for n in shared]
@@ -138,14 +131,15 @@ def named(plan: tuple[Column, ...], layout: str | None) -> tuple[Column, ...]:
         if m["field"] not in AXES and m.group("kind", "point") in located
     }
     plan = tuple(replace(c, role="other") if n in rated else c for n, c in enumerate(plan))
-    renamed = _numbered_as_joints(plan, layout)
+    joints = as_joints([column.name for column in plan], layout)
+    renamed = [replace(column, name=name) for column, name in zip(plan, joints, strict=True)]
     return tuple(_without_confidences([_axis_last(column) for column in renamed]))
 
 
 @lru_cache(maxsize=64)
 def numbered(plan: tuple[Column, ...]) -> dict[int, re.Match[str]]:
     """The `kind`, `point` and `field` of each column of a numbered point, by its position."""
-    return {n: match for n, match in enumerate(map(_numbered, plan)) if match}
+    return {n: match for n, column in enumerate(plan) if (match := point_in(column.name))}
 
 
 def without_unseen(plan: tuple[Column, ...], blocks: Iterator[RowBlock]) -> Iterator[RowBlock]:
@@ -175,41 +169,9 @@ def _rated_keypoints(plan: tuple[Column, ...]) -> dict[int, tuple[int, int]]:
     for n, column in enumerate(plan):
         point, _, field = column.name.rpartition("_")
         flat = f"{point}_x" in places and f"{point}_y" in places and f"{point}_z" not in places
-        if flat and column.role == "other" and re.fullmatch(_CONFIDENCE, field):
+        if flat and column.role == "other" and re.fullmatch(CONFIDENCE, field):
             found[n] = places[f"{point}_x"], places[f"{point}_y"]
     return found
-
-
-def _numbered(column: Column) -> re.Match[str] | None:
-    return next(filter(None, (pattern.fullmatch(column.name) for pattern in _NUMBERED)), None)
-
-
-def _numbered_as_joints(plan: Sequence[Column], layout: str | None) -> Sequence[Column]:
-    found = [_numbered(column) for column in plan]
-    kinds = {m["kind"].strip("_") for m in found if m and m["field"] == "x"}
-    numbers = {int(m["point"]) for m in found if m and m["field"] == "x"}
-    joints, sides = _MEDIAPIPE, {}
-    if layout in skeletons.HAND_LAYOUTS:
-        sides = {kind: f"{side}_" for kind in kinds for side in skeletons.SIDES if side in kind}
-        joints = skeletons.joints_of(
-            layout, two_hands=len(numbers) > len(skeletons.joints_of(layout))
-        )
-    elif layout:
-        joints = skeletons.joints_of(layout)
-    start = 1 if max(numbers, default=0) == len(joints) and 0 not in numbers else 0
-    # Some of the 33 are taken for MediaPipe's only by its word and a number past a hand's 21.
-    chosen = layout or (kinds <= {"landmark", "lm"} and max(numbers, default=0) >= _HAND_POINTS)
-    complete = numbers == set(range(start, start + len(joints)))
-    distinct = len(kinds) == 1 or len(kinds) == len(set(sides.values())) == len(skeletons.SIDES)
-    if not distinct or max(numbers) - start >= len(joints) or not (complete or chosen):
-        return plan
-    renamed = []
-    for column, match in zip(plan, found, strict=True):
-        if match and 0 <= int(match["point"]) - start < len(joints):
-            joint = sides.get(match["kind"].strip("_"), "") + joints[int(match["point"]) - start]
-            column = replace(column, name=f"{joint}_{match['field']}")
-        renamed.append(column)
-    return renamed
 
 
 def _axis_last(column: Column) -> Column:
@@ -218,7 +180,7 @@ def _axis_last(column: Column) -> Column:
         return column
     if field in AXES:
         return replace(column, name=f"{joint}_{field}")
-    return replace(column, role="other") if re.fullmatch(_CONFIDENCE, field) else column
+    return replace(column, role="other") if re.fullmatch(CONFIDENCE, field) else column
 
 
 def _without_confidences(plan: Sequence[Column]) -> Iterator[Column]:
@@ -229,7 +191,7 @@ def _without_confidences(plan: Sequence[Column]) -> Iterator[Column]:
     joints = {found[a[0]].removesuffix("_x") for each in skeletons_found for a in each.values()}
     for column in plan:
         joint, _, field = column.name.rpartition("_")
-        sure = joint in joints and re.fullmatch(_CONFIDENCE, field)
+        sure = joint in joints and re.fullmatch(CONFIDENCE, field)
         yield replace(column, role="other") if sure else column
 
 

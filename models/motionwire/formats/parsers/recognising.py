@@ -9,14 +9,12 @@ import numpy as np
 from motionwire.arrays import Floats
 from motionwire.formats.options import Options
 from motionwire.formats.parsers import landmarks
+from motionwire.formats.points import KEYPOINTS, WITH_DEPTH, possible_layouts
 from motionwire.formats.tables.cells import RowBlock
 from motionwire.formats.tables.columns import Column
 from motionwire.signals import skeletons
 from motionwire.signals.names import AXES
 
-KEYPOINTS = {17: "coco_17", 18: "openpose_18", 25: "openpose_25"}
-"""By their number."""
-_WITH_DEPTH = {20: "kinect_v1", 21: skeletons.ANY_HAND, 25: "kinect_v2", 32: "azure_kinect"}
 _LONG_BONE, _SHORT_BONE = 0.6, 0.2
 """At most, of the skeleton's span. Points in another order join a head to a hip."""
 _SHORT = re.compile("eye|^(hip_center|spine_base|pelvis) hip")
@@ -39,10 +37,8 @@ def layout_of(
     if axes[:2] != ["x", "y"] or max(matches) >= block.frame.width:
         return None
     flat = KEYPOINTS.get(count) if "z" not in axes else None
-    candidates = [layout for layout in (flat, _WITH_DEPTH.get(count)) if layout]
-    if len({match["kind"] for match in matches.values()}) > 1:
-        candidates = []
-    elif flat and len(places[0]) > len(axes):  # x, y and a confidence
+    candidates = possible_layouts(matches.values())
+    if flat and candidates and len(places[0]) > len(axes):  # x, y and a confidence
         notes.append(note_on(flat))
         return flat
     if candidates:
@@ -53,7 +49,7 @@ def layout_of(
             if trained or _bones_fit(values.transpose(2, 0, 1), layout):
                 notes.append(note_on(layout))
                 return layout
-    if count in (*KEYPOINTS, *_WITH_DEPTH, 42):
+    if count in (*KEYPOINTS, *WITH_DEPTH, 42):
         example = "mediapipe_hand_image" if count in (21, 42) else flat or "kinect_v2"
         notes.append(
             f"the {count} points stay numbered; if they are a skeleton's, say whose, "
