@@ -84,7 +84,7 @@ def _of_a_script(source: InputFile, document: Any, options: Options) -> Iterator
     rate, label = json_tables.rate_in(document), json_tables.label_in(document)
     if (array := json_tables.array_in(document)) is not None:
         pieces = numpy_files.read_array(source, array, options, "json", rate)
-    elif rows := json_tables.rows_in(document):
+    elif rows := json_tables.rows_in(source.name, document, options.layout):
         pieces = _rows(source, rows, options, rate)
     else:
         raise ForeignError(f"{source.name} is not JSON from a known app, and has no list of frames")

@@ -2,27 +2,32 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from motionwire.arrays import Floats
+from motionwire.formats.parsers import recognising
+from motionwire.formats.points import point_in
 from motionwire.formats.sources import MAX_COLUMNS
 from motionwire.formats.tables import columns
 from motionwire.formats.tables.cells import name_in
 from motionwire.signals import names, skeletons
-from motionwire.signals.names import AXES
 
 _RATES = ("fps", "rate", "samplerate", "samplingrate", "framerate")
 _NAMES = ("name", "part", "joint", "handedness", "label")
 """Keys that name an item of a list, which otherwise goes by its number."""
 _AXIS = re.compile(r"(^|_|^[a-z])[xy]$|^[xy]_?\d+$")
 _POINTS = re.compile(r"(?i)(pose_?)?(world_?)?(landmarks|keypoints|joints|pose|skeleton)")
+_THIRD = "third value"
+"""Stands for the last of `[1, 2, 3]`, until it is seen to be a depth or a confidence."""
 _DEEPEST = 6
 _LARGEST_MATRIX = 4
+_TELLING_ROWS = 100
 
 
-def rows_in(document: Any) -> list[dict[str, Any]] | None:
+def rows_in(name: str, document: Any, layout: str | None) -> list[dict[str, Any]] | None:
     """A flat row for each frame, if the document holds frames of something that moves."""
     found = _lists(document)
     if len(nested := [each for each in found if isinstance(each[0], dict | list)]) == 1:
@@ -36,7 +41,30 @@ def rows_in(document: Any) -> list[dict[str, Any]] | None:
     fullest = max(rows, key=len)
     plan = columns.plan(tuple(fullest)[:MAX_COLUMNS])
     moves = sum(bool(_AXIS.search(column.name)) for column in plan) > 1
-    return rows if moves or columns.best(plan, "clock") is not None else None
+    if not moves and columns.best(plan, "clock") is None:
+        return None
+    return _with_third_values_named(name, rows, layout)
+
+
+def _with_third_values_named(
+    name: str, rows: list[dict[str, Any]], layout: str | None
+) -> list[dict[str, Any]]:
+    stems = {title.removesuffix(_THIRD) for row in rows for title in row if title.endswith(_THIRD)}
+    renamed = {stem + _THIRD: f"{stem}z" for stem in stems}
+    points = [
+        s for s in sorted(stems) if point_in(names.tidy(f"{s}x")) or skeletons.is_joint(f"{s}x")
+    ]
+    third = "z"
+    if layout:
+        third = "z" if "z" in skeletons.LAYOUTS[layout].axes else "confidence"
+    elif points:
+        seen = list(islice((row for row in rows if points[0] + _THIRD in row), _TELLING_ROWS))
+        values = [[[row.get(s + f) for f in ("x", "y", _THIRD)] for s in points] for row in seen]
+        third = recognising.third_value(name, np.array(values, np.float64))
+    renamed |= {stem + _THIRD: stem + third for stem in points}
+    if not renamed:
+        return rows
+    return [{renamed.get(title, title): cell for title, cell in row.items()} for row in rows]
 
 
 def array_in(document: Any) -> Floats | None:
@@ -86,7 +114,7 @@ def _items(value: Mapping[str, Any] | list[Any]) -> Iterator[tuple[str, Any]]:
     if not isinstance(value, list):
         yield from value.items()
     elif len(value) in (2, 3) and not any(isinstance(item, dict | list) for item in value):
-        yield from zip(AXES, value, strict=False)
+        yield from zip(("x", "y", _THIRD), value, strict=False)
     else:
         own = [_name(item) for item in value]
         if None not in own and len(set(own)) == len(own):

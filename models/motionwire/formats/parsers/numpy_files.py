@@ -16,7 +16,6 @@ from motionwire.arrays import Array
 from motionwire.errors import DataError
 from motionwire.formats.options import Options
 from motionwire.formats.parsers import recognising, tabular
-from motionwire.formats.points import KEYPOINTS
 from motionwire.formats.sources import MAX_COLUMNS, InputFile
 from motionwire.formats.tables import columns
 from motionwire.formats.tables.cells import name_in
@@ -247,14 +246,7 @@ def _axes(source: InputFile, array: Array, options: Options) -> tuple[str, ...]:
             "save clips in an .npz, as X (clip, time, channel) and y"
         )
     if values == 3 and not trained:
-        if recognising.has_confidences(array):
-            return "x", "y", "confidence"
-        if points in KEYPOINTS and recognising.are_shares(array[:1000, :, 2]):
-            raise DataError(
-                f"{source.name}: each point's third value may be its depth or its confidence: say "
-                f"whose skeleton it is, such as {KEYPOINTS[points]} (option layout), "
-                "or name the values (option columns)"
-            )
+        return "x", "y", recognising.third_value(source.name, array)
     return (*AXES, "confidence")[:values]
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from motionwire.arrays import Floats
+from motionwire.errors import DataError
 from motionwire.formats.options import Options
 from motionwire.formats.parsers import landmarks
 from motionwire.formats.points import KEYPOINTS, WITH_DEPTH, possible_layouts
@@ -58,14 +59,27 @@ def layout_of(
     return None
 
 
-def has_confidences(points: Floats) -> bool:
+def third_value(name: str, points: Floats) -> str:
+    """What the last of (time, point, 3) is, where the file does not say."""
+    if _has_confidences(points):
+        return "confidence"
+    if (keypoints := KEYPOINTS.get(points.shape[1])) and _are_shares(points[:1000, :, 2]):
+        raise DataError(
+            f"{name}: each point's third value may be its depth or its confidence: say "
+            f"whose skeleton it is, such as {keypoints} (option layout), "
+            "or name the values (option columns)"
+        )
+    return "z"
+
+
+def _has_confidences(points: Floats) -> bool:
     """Whether the last of (time, point, 3) is a tracker's confidence beside pixels."""
     sample = points[:: 1 + len(points) // _FRAMES].astype(np.float64)
     seen = sample[np.isfinite(sample).all(axis=2) & sample.any(axis=2)]
-    return bool(len(seen)) and are_shares(seen[:, 2]) and bool(np.median(np.abs(seen[:, :2])) > 5)
+    return bool(len(seen)) and _are_shares(seen[:, 2]) and bool(np.median(np.abs(seen[:, :2])) > 5)
 
 
-def are_shares(values: Floats) -> bool:
+def _are_shares(values: Floats) -> bool:
     """From 0 to 1. Some trackers' heat maps peak a little higher."""
     return not ((values < 0) | (values > 1.2)).any()
 

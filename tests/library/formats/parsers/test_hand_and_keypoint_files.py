@@ -1,4 +1,5 @@
 import io
+import json
 from types import SimpleNamespace
 
 import numpy as np
@@ -74,6 +75,15 @@ def test_a_keypoints_confidence_is_not_a_coordinate(name, content):
     [found] = read_bytes(name, content, rate=30, layout="coco_17")
     assert (found.channels, set(found.units.values())) == (COCO.channels, {"px"})
     np.testing.assert_allclose(found.frames[0], KEYPOINTS[:, :2].ravel())
+
+
+@pytest.mark.parametrize("options", [{}, {"layout": "coco_17"}])
+def test_nor_is_it_in_a_script_s_json(options):
+    rated = np.column_stack([KEYPOINTS[:, :2], np.full(17, 0.9)]).tolist()
+    frames = [{"frame": n, "keypoints": rated, "acc": [6, 7, 0.5]} for n in range(4)]
+    [found] = read_bytes("a.json", json.dumps({"fps": 30, "frames": frames}).encode(), **options)
+    assert found.channels == (*COCO.channels, "acc_x", "acc_y", "acc_z")
+    np.testing.assert_allclose(found.frames[0], [*KEYPOINTS[:, :2].ravel(), 6, 7, 0.5])
 
 
 def test_a_model_that_was_trained_on_confidences_still_gets_them():
