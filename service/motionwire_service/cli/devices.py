@@ -1,7 +1,7 @@
 """The source of `stream` and `record`: a device, or recordings that are played as one."""
 
 import signal
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,6 +15,7 @@ from motionwire_service.cli import inputs, output
 from motionwire_service.cli.reading import ReadingKeywords
 
 if TYPE_CHECKING:
+    from motionwire.formats.reader import AnyModel
     from motionwire.signals.recording import Recording
     from motionwire_client.sources import Source, Zone
 
@@ -70,7 +71,8 @@ class SourceChoice:
 
 
 @contextmanager
-def device(choice: SourceChoice) -> Iterator["Source"]:
+def device(choice: SourceChoice, needed: Sequence[str] = ()) -> Iterator["Source"]:
+    """`needed` are a model's channels, which are kept whatever their titles suggest."""
     from motionwire_client import sources
     from motionwire_client.sources.base import paced
     from motionwire_client.sources.choosing import CAMERAS, kind_of
@@ -90,7 +92,7 @@ def device(choice: SourceChoice) -> Iterator["Source"]:
         hands=choice.hands,
         hand_model=choice.hand_model,
         people=choice.people,
-        also_channels=wanted or (),
+        also_channels=wanted or needed,
         **options,
     ) as source:
         if kind == "video":
@@ -111,7 +113,7 @@ def _with_tracker(choice: SourceChoice) -> SourceChoice:
     return choice
 
 
-def recordings(choice: SourceChoice) -> "list[Recording]":
+def recordings(choice: SourceChoice, model: "AnyModel | None" = None) -> "list[Recording]":
     from motionwire_client.sources.choosing import NAMES
 
     path = Path(choice.name)
@@ -119,7 +121,7 @@ def recordings(choice: SourceChoice) -> "list[Recording]":
         raise DataError(f"there is no file {choice.name}, and a device is one of {NAMES}")
     if choice.zone or choice.people or choice.hands:
         raise DataError("--zone, --people and --hands are for a camera")
-    return inputs.recordings([path], choice.reading)
+    return inputs.recordings([path], choice.reading, model)
 
 
 def played(recording: "Recording", speed: float) -> "Source":

@@ -10,7 +10,7 @@ from motionwire_service.cli import output
 from motionwire_service.cli.reading import ReadingKeywords
 
 if TYPE_CHECKING:
-    from motionwire.api import Model
+    from motionwire.formats.reader import AnyModel
     from motionwire.signals.recording import Recording
 
 ModelPath = Annotated[
@@ -26,7 +26,7 @@ MAX_NOTES = 5
 
 
 def recordings(
-    paths: Sequence[Path], reading: ReadingKeywords, model: "Model | None" = None
+    paths: Sequence[Path], reading: ReadingKeywords, model: "AnyModel | None" = None
 ) -> "list[Recording]":
     import motionwire
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
@@ -14,9 +14,16 @@ from motionwire_service.cli.reading import ReadingKeywords, with_reading
 
 if TYPE_CHECKING:
     from motionwire_client.aio import Options
+    from motionwire_client.protocol.rest import ModelInfo
     from motionwire_client.sources import Source
 
 USUAL_URL = "http://localhost:8000"
+
+
+class _Served(NamedTuple):
+    """A server's model, for the reader to read a file for."""
+
+    manifest: "ModelInfo"
 
 
 @with_reading
@@ -87,7 +94,7 @@ def command(
         targets.append("-")
     tags = _tags(tag or [])
     with ExitStack() as stack:
-        url, model = _destination(url, token, model, stack)
+        url, served = _destination(url, token, model, stack)
         stack.enter_context(live.warnings_shown())
         forward = stack.enter_context(sinks.connect(*targets))
         options: Options = {
@@ -96,20 +103,22 @@ def command(
             "tags": tags,
             "min_confidence": min_confidence,
         }
-        for each in _sources(choice, stack):
+        for each in _sources(choice, served, stack):
             with devices.stopping(each):
-                live.show(each, url, model, forward, quiet="-" in targets, **options)
+                live.show(each, url, served.name, forward, quiet="-" in targets, **options)
             if each.stopped:
                 break
 
 
-def _sources(choice: devices.SourceChoice, stack: ExitStack) -> Iterator["Source"]:
+def _sources(
+    choice: devices.SourceChoice, served: "ModelInfo", stack: ExitStack
+) -> Iterator["Source"]:
     from motionwire_client.sources import is_device
 
     if is_device(choice.name):
-        yield stack.enter_context(devices.device(choice))
+        yield stack.enter_context(devices.device(choice, served.channels))
         return
-    recordings = devices.recordings(choice)
+    recordings = devices.recordings(choice, _Served(served))
     for recording in recordings:
         if len(recordings) > 1:
             output.note(f"{recording.name} {recording.subject or ''}".rstrip())
@@ -124,7 +133,7 @@ def _tags(pairs: list[str]) -> dict[str, str]:
 
 def _destination(
     url: str | None, token: str | None, wanted: str | None, stack: ExitStack
-) -> tuple[str, str]:
+) -> "tuple[str, ModelInfo]":
     """The server and the model. Counting needs no trained model, and so no server of the user's."""
     from motionwire_client.errors import ConnectionFailed
 
@@ -137,19 +146,21 @@ def _destination(
 
     output.note(f"No server at {USUAL_URL} can be used, so counting here. Nothing is stored.")
     with output.compiling():
-        return stack.enter_context(server.private()), BUILT_IN
+        private = stack.enter_context(server.private())
+    return private, _served(private, None, BUILT_IN)
 
 
-def _served(url: str, token: str | None, wanted: str | None) -> str:
-    """The model's name, checked now: a camera opens no session until someone comes."""
+def _served(url: str, token: str | None, wanted: str | None) -> "ModelInfo":
+    """The model, checked now: a camera opens no session until someone comes."""
     from motionwire_client import models
 
-    kinds = {model.name: model.kind for model in models.served(url, token)}
+    served = {model.name: model for model in models.served(url, token)}
+    kinds = {name: model.kind for name, model in served.items()}
     names = [name for name, kind in kinds.items() if kind == "stream"]
     own = [name for name in kinds if name != BUILT_IN] or list(kinds)
     own_streams = [name for name in own if name in names]
     if wanted in names or (wanted is None and len(own_streams) == 1):
-        return wanted or own_streams[0]
+        return served[wanted or own_streams[0]]
     if wanted in kinds or (own and not own_streams and wanted is None):
         raise DataError(f"{wanted or min(own)!r} classifies clips: {wording.HOW_TO_STREAM}")
     problem = f"there is no stream model {wanted!r}" if wanted else "choose a model with --model"

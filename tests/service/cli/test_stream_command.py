@@ -4,7 +4,7 @@ import re
 import signal
 import subprocess
 from collections import defaultdict
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 import numpy as np
 import pytest
@@ -18,8 +18,10 @@ from motionwire_client import sources
 from motionwire_client.errors import ClientError
 from motionwire_client.extras import DeviceError
 from motionwire_client.protocol.messages import Summary
-from motionwire_service.cli import live
+from motionwire_client.protocol.rest import ModelInfo
+from motionwire_service.cli import devices, live
 from motionwire_service.cli.main import app
+from motionwire_service.cli.stream import _sources
 from tests.devices import plug_in_azure_kinect, seen_by
 
 
@@ -137,6 +139,20 @@ def test_people_before_an_azure_kinect_get_a_session_each(server, skeleton_model
 def test_a_mistake_is_named(server, file, options, cause):
     with pytest.raises((MotionwireError, ClientError), match=cause):
         stream(file, "--url", server.url, *options)
+
+
+@pytest.mark.parametrize("piped", [False, True])
+def test_the_served_model_gets_the_columns_that_it_was_trained_on(piped, tmp_path, monkeypatch):
+    channels = [*(f"{axis}{n}" for n in range(17) for axis in "xyc"), "quality"]
+    rows = np.column_stack([np.arange(40) / 30, np.random.default_rng(0).random((40, 52))])
+    path = tmp_path / "a.csv"
+    np.savetxt(path, rows, delimiter=",", header=",".join(["time", *channels]), comments="")
+    unused = dict.fromkeys(("zone", "baud", "pose_model", "hands", "hand_model"))
+    choice = devices.SourceChoice("-" if piped else str(path), {}, speed=0, **unused)
+    served = ModelInfo.model_construct(channels=channels, rate=30)
+    with ExitStack() as stack:
+        monkeypatch.setattr("sys.stdin", stack.enter_context(path.open()))
+        assert list(next(_sources(choice, served, stack)).channels) == channels
 
 
 def test_a_server_that_is_not_there_is_named(file):
