@@ -148,7 +148,9 @@ def load(path: str | Path) -> Model:
     if manifest.kind not in KINDS:
         raise ArtifactError(f"{path} holds an unknown kind of model, {manifest.kind!r}")
     try:
-        if manifest.kind == "stream" and manifest.settings["repeats"]:
+        # Format 1 could count with one of the paper's variants, which has no network to name sets.
+        named = manifest.settings.get("variant") == "hybrid"
+        if manifest.kind == "stream" and manifest.settings["repeats"] and named:
             from motionwire.stream.counting.model import Counter
 
             return Counter.from_artifact(manifest, arrays)

@@ -43,8 +43,6 @@ class Settings:
                 raise DataError(
                     f"{name} must be one of {', '.join(allowed)}, not {getattr(self, name)!r}"
                 )
-        if self.repeats and not self.has_network:
-            raise DataError(f"repetitions are named by the variant hybrid, not by {self.variant}")
         if self.rate is not None:
             check_rate(self.rate)
         if not 0.3 <= self.max_delay_seconds <= 30:

@@ -35,8 +35,8 @@ from motionwire.stream.sensor_checks import Norms, Sensors
 
 MARKS_A_SECOND = 5.0
 # The probabilities of rest above which no cycle is taken up, and a repetition is not counted.
-REST_AT_FIRST = 0.5
-REST_IN_A_SET = 0.8
+REST_AT_FIRST = 0.8
+REST_IN_A_SET = 0.75
 OPINION_LAG = 0.6  # of a repetition, before the network has seen enough of it
 
 TICKING = np.dtype(
@@ -297,7 +297,8 @@ def _count(engine: Engine, piece: Piece, tick: int) -> bool:
         return False
     path, repetition = work.following.cycles.path, work.repetition[0]
     mismatch = cycles.mismatch_along(cycle, state.octaves, path, piece.first, piece.last)
-    repetition.confidence = (1 - rest / 2) * (1 - (mismatch / cycles.MOST_MISMATCH) ** 2)
+    likeness = 1 - (mismatch / cycles.MOST_MISMATCH) ** 2
+    repetition.confidence = (1 - rest / 2) * likeness
     first, last = following.whole_span(state.follower, piece, tick // stride, path)
     travel.find_places(engine.viewed, state.octaves, octave, first, last, tick // stride, places)
     start, farthest, end, repetition.range = travel.measure(places, first, last)
@@ -305,7 +306,7 @@ def _count(engine: Engine, piece: Piece, tick: int) -> bool:
     late = octaves.delay(octave) - 0.5
     repetition.start[0], repetition.start[1] = _locate(engine, start * stride - late)
     repetition.end[0], repetition.end[1] = _locate(engine, end * stride - late)
-    sets.add(state.sets, repetition, work.votes, work.outbox)
+    sets.add(state.sets, repetition, sets.proof_of(likeness, rest), work.votes, work.outbox)
     return True
 
 

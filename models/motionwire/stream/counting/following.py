@@ -18,27 +18,27 @@ from motionwire.stream.counting.periods import LAGS, OCTAVES, TICKS, Periods
 from motionwire.stream.counting.view import View
 
 # Taking up a cycle. Lengths are in periods.
-SEEN_TO_REPEAT = 1.78
-UNEXPLAINED = 1.6  # by the present cycle
+SEEN_TO_REPEAT = 1.79
+UNEXPLAINED = 1.7  # by the present cycle
 RETRY = 0.2
-LOOK_BACK = 3.3  # before the run of the period began
-TWO_REPETITIONS = 1.78
-PROOF = 0.3
-RUN_WEIGHT = 0.7  # of the period's own evidence, in that proof
+LOOK_BACK = 4.1  # before the run of the period began
+TWO_REPETITIONS = 1.89
+PROOF = 0.39
+RUN_WEIGHT = 0.85  # of the period's own evidence, in that proof
 MOST_RUN_EVIDENCE = 3.0
-LOYALTY = 0.7  # more proof, for a while after a repetition
+LOYALTY = 0.97  # more proof, for a while after a repetition
 LOYAL_SECONDS = 20.0
 OTHER_PERIOD = 1.47  # times longer or shorter
-DISSENT = 0.84  # the evidence for another period that replaces a cycle which still fits,
+DISSENT = 0.49  # the evidence for another period that replaces a cycle which still fits,
 DISSENT_PERIODS = 2.3  # and for how long it must have led
 CUT_REACH = 0.15  # from where the set began, to a turning point
 SAME_EXERCISE = 0.75  # the cosine between two cycles' powers by signal
 # Following it.
-MOSTLY_DONE = 0.55
-AFTER_THE_CUT = 0.2
+MOSTLY_DONE = 0.52
+AFTER_THE_CUT = 0.12
 AFTER_STOPPING = 0.65
 MOST_UNSEEN = 0.25  # at either end of a repetition
-LEARNING = 0.17
+LEARNING = 0.13
 FORGET_SECONDS = 22.0
 
 PLACE = np.dtype(

@@ -1,6 +1,7 @@
 """Gather repetitions into sets, and give each set one exercise.
 
-A set's first repetitions wait until its vote is clear, so that all of them have the same label.
+A set's first repetitions wait until they prove to be an exercise, and until its vote is clear. So
+a few steps taken in a rest count nothing, and all of a set's repetitions have the same label.
 """
 
 import math
@@ -15,7 +16,13 @@ from motionwire.stream.inference.filter import BACKGROUND
 
 REST_SECONDS = 10.0  # or a whole repetition's time, if that is longer
 CLEAR_VOTE = 0.8
-MOST_WAITING = 5
+LONGEST_VOTE, MOST_WAITING = 5, 8  # repetitions
+# In nats. A repetition that is plainly no rest, and of the usual likeness, gives about 4.
+ENOUGH_PROOF = 5.0
+DISPROOF = 1.0
+SURE_ODDS = 50.0
+USUAL_LIKENESS = 0.9
+LIKENESS_WEIGHT = 10.0
 FIRST_ONES = 3  # against which range is measured
 OPINIONS_A_VOTE = 8.0  # neighbouring opinions are far from independent
 OUTBOX_SIZE = 256
@@ -35,8 +42,9 @@ REPETITION = np.dtype(
 )
 SET = np.dtype(
     [
-        ("count", "i8"),  # 0 at rest
+        ("given", "i8"),
         ("waiting", "i8"),
+        ("proof", "f8"),  # that it is an exercise
         ("action", "i8"),  # background until the vote is clear
         ("last_time", "f8"),  # at which its latest repetition ended
         ("rest", "f8"),  # the seconds after that which end it
@@ -75,34 +83,49 @@ def has_room(outbox: Outbox) -> bool:
     return bool(outbox.size[0] + 2 * MOST_WAITING < OUTBOX_SIZE)
 
 
+@inlined_step
+def proof_of(likeness: float, rest: float) -> float:
+    """From a repetition's likeness to the cycle, and its probability of being rest."""
+    odds = (1 - rest + 1 / SURE_ODDS) / (rest + 1 / SURE_ODDS)
+    return math.log(odds) + LIKENESS_WEIGHT * (likeness - USUAL_LIKENESS)
+
+
 @kernel_step
-def add(sets: Sets, repetition: Repetition, votes: Floats, outbox: Outbox) -> None:
-    """Take a repetition whose `range` is still a distance, and its `votes`."""
+def add(sets: Sets, repetition: Repetition, proof: float, votes: Floats, outbox: Outbox) -> None:
+    """Take a repetition whose `range` is still a distance."""
     end_if_rested(sets, repetition.start[1], outbox)
     current = sets.current[0]
-    repetition.opens_set = current.count == 0
-    current.count += 1
-    if current.count <= FIRST_ONES:
-        current.usual_range += (repetition.range - current.usual_range) / current.count
-    repetition.range /= current.usual_range
+    if current.waiting == MOST_WAITING:
+        current.waiting -= 1
+        for place in range(current.waiting):
+            sets.waiting[place] = sets.waiting[place + 1]
+    sets.waiting[current.waiting] = repetition
+    current.waiting, current.proof = current.waiting + 1, current.proof + proof
     current.last_time = repetition.end[1]
     current.rest = max(REST_SECONDS, repetition.end[1] - repetition.start[1])
     for action in range(len(votes)):
         sets.votes[action] += votes[action]
-    sets.waiting[current.waiting] = repetition
-    current.waiting += 1
-    clear = current.action != BACKGROUND or share(sets.votes, leader(sets.votes)) >= CLEAR_VOTE
-    if clear or current.waiting == MOST_WAITING:
+    clear = share(sets.votes, leader(sets.votes)) >= CLEAR_VOTE
+    if current.given or clear or current.waiting >= LONGEST_VOTE:
         release(sets, outbox)
+    if not current.given and current.proof < -DISPROOF:
+        end(sets, outbox)
 
 
 @kernel_step
 def release(sets: Sets, outbox: Outbox) -> None:
-    """Give the repetitions that wait, which settles the set's exercise."""
+    """Give the repetitions that wait, if they have proved to be a set. That settles its label."""
     current = sets.current[0]
-    if current.waiting and current.action == BACKGROUND:
+    if not current.given:
+        if current.proof < ENOUGH_PROOF:
+            return
         current.action = leader(sets.votes)
     for repetition in sets.waiting[: current.waiting]:
+        repetition.opens_set = current.given == 0
+        current.given += 1
+        if current.given <= FIRST_ONES:
+            current.usual_range += (repetition.range - current.usual_range) / current.given
+        repetition.range /= current.usual_range
         repetition.action, repetition.vote = current.action, share(sets.votes, current.action)
         outbox.repetitions[outbox.size[0]] = repetition
         outbox.size[0] += 1
@@ -113,7 +136,8 @@ def release(sets: Sets, outbox: Outbox) -> None:
 def end(sets: Sets, outbox: Outbox) -> None:
     release(sets, outbox)
     current = sets.current[0]
-    current.count, current.action, current.usual_range = 0, BACKGROUND, 0.0
+    current.given = current.waiting = 0
+    current.action, current.proof, current.usual_range = BACKGROUND, 0.0, 0.0
     for action in range(len(sets.votes)):
         sets.votes[action] = 0
 
@@ -122,7 +146,7 @@ def end(sets: Sets, outbox: Outbox) -> None:
 def end_if_rested(sets: Sets, time: float, outbox: Outbox) -> None:
     """`time` is the earliest at which another repetition can begin."""
     current = sets.current[0]
-    if current.count and abs(time - current.last_time) > current.rest:
+    if (current.given or current.waiting) and abs(time - current.last_time) > current.rest:
         end(sets, outbox)
 
 

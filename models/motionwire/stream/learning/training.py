@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from threadpoolctl import threadpool_limits
 
 from motionwire.artifacts.manifest import Manifest, Validation
+from motionwire.errors import DataError
 from motionwire.progress import Progress, part_of, silent
 from motionwire.signals import checks
 from motionwire.signals.recording import Recording
@@ -35,6 +36,8 @@ def train(
 ) -> StreamModel:
     """`checked` is what `checks.warnings` says of the recordings, if the caller has asked."""
     if settings.repeats:
+        if not settings.has_network:
+            raise DataError(f"repetitions are named by the variant hybrid, not {settings.variant}")
         settings = counters.with_rest_labels(recordings, settings)
     corpus = gather(recordings, settings)
     warnings = checks.warnings(recordings) if checked is None else list(checked)
