@@ -31,7 +31,8 @@ LOYAL_SECONDS = 20.0
 OTHER_PERIOD = 1.47  # times longer or shorter
 DISSENT = 0.49  # the evidence for another period that replaces a cycle which still fits,
 DISSENT_PERIODS = 2.3  # and for how long it must have led
-CUT_REACH = 0.15  # from where the set began, to a turning point
+ONSET = 0.6  # the mismatch under which a set has plainly begun
+CUT_REACH = 0.1  # from where the set began, to a turning point
 SAME_EXERCISE = 0.75  # the cosine between two cycles' powers by signal
 # Following it.
 MOSTLY_DONE = 0.52
@@ -226,7 +227,7 @@ def take_up(
     place, facts, period = follower.place[0], work.candidate.facts[0], periods.lead[0].period
     stride = STRIDES[facts.octave]
     latest = tick // stride
-    cut = _turning_point(view, octaves, facts, run, latest, work)
+    cut = _turning_point(view, octaves, run, latest, work)
     cycles.copy_turned(work.candidate, cut, follower.cycle)
     first = _look_back(facts, periods.runs[period].start, tick)
     place.cursor = max(first, int(place.last_end // stride) + 1)
@@ -237,11 +238,15 @@ def take_up(
 
 
 @kernel_step
-def _turning_point(
-    view: View, octaves: Octaves, facts: Facts, run: Piece, latest: int, work: Workspace
-) -> int:
-    """Of the bins near the run's first, the one that is farthest from the middle of the motion."""
-    path, bins, entry = work.cycles.path, facts.bins, work.cycles.path[run.first % KEPT]
+def _turning_point(view: View, octaves: Octaves, run: Piece, latest: int, work: Workspace) -> int:
+    """Of the bins near the run's onset, the one that is farthest from the middle of the motion."""
+    candidate, facts, path = work.candidate, work.candidate.facts[0], work.cycles.path
+    bins, onset = facts.bins, run.first
+    while onset < run.first + bins // 2:
+        if cycles.mismatch_along(candidate, octaves, path, onset, onset + bins // 8) < ONSET:
+            break
+        onset += 1
+    entry = path[onset % KEPT]
     first, best, farthest = max(run.first, run.last + 1 - bins), entry, 0.0
     travel.find_places(view, octaves, facts.octave, first, run.last, latest, work.places)
     for number in range(first, run.last + 1):
