@@ -1,57 +1,59 @@
-"""Count repetitions live in sets that each hold about the same number. Training is given no count.
+"""Count live, beside an offline counter that sees each whole recording, and time both.
 
-python benchmarks/repetitions.py TRAIN TEST [--count 20] [--sets-a-class 3]
+python benchmarks/repetitions.py DATA [--model MODEL]
+
+Each recording needs a true `count`.
 """
 
 import argparse
-from dataclasses import replace
-from itertools import pairwise
+import time
 
 import numpy as np
+from scipy.ndimage import gaussian_filter1d
+from scipy.signal import find_peaks
 
 import motionwire
+from motionwire.signals.activity import comparable
+
+SHORTEST_SECONDS, LONGEST_SECONDS = 0.3, 15.0
 
 
-def few(sets, each):
-    rng, labels = np.random.default_rng(0), np.array([s.label for s in sets])
-    return [
-        sets[n]
-        for label in np.unique(labels)
-        for n in rng.permutation(np.flatnonzero(labels == label))[:each]
-    ]
+def by_autocorrelation(recording):
+    """The peaks of the first principal component, at least most of its period apart."""
+    rate, frames = recording.rate, comparable(recording.frames, recording.channels)
+    frames = gaussian_filter1d(frames, 0.08 * rate, axis=0)
+    signal = frames @ np.linalg.eigh(frames.T @ frames)[1][:, -1]
+    correlation = np.fft.irfft(np.abs(np.fft.rfft(signal, 2 * len(signal))) ** 2)
+    lags, _ = find_peaks(correlation[: min(len(signal), round(LONGEST_SECONDS * rate))], 0)
+    lags = lags[lags >= SHORTEST_SECONDS * rate]
+    if not len(lags):
+        return 0
+    period = lags[np.argmax(correlation[lags] >= 0.6 * correlation[lags].max())]
+    smooth = gaussian_filter1d(signal, period / 10)
+    return len(find_peaks(smooth, distance=0.7 * period, prominence=0.6 * smooth.std())[0])
 
 
-def report(name, counts, expected):
-    errors = np.abs(np.array(counts) - expected)
-    allowed = 1 + (expected > 20)
-    near = 100 * (errors <= allowed).mean()
-    print(
-        f"{name:32} {near:5.1f}% within {allowed} of {expected:g}, mean error {errors.mean():.2f}"
-    )
+def compare(model, recordings):
+    model.warm_up()
+    truth, frames = np.array([r.count for r in recordings]), sum(map(len, recordings))
+    counters = {"Motionwire": lambda r: len(model.segment(r)), "offline": by_autocorrelation}
+    for name, count in counters.items():
+        began = time.process_time()
+        errors = np.abs([count(recording) for recording in recordings] - truth)
+        micros = 1e6 * (time.process_time() - began) / frames
+        print(
+            f"{name:12} within one {100 * np.mean(errors <= 1):5.1f}  "
+            f"exact {100 * np.mean(errors == 0):5.1f}  "
+            f"relative error {np.mean(errors / truth):.2f}  {micros:.1f} µs a frame"
+        )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("train")
-    parser.add_argument("test")
-    parser.add_argument("--count", type=int, default=20)
-    parser.add_argument("--sets-a-class", type=int)
+    parser.add_argument("data")
+    parser.add_argument("--model", default="repetitions")
     options = parser.parse_args()
-    model = motionwire.train(
-        few(motionwire.read(options.train), options.sets_a_class), repeats=True
-    )
-    test = [replace(s, times=None) for s in motionwire.read(options.test)]
-    found = [model.segment(s) for s in test]
-    report("whole sets", [len(f) for f in found], options.count)
-    named = [
-        sum(segment.label == s.label for segment in f) for s, f in zip(test, found, strict=True)
-    ]
-    report("only those with the right label", named, options.count)
-    report(
-        "first halves", [len(model.segment(s.cut(0, len(s) // 2))) for s in test], options.count / 2
-    )
-    joined = [replace(a, frames=np.vstack([a.frames, b.frames])) for a, b in pairwise(test)]
-    report("two sets joined", [len(model.segment(s)) for s in joined], 2 * options.count)
+    compare(motionwire.load(options.model), [r for r in motionwire.read(options.data) if r.count])
 
 
 if __name__ == "__main__":

@@ -21,7 +21,7 @@ SLACK_S = 1.0
 
 def rest_labels(model: "StreamModel") -> set[str]:
     """Those that a counter takes for rest, in small letters."""
-    from motionwire.stream.learning.counters import REST_LABELS
+    from motionwire.stream.settings import REST_LABELS
 
     given = model.manifest.settings.get("background", ())
     return {label.casefold() for label in (*given, *REST_LABELS)}

@@ -8,6 +8,8 @@ from motionwire.errors import DataError
 Variant = Literal["hybrid", "stm+dbm", "stm", "dbm", "slds"]
 VARIANTS: tuple[Variant, ...] = ("slds", "stm", "dbm", "stm+dbm", "hybrid")
 MIN_RATE, MAX_RATE = 1.0, 2000.0
+REST_LABELS = ("rest", "resting", "idle", "pause", "break", "none", "null", "other", "background")
+"""Among sets, these labels are background without being named so."""
 
 
 @dataclass(frozen=True)

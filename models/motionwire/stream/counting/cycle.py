@@ -18,19 +18,19 @@ from motionwire.stream.counting.periods import LONGEST_LAG
 IDLE = cast(int, np.int64(LONGEST_LAG))  # numba compiles afresh for each Python literal
 """The state that is no bin."""
 # Mismatch is 0 for the same sample, and 2 for rest or for unrelated motion.
-MOST_MISMATCH = 2.3
-TOLERANCE = 1.08
+MOST_MISMATCH = 2.2
+TOLERANCE = 1.09
 FAVOUR = 0.37  # more, while the period was seen to hold
-POSTURE = 0.1  # less, in another posture
-VIGOUR = 0.23  # less, at another vigour
+POSTURE = 0.12  # less, in another posture
+VIGOUR = 0.18  # less, at another vigour
 SOFTENING = 0.05  # of the cycle's power, so that its calm bins are not judged too finely
 # A sample in which the cycle waits, or skips a bin: its weight, and its cost.
-WAIT_WEIGHT = 0.53
-WAIT_COST = 0.52
+WAIT_WEIGHT = 0.5
+WAIT_COST = 0.54
 SKIP_WEIGHT = 1.55
-SKIP_COST = 0.15
-ENTRY_COST = 0.32  # for each bin of the cycle
-EVEN_SHARE = 0.053  # of progress; the rest goes by each bin's power
+SKIP_COST = 0.2
+ENTRY_COST = 0.3  # for each bin of the cycle
+EVEN_SHARE = 0.087  # of progress; the rest goes by each bin's power
 
 FACTS = np.dtype(
     [

@@ -37,7 +37,6 @@ MARKS_A_SECOND = 5.0
 # The probabilities of rest above which no cycle is taken up, and a repetition is not counted.
 REST_AT_FIRST = 0.8
 REST_IN_A_SET = 0.75
-OPINION_LAG = 0.6  # of a repetition, before the network has seen enough of it
 
 TICKING = np.dtype(
     [
@@ -239,7 +238,7 @@ def _consider(engine: Engine, tick: int) -> bool:
     """Take up the cycle of the leading period, if it repeats and is no rest."""
     state, work, votes = engine.state, engine.work.following, engine.work.votes
     period = periods.TICKS[state.periods.lead[0].period]
-    rest = naming.poll(state.opinions, tick - (2 - OPINION_LAG) * period, tick, tick, votes)
+    rest = naming.poll(state.opinions, tick - 2 * period, tick, tick, votes)
     if rest > REST_AT_FIRST:
         return False
     action = naming.leader(votes)
@@ -280,8 +279,11 @@ def _follow(engine: Engine, tick: int, stopped: np.bool_) -> None:
     if facts.bins == 0:
         sets.end(state.sets, work.outbox)
     readout.clear(state.reading)
-    if state.sets.current[0].action != BACKGROUND and latest >= follower.place[0].cursor:
-        _read(state, piece, latest, path[latest % KEPT])
+    place = follower.place[0]
+    now = path[latest % KEPT] if latest >= place.cursor else cycles.IDLE
+    going_on = now != cycles.IDLE or tick - place.last_end < place.period
+    if going_on and state.sets.current[0].action != BACKGROUND:
+        _read(state, piece, latest, now)
 
 
 @inlined_step
@@ -290,12 +292,10 @@ def _count(engine: Engine, piece: Piece, tick: int) -> bool:
     state, work = engine.state, engine.work
     cycle, octave = state.follower.cycle, state.follower.cycle.facts[0].octave
     stride, places = STRIDES[octave], work.following.places
-    seen_from = (piece.first + OPINION_LAG * (piece.last - piece.first)) * stride
-    seen_to = seen_from + (piece.last - piece.first) * stride
-    rest = naming.poll(state.opinions, seen_from, seen_to, tick, work.votes)
+    path, repetition = work.following.cycles.path, work.repetition[0]
+    rest = naming.poll(state.opinions, piece.first * stride, piece.last * stride, tick, work.votes)
     if rest > REST_IN_A_SET:
         return False
-    path, repetition = work.following.cycles.path, work.repetition[0]
     mismatch = cycles.mismatch_along(cycle, state.octaves, path, piece.first, piece.last)
     likeness = 1 - (mismatch / cycles.MOST_MISMATCH) ** 2
     repetition.confidence = (1 - rest / 2) * likeness
@@ -306,7 +306,8 @@ def _count(engine: Engine, piece: Piece, tick: int) -> bool:
     late = octaves.delay(octave) - 0.5
     repetition.start[0], repetition.start[1] = _locate(engine, start * stride - late)
     repetition.end[0], repetition.end[1] = _locate(engine, end * stride - late)
-    sets.add(state.sets, repetition, sets.proof_of(likeness, rest), work.votes, work.outbox)
+    proof = sets.proof_of(likeness, rest, (last + 1 - first) * stride / TICK_RATE)
+    sets.add(state.sets, repetition, proof, work.votes, work.outbox)
     return True
 
 
@@ -326,13 +327,8 @@ def _locate(engine: Engine, tick: float) -> tuple[float, float]:
 
 @inlined_step
 def _read(state: State, piece: Piece, latest: int, place: int) -> None:
-    """Fill the reading, where the best path is in the bin `place` of a named set."""
+    """Fill the reading, in a named set whose best path is in the state `place`."""
     facts, reading = state.follower.cycle.facts[0], state.reading
-    if place == cycles.IDLE:
-        return
-    part = cycles.part_of(facts, place)
-    first, end = cycles.first_bin(facts, part), cycles.first_bin(facts, part + 1)
-    began = piece.first if piece.last == latest else piece.last + 1
     action = state.sets.current[0].action
     for other in range(BACKGROUND + 1, len(state.sets.votes)):
         reading[readout.POSTERIOR + other] = sets.share(state.sets.votes, other)
@@ -340,6 +336,11 @@ def _read(state: State, piece: Piece, latest: int, place: int) -> None:
         action,
         reading[readout.POSTERIOR + action],
     )
+    if place == cycles.IDLE:
+        return
+    part = cycles.part_of(facts, place)
+    first, end = cycles.first_bin(facts, part), cycles.first_bin(facts, part + 1)
+    began = piece.first if piece.last == latest else piece.last + 1
     reading[readout.PROGRESS] = (place + 0.5 - first) / (end - first)
     reading[readout.STAGE] = reading[readout.PRIMITIVE] = int(3 * reading[readout.PROGRESS])
     reading[readout.ELAPSED] = (latest + 1 - began) * STRIDES[facts.octave] / TICK_RATE

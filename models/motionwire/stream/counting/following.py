@@ -18,24 +18,24 @@ from motionwire.stream.counting.periods import LAGS, OCTAVES, TICKS, Periods
 from motionwire.stream.counting.view import View
 
 # Taking up a cycle. Lengths are in periods.
-SEEN_TO_REPEAT = 1.79
-UNEXPLAINED = 1.7  # by the present cycle
+SEEN_TO_REPEAT = 1.81
+UNEXPLAINED = 1.84  # by the present cycle
 RETRY = 0.2
-LOOK_BACK = 4.1  # before the run of the period began
-TWO_REPETITIONS = 1.89
-PROOF = 0.39
-RUN_WEIGHT = 0.85  # of the period's own evidence, in that proof
+LOOK_BACK = 4.06  # before the run of the period began
+TWO_REPETITIONS = 1.88
+PROOF = 0.41
+RUN_WEIGHT = 0.77  # of the period's own evidence, in that proof
 MOST_RUN_EVIDENCE = 3.0
-LOYALTY = 0.97  # more proof, for a while after a repetition
+LOYALTY = 1.01  # more proof, for a while after a repetition
 LOYAL_SECONDS = 20.0
 OTHER_PERIOD = 1.47  # times longer or shorter
-DISSENT = 0.49  # the evidence for another period that replaces a cycle which still fits,
+DISSENT = 0.54  # the evidence for another period that replaces a cycle which still fits,
 DISSENT_PERIODS = 2.3  # and for how long it must have led
 ONSET = 0.6  # the mismatch under which a set has plainly begun
 CUT_REACH = 0.1  # from where the set began, to a turning point
 SAME_EXERCISE = 0.75  # the cosine between two cycles' powers by signal
 # Following it.
-MOSTLY_DONE = 0.52
+MOSTLY_DONE = 0.51
 AFTER_THE_CUT = 0.12
 AFTER_STOPPING = 0.65
 MOST_UNSEEN = 0.25  # at either end of a repetition
@@ -97,7 +97,8 @@ def new_workspace(view: View) -> Workspace:
 def restart(follower: Follower, skipped: float) -> None:
     """Number the ticks from 0 again, where that was tick `skipped`. The cycle is kept."""
     place, facts = follower.place[0], follower.cycle.facts[0]
-    place.last_end, place.taken_up = place.last_end - skipped, place.taken_up - skipped
+    place.last_end = max(LONG_AGO, place.last_end - skipped)
+    place.taken_up = max(LONG_AGO, place.taken_up - skipped)
     place.cursor, place.tried, place.dissent, place.dissent_periods = 0, LONG_AGO, 0.0, 0.0
     facts.favoured_to = -1
     cycles.begin_search(follower.cycle, place.cursor, IDLE)

@@ -19,6 +19,8 @@ from motionwire.stream.settings import Settings
 
 LABEL = "repetition"
 """The one label of the built-in model."""
+REVISION = 1
+"""Part of its version. A release that changes how it counts, or its state, raises this."""
 
 
 class Counter(StreamModel):
@@ -37,7 +39,12 @@ class Counter(StreamModel):
     def built_in(cls) -> "Counter":
         settings = Settings(repeats=True).as_json()
         manifest = Manifest(
-            kind="stream", channels=(), rate=TICK_RATE, classes=(LABEL,), settings=settings
+            kind="stream",
+            channels=(),
+            rate=TICK_RATE,
+            classes=(LABEL,),
+            settings=settings,
+            details={"revision": REVISION},
         )
         return cls(manifest, None)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from motionwire.arrays import Floats
 from motionwire.compiled import inlined_step, kernel_step
+from motionwire.stream.counting.octaves import TICK_RATE
 from motionwire.stream.evidence import features
 from motionwire.stream.evidence import network as networks
 from motionwire.stream.evidence.features import Memory, Recipe
@@ -16,6 +17,8 @@ from motionwire.stream.inference.filter import BACKGROUND
 from motionwire.stream.sensor_checks import Norms
 
 INTERVAL, KEPT = 8, 128  # the ticks between two opinions, and how many are kept
+HINDSIGHT_SECONDS = 1.2
+"""An opinion is about the motion this long ago, so that it can tell where a set began."""
 LEAST_PROBABILITY = 0.01  # so that no one opinion is decisive
 WORTHS = (1.0, 2.0, 0.5)
 """The repetitions that one cycle of the motion can be."""
@@ -102,9 +105,10 @@ def worth(naming: Naming | None, action: int, seconds: float) -> float:
 
 @kernel_step
 def poll(opinions: Floats, start: float, end: float, tick: int, votes: Floats) -> float:
-    """Write each exercise's log probability, summed over the opinions from the tick `start` to
+    """Write each exercise's log probability, summed over the opinions on the ticks from `start` to
     `end`, into `votes`. Return their mean probability of rest."""
-    latest = tick // INTERVAL
+    latest, lag = tick // INTERVAL, HINDSIGHT_SECONDS * TICK_RATE
+    start, end = start + lag, end + lag
     last = max(0, latest + 1 - KEPT, min(math.ceil(end / INTERVAL), latest))
     first, rest = min(last, max(0, latest + 1 - KEPT, int(start / INTERVAL))), 0.0
     for action in range(len(votes)):

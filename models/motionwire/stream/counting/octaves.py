@@ -20,7 +20,7 @@ STRIDES = (1, 1, 2, 4, 8, 16)
 KEPT = 96  # samples of each
 QUICKEST_TICKS = 11.3  # the middle period of the first octave
 # Time constants, in an octave's middle period.
-SMOOTHING = 0.025
+SMOOTHING = 0.023
 BASELINE = 0.29
 SPREAD = 0.8
 ENERGY = 0.5
@@ -28,8 +28,8 @@ PEAK_SECONDS = 27.0
 FAINT = 0.002  # of the size of the body or of gravity: less is tremor
 SWAY = 0.009  # of that size, for each second of a period: less is only standing and breathing
 LONGEST_SWAY_SECONDS = 1.8
-QUIET = 0.086  # of the recent peak's power
-JITTER = 1.7  # how much a signal's jitter from tick to tick counts against it
+QUIET = 0.075  # of the recent peak's power
+JITTER = 1.89  # how much a signal's jitter from tick to tick counts against it
 
 F32 = np.float32
 

@@ -29,18 +29,18 @@ _MUCH_SHORTER = np.searchsorted(_PITCHES, _PITCHES - 0.74)
 """(period,) how many are under 0.6 of each."""
 
 INTERVAL = 2  # ticks between steps of the search
-MEMORY = 0.3  # periods, over which likeness is averaged
+MEMORY = 0.28  # periods, over which likeness is averaged
 # The evidence of a second, where a perfect likeness gives 1.
-UNLIKE = 0.62
-HALF = 1.5
-THIRD = 0.7
-SHORTER = 0.42
-CHANCE = 0.027
-SLOWER = 0.018  # for each octave above 2 s
-VERY_SLOW = 0.033  # against each octave above 4 s, where drift looks alike by chance
+UNLIKE = 0.57
+HALF = 1.53
+THIRD = 0.71
+SHORTER = 0.38
+CHANCE = 0.021
+SLOWER = 0.016  # for each octave above 2 s
+VERY_SLOW = 0.036  # against each octave above 4 s, where drift looks alike by chance
 # Costs, in that unit.
 BEGINNING = 0.31
-DRIFT = 0.54  # of an octave
+DRIFT = 0.53  # of an octave
 
 RUN = np.dtype(
     [

@@ -17,12 +17,14 @@ from motionwire.stream.inference.filter import BACKGROUND
 REST_SECONDS = 10.0  # or a whole repetition's time, if that is longer
 CLEAR_VOTE = 0.8
 LONGEST_VOTE, MOST_WAITING = 5, 8  # repetitions
-# In nats. A repetition that is plainly no rest, and of the usual likeness, gives about 4.
-ENOUGH_PROOF = 5.0
+# In nats. A repetition that is plainly no rest, of the usual likeness and length, gives about 4.
+ENOUGH_PROOF = 6.0
 DISPROOF = 1.0
 SURE_ODDS = 50.0
 USUAL_LIKENESS = 0.9
 LIKENESS_WEIGHT = 10.0
+USUAL_SECONDS = 2.0
+WEIGHED_SECONDS = (0.9, 4.0)  # a longer repetition has had more opinions, within these
 FIRST_ONES = 3  # against which range is measured
 OPINIONS_A_VOTE = 8.0  # neighbouring opinions are far from independent
 OUTBOX_SIZE = 256
@@ -84,10 +86,13 @@ def has_room(outbox: Outbox) -> bool:
 
 
 @inlined_step
-def proof_of(likeness: float, rest: float) -> float:
+def proof_of(likeness: float, rest: float, seconds: float) -> float:
     """From a repetition's likeness to the cycle, and its probability of being rest."""
+    if rest == 0:  # there is no namer, so any two are a set
+        return ENOUGH_PROOF / 2
     odds = (1 - rest + 1 / SURE_ODDS) / (rest + 1 / SURE_ODDS)
-    return math.log(odds) + LIKENESS_WEIGHT * (likeness - USUAL_LIKENESS)
+    weight = max(WEIGHED_SECONDS[0], min(seconds, WEIGHED_SECONDS[1])) / USUAL_SECONDS
+    return weight * (math.log(odds) + LIKENESS_WEIGHT * (likeness - USUAL_LIKENESS))
 
 
 @kernel_step

@@ -11,6 +11,7 @@ from motionwire.stream.counting.view import View
 LIMB_METRES = 0.5  # at the end of which a sensor that tilts is taken to be
 AT_REST = 0.05  # of the range
 EASING = 0.07  # of a smooth repetition: the time that it takes to get that far
+LEAST_WAIT = 0.15  # of the motion's time; a shorter one is part of the repetition
 APEX_SHARPNESS = 16
 
 
@@ -105,12 +106,9 @@ def measure(places: Floats, first: int, last: int) -> tuple[float, float, float,
         moment += share**APEX_SHARPNESS * number
         if share > AT_REST:
             left, returned = min(left, number), number
-    if left > returned:
+    if total == 0:
         return first - 0.5, (first + last) / 2, last + 0.5, reach
     easing = 1 + EASING * (returned - left)
-    return (
-        max(first - 0.5, left - easing),
-        moment / total,
-        min(last + 0.5, returned + easing),
-        reach,
-    )
+    start, end, least = left - easing, returned + easing, LEAST_WAIT * (returned - left)
+    start = start if start - first > least else first - 0.5
+    return start, moment / total, end if last - end > least else last + 0.5, reach

@@ -20,7 +20,7 @@ from motionwire.signals.hands import NO_COLUMN
 
 MAIN_PAIRS = ("shoulder", "elbow", "wrist", "hip", "knee", "ankle")
 HEADS = ("head", "nose")
-SHAKING_WEIGHT = 0.44
+SHAKING_WEIGHT = 0.5
 
 
 class View(NamedTuple):

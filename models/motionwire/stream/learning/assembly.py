@@ -37,14 +37,14 @@ def choose_stride(corpus: Corpus) -> int:
 
 
 def describe_signals(
-    corpus: Corpus, worn_otherwise: float
+    corpus: Corpus, worn_otherwise: float, variety: float = VARIETY
 ) -> tuple[Recipe, Augmenter, list[Floats]]:
     """The features, how to vary examples, and the frames that show what signals to expect."""
     channels, stretches = corpus.schema.channels, [take.frames for take in corpus.takes]
     sample = corpus.sample()
     pose = poses.learn(channels, sample, corpus.rate)
     # The fewer people there are, the more of the variety between people must be made up.
-    variety = VARIETY + VARIETY_OF_ONE / corpus.people
+    variety += VARIETY_OF_ONE / corpus.people
     augmenter = Augmenter(channels, pose, sample, variety, worn_otherwise=worn_otherwise)
     if augmenter.hands and augmenter.mirror:  # the other hand may never have been in view
         stretches += [augmenter.mirror.apply(frames) for frames in stretches]

@@ -13,7 +13,7 @@ from motionwire.progress import Progress, part_of
 from motionwire.signals.recording import Recording
 from motionwire.signals.skeletons import other_side
 from motionwire.stream.counting.model import Counter
-from motionwire.stream.counting.naming import WORTHS, Learned, Namer
+from motionwire.stream.counting.naming import HINDSIGHT_SECONDS, WORTHS, Learned, Namer
 from motionwire.stream.evidence.mixing import PHASES
 from motionwire.stream.inference.filter import BACKGROUND
 from motionwire.stream.learning import assembly, holding_out, norms
@@ -24,10 +24,10 @@ from motionwire.stream.learning.network.scenes import Scenes
 from motionwire.stream.learning.network.symmetries import Mirroring
 from motionwire.stream.learning.network.training import MIN_UPDATES
 from motionwire.stream.results import Segment
-from motionwire.stream.settings import Settings
+from motionwire.stream.settings import REST_LABELS, Settings
 
-REST_LABELS = ("rest", "resting", "idle", "pause", "break", "none", "null", "other", "background")
 WORN_OTHERWISE = 0.1  # of the examples: enough that a turned sensor is not taken for rest
+VARIETY = 2.0  # twice the recogniser's: a whole set is voted on, so no detail is needed
 STEP_SECONDS = 0.2
 UPDATES, MAX_UPDATES = 35.0, 5000  # for each √second of labelled data, and in all
 INPUT_NOISE = 0.45
@@ -72,14 +72,14 @@ def train(
 def _learn(corpus: Corpus, settings: Settings, progress: Progress, effort: float = 1.0) -> Learned:
     rng, stride = np.random.default_rng(settings.seed), max(1, round(STEP_SECONDS * corpus.rate))
     turned = WORN_ANY_WAY if settings.worn == "any" else WORN_OTHERWISE
-    recipe, augmenter, stretches = assembly.describe_signals(corpus, turned)
+    recipe, augmenter, stretches = assembly.describe_signals(corpus, turned, VARIETY)
     mirroring = None
     if augmenter.mirror:  # an exercise on the other side is the same, unless its name says not
         names = [other if (other := other_side(c)) in corpus.classes else c for c in corpus.classes]
         images = np.array([BACKGROUND, *(corpus.classes.index(name) + 1 for name in names)])
         mirroring = Mirroring(augmenter.mirror, images)
-    present = np.zeros(1, np.int64)
-    scenes = Scenes(corpus, recipe, stride, augmenter, mirroring, present, rng, wanders=False)
+    lags = np.array([round(HINDSIGHT_SECONDS * corpus.rate / stride)])
+    scenes = Scenes(corpus, recipe, stride, augmenter, mirroring, lags, rng, wanders=False)
     labelled = sum(durations.sum() for durations in corpus.durations())
     updates = max(MIN_UPDATES, round(effort * min(UPDATES * np.sqrt(labelled), MAX_UPDATES)))
     outputs = corpus.actions * PHASES

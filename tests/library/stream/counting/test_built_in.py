@@ -128,11 +128,13 @@ def test_tempo_and_range_are_measured(built_in):
     assert ranges == pytest.approx([1] * 5 + [0.7] * 2, abs=0.08)
 
 
-def test_a_slower_lift_of_the_same_height_has_the_same_range(built_in):
-    height = swings([*[(0.9, 0.9, 0.5)] * 4, *[(1.2, 1.2, 0.5)] * 2])
+def test_a_lift_that_only_accelerates_has_its_height_as_range(built_in):
+    height = 0.5 * swings([*[(0.9, 0.9, 1)] * 4, *[(0.9, 0.9, 0.8)] * 2]) ** 1.5
     felt = 9.81 + np.gradient(np.gradient(height)) * 50**2
     found = built_in.segment(Recording(np.outer(felt, [0.6, 0, 0.8]), ACC, 50))
-    assert [s.repetition.range for s in found] == pytest.approx([1] * 6, abs=0.2)
+    _, outs, _, ranges = np.array([s.repetition for s in found]).T
+    assert ranges == pytest.approx([1] * 4 + [0.8**1.5] * 2, abs=0.1)
+    assert outs == pytest.approx(0.9, abs=0.2)
 
 
 def test_updates_show_the_set_and_the_progress_of_a_repetition(built_in):
