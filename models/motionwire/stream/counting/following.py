@@ -32,7 +32,8 @@ OTHER_PERIOD = 1.47  # times longer or shorter
 DISSENT = 0.54  # the evidence for another period that replaces a cycle which still fits,
 DISSENT_PERIODS = 2.3  # and for how long it must have led
 ONSET = 0.6  # the mismatch under which a set has plainly begun
-CUT_REACH = 0.1  # from where the set began, to a turning point
+CUT_REACH = 0.1  # from that onset to a turning point, where repetitions are counted
+REST_REACH = 0.2  # back from there to the rest pose, where they are said to begin
 SAME_EXERCISE = 0.75  # the cosine between two cycles' powers by signal
 # Following it.
 MOSTLY_DONE = 0.51
@@ -50,6 +51,7 @@ PLACE = np.dtype(
         ("tried", "f8"),
         ("period", "f8"),  # of late, as the search for periods would see it
         ("worth", "f8"),  # repetitions in such a period
+        ("late", "i8"),  # the bins by which the cycle begins after the rest pose
         ("dissent", "f8"),
         ("dissent_periods", "f8"),
     ]
@@ -228,7 +230,8 @@ def take_up(
     place, facts, period = follower.place[0], work.candidate.facts[0], periods.lead[0].period
     stride = STRIDES[facts.octave]
     latest = tick // stride
-    cut = _turning_point(view, octaves, run, latest, work)
+    cut, rest = _cut_and_rest(view, octaves, run, latest, work)
+    place.late = (cut - rest) % facts.bins
     cycles.copy_turned(work.candidate, cut, follower.cycle)
     first = _look_back(facts, periods.runs[period].start, tick)
     place.cursor = max(first, int(place.last_end // stride) + 1)
@@ -239,21 +242,32 @@ def take_up(
 
 
 @kernel_step
-def _turning_point(view: View, octaves: Octaves, run: Piece, latest: int, work: Workspace) -> int:
-    """Of the bins near the run's onset, the one that is farthest from the middle of the motion."""
+def _cut_and_rest(
+    view: View, octaves: Octaves, run: Piece, latest: int, work: Workspace
+) -> tuple[int, int]:
+    """The bin near the run's onset at which to count, and the one of the rest pose."""
     candidate, facts, path = work.candidate, work.candidate.facts[0], work.cycles.path
     bins, onset = facts.bins, run.first
     while onset < run.first + bins // 2:
         if cycles.mismatch_along(candidate, octaves, path, onset, onset + bins // 8) < ONSET:
             break
         onset += 1
-    entry = path[onset % KEPT]
-    first, best, farthest = max(run.first, run.last + 1 - bins), entry, 0.0
+    first, reach = max(run.first, run.last + 1 - bins), int(CUT_REACH * bins)
     travel.find_places(view, octaves, facts.octave, first, run.last, latest, work.places)
-    for number in range(first, run.last + 1):
-        place = path[number % KEPT]
-        if min((place - entry) % bins, (entry - place) % bins) <= CUT_REACH * bins:
-            distance = travel.from_centre(work.places, number, first, run.last)
+    cut = _turning_point(first, run.last, path[onset % KEPT], reach, reach, work)
+    return cut, _turning_point(first, run.last, cut, int(REST_REACH * bins), 0, work)
+
+
+@kernel_step
+def _turning_point(
+    first: int, last: int, near: int, before: int, after: int, work: Workspace
+) -> int:
+    """Of the bins `near` one, that in which these samples are farthest from their middle."""
+    bins, best, farthest = work.candidate.facts[0].bins, near, 0.0
+    for number in range(first, last + 1):
+        place = work.cycles.path[number % KEPT]
+        if (near - place) % bins <= before or (place - near) % bins <= after:
+            distance = travel.from_centre(work.places, number, first, last)
             if distance > farthest:
                 best, farthest = place, distance
     return int(best)
@@ -289,7 +303,7 @@ def _goes_on(facts: Facts, before: int, now: int, samples: int) -> bool:
 
 @inlined_step
 def whole_span(follower: Follower, piece: Piece, latest: int, path: Ints) -> tuple[int, int]:
-    """A piece's first and last samples, with the bins that it lacks at its ends. A repetition
+    """A piece's samples from rest to rest, with the bins that it lacks at its ends. A repetition
     from rest begins otherwise than one that follows another, so the path joins it late."""
     facts, entered = follower.cycle.facts[0], path[piece.first % KEPT]
     part = cycles.part_of(facts, entered)
@@ -297,7 +311,9 @@ def whole_span(follower: Follower, piece: Piece, latest: int, path: Ints) -> tup
     most = round(MOST_UNSEEN * (end_bin - first_bin))
     before = min(entered - first_bin, most, piece.first - follower.place[0].cursor)
     after = 0 if piece.cut else min(end_bin - 1 - path[piece.last % KEPT], most)
-    return piece.first - before, min(piece.last + after, latest)
+    late = follower.place[0].late
+    first = max(0, latest + 1 - KEPT, piece.first - before - late)
+    return first, max(first, min(piece.last + after - late, latest))
 
 
 @inlined_step

@@ -61,7 +61,10 @@ def test_it_is_saved_and_resumed_exactly(trained, tmp_path):
 @pytest.mark.slow
 def test_true_counts_settle_what_one_repetition_is():
     worths = {"punch": 0.5, "raise": 2, "squat": 1}
-    sets = [replace(s, count=round(s.count * worths[s.label])) for s in simulate.sets("imu", 3)]
+    sets = [
+        replace(s, count=round(s.count * worths[s.label]), intervals=())
+        for s in simulate.sets("imu", 3)
+    ]
     model = motionwire.train(sets, repeats=True)
     assert any("will count as an exercise" in warning for warning in model.manifest.warnings)
     for action, worth in worths.items():
