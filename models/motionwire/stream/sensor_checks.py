@@ -33,6 +33,7 @@ USUALLY_THERE = 0.75  # of the training frames; the absence of any other part is
 NEVER_SEEN, RARE_POSE_VOTES = -5.5, 10.0  # a log density; the votes needed where it is higher
 CLEAR_VOTES = 4.0  # of one such window, for a sensor with no sound past
 MOUNTING_SECONDS = 3.0  # of motion that looks turned
+SURELY_TURNED = 0.95  # a sensor that only sits askew gets up to about 0.9, and is labelled rightly
 IN_MOTION = 0.25  # of a part's spread in vigorous motion
 LEAST_JOINTS = 0.5  # of a skeleton, for it to be followed
 
@@ -174,7 +175,7 @@ def vote_on_mounting(norms: Norms, sensors: Sensors, turned: float, seconds: flo
     for part in range(len(sensors.health)):
         moving |= sensors.health[part].spread > IN_MOTION * norms.lively[part]
     if moving:
-        votes = sensors.mounting[0] + (2 * turned - 1) * seconds
+        votes = sensors.mounting[0] + (seconds if turned > SURELY_TURNED else -seconds)
         sensors.mounting[0] = max(-2 * MOUNTING_SECONDS, min(votes, 3 * MOUNTING_SECONDS))
     if moves_as_if_turned(sensors):
         for part in range(len(sensors.health)):
