@@ -18,6 +18,7 @@ def text():
         "hump": names._HUMP.pattern,
         "maybe_counters": vocabulary.MAYBE_COUNTERS,
         "counted_rows": vocabulary.COUNTED_ROWS,
+        "counting_steps": vocabulary.COUNTING_STEPS,
         "missing": vocabulary.MISSING,
         "ticks": vocabulary.TICKS,
         "epochs": vocabulary.EPOCHS,

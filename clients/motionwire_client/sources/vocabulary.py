@@ -66,8 +66,8 @@ def counts(name: str, values: Floats) -> bool:
         return True
     if name in _WORDS["maybe_counters"] and (steps > 0).all() and (values % 1 == 0).all():
         return True
-    by_one = len(steps) >= COUNTED_ROWS and (steps == 1).all() and values[0] % 1 == 0
-    return bool(by_one) and name not in ("x", "y", "z")
+    by_one = len(steps) >= COUNTED_ROWS and np.mean(steps == 1) >= _WORDS["counting_steps"]
+    return bool(by_one and (values % 1 == 0).all()) and name not in ("x", "y", "z")
 
 
 def bare_tick(first: float, step: float) -> float:

@@ -12,7 +12,13 @@ from motionwire.formats.options import Options
 from motionwire.formats.tables.cells import RowBlock
 from motionwire.formats.tables.columns import Column, best
 from motionwire.formats.tables.times import TimeColumn, epoch_tick
-from motionwire.formats.tables.vocabulary import COUNTED_ROWS, MAYBE_COUNTERS, MAYBE_LABELS, Role
+from motionwire.formats.tables.vocabulary import (
+    COUNTED_ROWS,
+    COUNTING_STEPS,
+    MAYBE_COUNTERS,
+    MAYBE_LABELS,
+    Role,
+)
 from motionwire.signals import names
 
 _LAST_RANK = 99
@@ -109,8 +115,7 @@ def _by_values(column: Column, values: Floats) -> Role:
         return "other"
     if whole and column.name in MAYBE_LABELS:
         return "label"
-    # A counter may wrap round, start again with each take, or miss a lost packet.
-    counts = len(steps) >= COUNTED_ROWS and np.mean(steps == 1) >= 0.9
+    counts = len(steps) >= COUNTED_ROWS and np.mean(steps == 1) >= COUNTING_STEPS
     named = column.name in MAYBE_COUNTERS and (steps > 0).all()
     return "counter" if whole and (counts or named) else "channel"
 
