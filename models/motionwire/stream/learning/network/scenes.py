@@ -118,7 +118,6 @@ class Scenes:
         rows, stride = features.extract(self._recipe, frames, self._stride), self._stride
         steps = np.arange(len(rows))[:, None] - self._lags
         wanted = np.where(steps >= 0, targets[steps.clip(0) * stride + stride // 2], NO_TARGET)
-        wanted[:, 1:][wanted[:, 1:] == TURNED] = NO_TARGET  # only the first head is asked
         kept = (wanted != NO_TARGET).any(axis=1)
         kept &= self._rng.random(len(rows)) < ROWS_A_SECOND * stride / self._rate
         if len(frames) > 3 * WARM_UP_SECONDS * self._rate and not self._happens(FROM_THE_START):

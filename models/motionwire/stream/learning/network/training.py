@@ -22,7 +22,7 @@ LAG_SHARES = (0.0, 0.45, 1.0)  # of the hindsight, for each head
 # Each pair is for one person and for a crowd. One person is soon learned by heart.
 UPDATES = (80.0, 110.0)  # for each √second of labelled data
 INPUT_NOISE = (0.7, 0.42)
-EVERY_MOUNTING, TELLING_MOUNTINGS = 2.0, 1.15  # times as many updates
+EVERY_MOUNTING = 2.0  # times as many updates
 MIN_UPDATES, MAX_UPDATES = 300, 8000
 SURVEY_ROWS = 12_000
 FAMILIAR_PERCENTILE, FAMILIAR_MARGIN = 98.0, 1.1  # tighter begins to cost known actions
@@ -65,8 +65,6 @@ def learn(
     length, noise = (crowd + (one - crowd) / corpus.people for one, crowd in (UPDATES, INPUT_NOISE))
     if settings.worn == "any":
         length *= EVERY_MOUNTING
-    elif augmenter.turnable:
-        length *= TELLING_MOUNTINGS
     updates = max(MIN_UPDATES, round(effort * min(length * np.sqrt(labelled), MAX_UPDATES)))
     network = fitting.fit(iter(scenes), corpus.actions * PHASES, updates, noise, rng, progress)
     rows, targets = scenes.pool(SURVEY_ROWS)
