@@ -65,9 +65,9 @@ SATELLITE_FIX = (
 )
 """In a table with a latitude, these say where it was recorded, unless it holds nothing else."""
 COUNTED_ROWS = 20
+"""A column of any other name is a counter if it goes up by one for at least this long."""
 COUNTING_STEPS = 0.9
 """The share of a counter's steps that are 1. It may wrap round, start again, or miss a packet."""
-"""A column of any other name is a counter if it goes up by one for at least this long."""
 
 # An Arduino prints "ovf" for what does not fit in 32 bits.
 MISSING = ("", "nan", "na", "n/a", "#n/a", "<na>", "null", "none", "?", "-", "--", "ovf")
