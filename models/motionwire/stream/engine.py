@@ -242,7 +242,9 @@ def _complete(engine: Engine, given: int, step: int) -> None:
                 tables.shapes, state.path, final.action, end - usual, end, step, work.shapes
             )
             likeness = latest if latest[0] + latest[1] > likeness[0] + likeness[1] else likeness
-        final.likeness[0], final.likeness[1] = likeness
+        # The examples had all their sensors, so a segment that lacks some is bound to be far.
+        sound = sensor_checks.share_sound(tables.norms, state.sensors) or 1.0
+        final.likeness[0], final.likeness[1] = sound * likeness[0], likeness[1]
 
 
 @inlined_step

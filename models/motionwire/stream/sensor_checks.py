@@ -186,6 +186,15 @@ def vote_on_mounting(norms: Norms, sensors: Sensors, turned: float, seconds: flo
 
 
 @inlined_step
+def share_sound(norms: Norms, sensors: Sensors) -> float:
+    """Of the parts. One that is often absent is sound without its values."""
+    failed = 0
+    for part in range(len(sensors.health)):
+        failed += sensors.health[part].fault != SOUND and norms.presence[part] >= USUALLY_THERE
+    return 1 - failed / len(sensors.health)
+
+
+@inlined_step
 def has_report(sensors: Sensors) -> bool:
     waiting = False
     for health in sensors.health:
@@ -277,7 +286,9 @@ def _report(norms: Norms, part: int, health: Health, period: float) -> None:
 
 @kernel_step
 def _judge_window(norms: Norms, sensors: Sensors) -> None:
-    window, liveliest, still = sensors.window, 0.0, 0
+    window, liveliest, with_gravity, calm = sensors.window, 0.0, 0, 0
+    for part in range(len(sensors.health)):
+        with_gravity += _feels_gravity(norms, part)
     for part in range(len(sensors.health)):
         health, total, steady = sensors.health[part], 0.0, 0.0
         for column in norms.columns[_of(norms, part)]:
@@ -286,16 +297,20 @@ def _judge_window(norms: Norms, sensors: Sensors) -> None:
             steady += window[1, column] ** 2
         health.size, health.steady = math.sqrt(total), math.sqrt(steady)
         health.spread = math.sqrt(abs(total - steady))
-        too_large = health.size > MARGIN * norms.sizes[2, part] or _stands(health, TOO_LARGE)
-        if norms.sizes[2, part] > 0 and not too_large:
+        gravity = _feels_gravity(norms, part)
+        calm += gravity and health.fault == SOUND and _is_calm(norms, part, health)
+        # A gyroscope that was too large must not clear itself: its tremor would pass for motion.
+        doubted = _stands(health, TOO_LARGE) and with_gravity > 0 and not gravity
+        if (
+            norms.sizes[2, part] > 0
+            and health.size <= MARGIN * norms.sizes[2, part]
+            and not doubted
+        ):
             liveliest = max(liveliest, health.spread / norms.lively[part])
-        if _feels_gravity(norms, part):
-            calm = health.fault == SOUND and _is_calm(norms, part, health)
-            still = still + 1 if calm and still >= 0 else -1
     for part in range(len(sensors.health)):
         health = sensors.health[part]
         if norms.sizes[2, part] > 0 and abs(health.size) < np.inf:
-            _vote_on_size(norms, part, health, liveliest, still > 0)
+            _vote_on_size(norms, part, health, liveliest, 0 < with_gravity == calm)
             pulled = _feels_gravity(norms, part) and health.steady > 0.5 * norms.sizes[1, part]
             if pulled and not norms.any_way_round:
                 _vote_on_turns(norms, part, health, window[1])
