@@ -26,7 +26,7 @@ def observe(model: "ClipModel", recording: Recording) -> Tables:
     starts = [0] if recording.label else [span.start for span in clip_spans(recording)]
     predictions = table(
         recording,
-        start_time=recording.elapsed[starts],
+        start_time=recording.frame_edges[starts],
         truth=pl.Series([clip.label for clip in clips], dtype=pl.String),
         predicted=pl.Series([v.label for v in verdicts], dtype=pl.String),
         confidence=pl.Series([v.confidence for v in verdicts], dtype=pl.Float64),

@@ -28,9 +28,12 @@ class Evaluation(Displayed):
     `_minute` are segments, and the rest are percent. A score that cannot be measured is None.
 
     In every data frame a null label means that nothing is happening, or that a clip has no label.
+    Times are on each recording's own clock.
     """
 
     kind: str
+    version: str | None
+    """The model's. None in cross-validation, where each fold has its own."""
     split: str
     """What the scores were measured on, in words."""
     shares_subjects: bool
@@ -69,6 +72,7 @@ class Evaluation(Displayed):
         schema = {"subject": pl.String} | dict.fromkeys(scores, pl.Float64)
         return cls(
             models[0].kind,
+            models[0].version if len(models) == 1 else None,
             split.words,
             split.shares_subjects,
             scores,

@@ -54,7 +54,7 @@ def observe(model: "StreamModel", recording: Recording, min_confidence: float | 
     names = pl.Series([None, *classes], dtype=pl.String)
     predictions = table(
         recording,
-        time=recording.elapsed[:-1],
+        time=recording.frame_edges[:-1],
         truth=names.gather(truth + 1),
         predicted=names.gather(final + 1),
         live=names.gather(np.asarray(trace.live, np.int32) + 1),
@@ -95,7 +95,7 @@ def _segments(recording: Recording, segments: Sequence[Segment], delays: Ints) -
     types = (int, str, int, int, float, float, float, int)
     schema = dict(zip(Segment._fields, types, strict=False))
     columns = pl.DataFrame([s[: len(types)] for s in segments], schema, orient="row").to_dict()
-    ends, times = columns["end"].to_numpy(), recording.elapsed
+    ends, times = columns["end"].to_numpy(), recording.frame_edges
     came = (ends + delays).astype(int)
     # What the end of the recording forced out would have come at some unknown time after it.
     final = np.where(came < len(recording), times[came.clip(max=len(recording))], np.nan)
@@ -123,7 +123,7 @@ def _matches(
     errors[np.flatnonzero(hit)] = (guessed[partner[hit]] - true[hit])[:, 1:] / recording.rate
     others = [result.labels[scored]] * len(true) + [truth.labels[scored]] * len(extra)
     wrong = [o[a:b][o[a:b] != label] for o, (label, a, b) in zip(others, runs, strict=True)]
-    frames, times = np.flatnonzero(scored), recording.elapsed
+    frames, times = np.flatnonzero(scored), recording.frame_edges
     starts, ends = frames[runs[:, 1]], frames[runs[:, 2] - 1] + 1
     last_frames = frames[guessed[partner[hit], 2] - 1]
     giving = np.searchsorted(segments["start"].to_numpy(), last_frames, side="right") - 1

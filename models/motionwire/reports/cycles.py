@@ -24,9 +24,9 @@ _HEADLINES = (
 )
 
 
-def page(shift: Shift) -> str:
+def page(shift: Shift, model: html.ModelName | None = None) -> str:
     """One self-contained HTML document."""
-    return html.page("Cycle times", section(shift))
+    return html.page("Cycle times", section(shift), model)
 
 
 def section(shift: Shift) -> Markup:

@@ -20,9 +20,10 @@ MATRIX_CLASSES = 30  # past this, the matrix keeps the classes with the most err
 NO_ACTION = "(nothing)"
 
 
-def page(result: Evaluation) -> str:
+def page(result: Evaluation, model_name: str | None = None) -> str:
     """One self-contained HTML document."""
-    return html.page(f"Evaluation of a {result.kind} model", section(result))
+    model = html.ModelName(model_name, result.version)
+    return html.page(f"Evaluation of a {result.kind} model", section(result), model)
 
 
 def section(result: Evaluation, strips: int = MAX_STRIPS) -> Markup:

@@ -4,7 +4,7 @@ import io
 import warnings
 from collections.abc import Callable, Iterable
 from itertools import cycle
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import jinja2
 from markupsafe import Markup
@@ -35,6 +35,13 @@ _PLOT_STYLE: Any = {
 }
 
 
+class ModelName(NamedTuple):
+    """Whose results a page shows. A model in memory has no name, and those of folds no version."""
+
+    name: str | None = None
+    version: str | None = None
+
+
 def clock(seconds: float) -> str:
     """`m:ss.s`, or `h:mm:ss` past an hour."""
     sign, tenths = "-" if seconds < 0 else "", round(abs(seconds) * 10)
@@ -63,9 +70,9 @@ def fragment(body: Markup) -> str:
     return str(render("fragment.html", body=body))
 
 
-def page(title: str, body: Markup) -> str:
+def page(title: str, body: Markup, model: ModelName | None) -> str:
     """A whole document that loads nothing and runs no script."""
-    return str(render("page.html", title=title, body=body))
+    return str(render("page.html", title=title, body=body, model=model))
 
 
 def colours(labels: Iterable[str]) -> dict[str, str]:

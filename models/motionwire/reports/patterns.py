@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 MAX_POINTS = 2000
 
 
-def page(model: "ClipModel", clip: "Clip | None" = None, top: int = 5) -> str:
+def page(
+    model: "ClipModel", clip: "Clip | None" = None, top: int = 5, model_name: str | None = None
+) -> str:
     """A self-contained HTML page."""
     explanation, plots, name = model.explain(clip, top), [], None
     if clip is not None:
@@ -31,7 +33,8 @@ def page(model: "ClipModel", clip: "Clip | None" = None, top: int = 5) -> str:
             html.plot(partial(_draw, m, columns, recording), 7.5, 2) for m in explanation.marks
         ]
     body = html.render("patterns.html", explanation=explanation, plots=plots, palette=html.PALETTE)
-    return html.page(f"Patterns in {name}" if name else "Patterns", body)
+    title = f"Patterns in {name}" if name else "Patterns"
+    return html.page(title, body, html.ModelName(model_name, model.manifest.version))
 
 
 def _draw(mark: "Mark", columns: "dict[str, Floats]", clip: "Recording", axes: "Axes") -> None:

@@ -64,9 +64,10 @@ def how_it_counts(model: "StreamModel") -> str:
     )
 
 
-def page(model: "StreamModel") -> str:
+def page(model: "StreamModel", model_name: str | None = None) -> str:
     """One self-contained HTML document."""
-    return html.page("What the stream model learned", summary(model) + section(model))
+    body = summary(model) + section(model)  # the summary has the version
+    return html.page("What the stream model learned", body, html.ModelName(model_name))
 
 
 def summary(model: Any) -> Markup:

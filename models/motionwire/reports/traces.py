@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 def draw(recording: Recording, colours: dict[str, str], most: int, axes: "Axes") -> None:
     """The channels that vary most, each on its own scale, as the range within each pixel."""
-    times = recording.elapsed
+    times = recording.frame_edges
     edges = np.unique(np.linspace(0, len(recording) - 1, timelines.COLUMNS // 2).astype(int))
     low, high = (extreme.reduceat(recording.frames, edges) for extreme in (np.fmin, np.fmax))
     least = np.fmin.reduce(low)

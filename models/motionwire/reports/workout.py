@@ -70,7 +70,7 @@ def to_csv(results: Iterable[Segmented]) -> str:
     return csv_rows(lines)
 
 
-def page(workouts: Sequence[tuple[Recording, Segmented]]) -> str:
+def page(workouts: Sequence[tuple[Recording, Segmented]], model: html.ModelName) -> str:
     """One self-contained HTML document."""
     colours = html.colours(sorted({s.label for _, found in workouts for s in found.segments}))
     shown = [
@@ -78,7 +78,7 @@ def page(workouts: Sequence[tuple[Recording, Segmented]]) -> str:
         for n, (recording, found) in enumerate(workouts)
     ]
     body = html.render("workout.html", workouts=shown, colours=colours, most=MAX_DRAWN)
-    return html.page("Sets and repetitions", body)
+    return html.page("Sets and repetitions", body, model)
 
 
 def _facts(recording: Recording, found: Segmented) -> dict[str, Any]:
@@ -114,7 +114,7 @@ def _draw_signal(
 ) -> None:
     spans = tuple(Interval(each.label, each.start, each.end) for each in segments)
     traces.draw(replace(recording, intervals=spans), colours, CHANNELS, axes)
-    sets, times = sets_of(segments), recording.elapsed
+    sets, times = sets_of(segments), recording.frame_edges
     if len(sets) > MAX_NAMED_SETS:
         return
     above: dict[str, Any] = {"transform": axes.get_xaxis_transform(), "ha": "center"}

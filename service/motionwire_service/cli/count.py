@@ -36,7 +36,7 @@ def command(
     """Count sets and repetitions, with no training."""
     from motionwire import api, segmenting
     from motionwire.formats.finding.kinds import COUNTED_SUFFIX
-    from motionwire.reports import workout
+    from motionwire.reports import html, workout
 
     output.protect(data, report)
     model = api.load(model_path)
@@ -58,7 +58,9 @@ def command(
         for found in results:
             _show(found)
     if report:
-        output.write(report, workout.page(list(zip(recordings, results, strict=True))), "the page")
+        named = html.ModelName(inputs.model_name(model_path), model.manifest.version)
+        page = workout.page(list(zip(recordings, results, strict=True)), named)
+        output.write(report, page, "the page")
         table = report.with_name(report.stem + COUNTED_SUFFIX)
         output.write(table, workout.to_csv(results), "the repetitions")
 

@@ -59,11 +59,11 @@ def command(
     if not cv and (training or folds or jobs):
         raise DataError("--folds, --jobs, --kind, --unlabelled and --repeats go with --cv")
     output.protect(paths, report)
-    model = None
+    model, name = None, None
     if not cv or (paths[0] / "manifest.json").exists():
         if len(paths) < 2:
             raise DataError("give a model and then the recordings: motionwire evaluate MODEL DATA")
-        model, paths = motionwire.load(paths[0]), paths[1:]
+        model, name, paths = motionwire.load(paths[0]), inputs.model_name(paths[0]), paths[1:]
         training = api.as_trained(model, **training)
     recordings = inputs.recordings(paths, reading, model)
     with output.progress_bar(lines=bool(cv)) as progress:
@@ -89,7 +89,7 @@ def command(
     if report:
         from motionwire.reports import evaluation
 
-        output.write(report, evaluation.page(result), "the report")
+        output.write(report, evaluation.page(result, name), "the report")
 
 
 def _show(result: "Evaluation") -> None:

@@ -39,21 +39,21 @@ def command(
     from motionwire import api
 
     output.protect([clip] if clip else [], report)
-    model = api.load(model_path)
+    model, name = api.load(model_path), inputs.model_name(model_path)
     if api.is_stream(model):
         if clip:
             raise DataError(
                 f"{model_path} is a stream model, which explains no single file: leave out {clip}"
             )
-        _stream(model, report, as_json=as_json)
+        _stream(model, name, report, as_json=as_json)
         return
     clips = inputs.recordings([clip] if clip else [], reading, model)
     if len(clips) > 1:
         raise DataError(f"{clip} holds {len(clips)} recordings, and explain takes one")
-    _clips(model, next(iter(clips), None), top, report, as_json=as_json)
+    _clips(model, name, next(iter(clips), None), top, report, as_json=as_json)
 
 
-def _stream(model: "StreamModel", report: Path | None, *, as_json: bool) -> None:
+def _stream(model: "StreamModel", name: str, report: Path | None, *, as_json: bool) -> None:
     from motionwire.api import is_counter
     from motionwire.reports import structure
 
@@ -68,7 +68,7 @@ def _stream(model: "StreamModel", report: Path | None, *, as_json: bool) -> None
             output.say(f"  stages  {_stages(action['stages'])}")
             output.say(f"  hazard  0 s |{_curve(action)}| {action['seconds'][-1]:.1f} s")
     if report:
-        output.write(report, structure.page(model), "the page")
+        output.write(report, structure.page(model, name), "the page")
     elif actions and not as_json:
         output.note("Add --report FILE.html to draw the graphs.")
 
@@ -87,7 +87,13 @@ def _curve(action: dict[str, Any]) -> str:
 
 
 def _clips(
-    model: "ClipModel", clip: "Recording | None", top: int, report: Path | None, *, as_json: bool
+    model: "ClipModel",
+    name: str,
+    clip: "Recording | None",
+    top: int,
+    report: Path | None,
+    *,
+    as_json: bool,
 ) -> None:
     explanation = model.explain(clip, top)
     if as_json:
@@ -107,4 +113,4 @@ def _clips(
     if report:
         from motionwire.reports import patterns as pictures
 
-        output.write(report, pictures.page(model, clip, top), "the page")
+        output.write(report, pictures.page(model, clip, top, name), "the page")

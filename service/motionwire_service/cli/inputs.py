@@ -25,6 +25,11 @@ MinConfidence = Annotated[
 MAX_NOTES = 5
 
 
+def model_name(path: Path) -> str:
+    """As a server would call it."""
+    return path.name or path.resolve().name
+
+
 def recordings(
     paths: Sequence[Path], reading: ReadingKeywords, model: "AnyModel | None" = None
 ) -> "list[Recording]":

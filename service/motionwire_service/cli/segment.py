@@ -74,7 +74,10 @@ def command(
         steps = parse_names(cycle_steps or "")
         routine = cycles.routine(model.manifest.classes, cycle_start, steps)
         parts = [result.found for result in segmented(model, data, reading, min_confidence)]
-        _cycles(cycles.find(parts, *routine), out, report, as_json=as_json)
+        shift = cycles.find(parts, *routine)
+        _cycles(shift, out, as_json=as_json)
+        if report:
+            _write_page(report, shift, model_path, model)
         return
     label_format = _format(out, label_format)
     results = segmented(model, data, reading, min_confidence, label_format)
@@ -173,7 +176,7 @@ def recording_json(found: "Segmented") -> dict[str, object]:
     }
 
 
-def _cycles(shift: "Shift", out: Path | None, report: Path | None, *, as_json: bool) -> None:
+def _cycles(shift: "Shift", out: Path | None, *, as_json: bool) -> None:
     from motionwire.reports import cycles
 
     if as_json:
@@ -189,5 +192,10 @@ def _cycles(shift: "Shift", out: Path | None, report: Path | None, *, as_json: b
         output.records(summary["steps"])
     if out:
         output.write(out, shift.to_csv(), "the cycles")
-    if report:
-        output.write(report, cycles.page(shift), "the page")
+
+
+def _write_page(report: Path, shift: "Shift", model_path: Path, model: "StreamModel") -> None:
+    from motionwire.reports import cycles, html
+
+    named = html.ModelName(inputs.model_name(model_path), model.manifest.version)
+    output.write(report, cycles.page(shift, named), "the page")

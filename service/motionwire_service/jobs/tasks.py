@@ -142,20 +142,22 @@ def _segmented(
     if wanted.format == "csv":
         return Answer(shift.to_csv(), "text/csv", found.notices)
     from motionwire.reports.cycles import page
+    from motionwire.reports.html import ModelName
 
-    return Answer(page(shift), "text/html", found.notices)
+    named = ModelName(wanted.model_name, model.manifest.version)
+    return Answer(page(shift, named), "text/html", found.notices)
 
 
-def explain(model: Model, form: str, top: int) -> Answer:
+def explain(model: Model, name: str, form: str, top: int) -> Answer:
     if is_stream(model):
         from motionwire.reports import structure
 
         if form == "html":
-            return Answer(structure.page(model), "text/html")
+            return Answer(structure.page(model, name), "text/html")
         found = {"actions": structure.describe(model)}
         return Answer(orjson.dumps(found, option=orjson.OPT_SERIALIZE_NUMPY))
     if form == "html":
         from motionwire.reports import patterns
 
-        return Answer(patterns.page(model), "text/html")
+        return Answer(patterns.page(model, model_name=name), "text/html")
     return Answer(orjson.dumps(model.explain(top=top)))

@@ -116,7 +116,7 @@ async def explain(
     """A clip model's most telling patterns, or a stream model's stages and durations."""
     model = await worker.catalog.any_model(name)
     quick = format == "json"
-    return _response(await jobs.run(tasks.explain, model, format, top, quick=quick))
+    return _response(await jobs.run(tasks.explain, model, name, format, top, quick=quick))
 
 
 def _info(name: str, model: Model) -> rest.ModelInfo:
