@@ -10,9 +10,10 @@ from motionwire.artifacts.manifest import Manifest
 from motionwire.artifacts.tuple_trees import flatten, rebuild
 from motionwire.signals.channels import Schema
 from motionwire.stream import engine, migration, validity
+from motionwire.stream.binding import Kernel
 from motionwire.stream.model import ActionStructure, StreamModel
 from motionwire.stream.recognising import Learned, RecognisingSession
-from motionwire.stream.session import Kernel, Session
+from motionwire.stream.session import Session
 
 
 class Recogniser(StreamModel):

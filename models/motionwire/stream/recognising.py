@@ -8,12 +8,13 @@ from motionwire.artifacts.manifest import Manifest
 from motionwire.artifacts.tuple_trees import flatten
 from motionwire.signals.channels import Schema
 from motionwire.stream import engine, migration, notices, snapshot
+from motionwire.stream.binding import Kernel
 from motionwire.stream.clock import Source
 from motionwire.stream.engine import Engine, Tables
 from motionwire.stream.evidence import features
 from motionwire.stream.inference.filter import BACKGROUND
 from motionwire.stream.results import Segment
-from motionwire.stream.session import Kernel, Session
+from motionwire.stream.session import Session
 
 PAUSE_STEPS = 2.0  # a shorter pause between two actions is only the uncertainty of their boundary
 MOST_ODDS = 12.0  # nats: a confidence is never quite 0 or 1

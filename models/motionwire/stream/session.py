@@ -1,7 +1,7 @@
 """One stream through one model. It does no I/O, and its state goes to and from bytes."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any
 
@@ -11,12 +11,12 @@ from numpy.typing import ArrayLike
 from motionwire.arrays import Floats
 from motionwire.artifacts.manifest import Manifest
 from motionwire.artifacts.tuple_trees import flatten
-from motionwire.compiled import specialised
 from motionwire.errors import DataError
 from motionwire.signals.channels import Schema, match
 from motionwire.signals.pose import joints_among
 from motionwire.signals.timing import dropout, longest_pause, same_rate, small_unit
 from motionwire.stream import clock, notices, snapshot
+from motionwire.stream.binding import NO_TIMES, NO_TRACE, Kernel
 from motionwire.stream.inference import readout
 from motionwire.stream.results import Segment, Set, Update
 from motionwire.stream.settings import check_rate
@@ -24,23 +24,6 @@ from motionwire.stream.settings import check_rate
 MAX_TIME = 1e11  # seconds; beyond it a float64 cannot tell one frame from the next
 TELLING_STEPS = 5  # a clock's first steps, which give away its unit; fewer may be pauses
 LOW_RATE = 0.4  # of the training rate
-NO_TIMES, NO_TRACE = np.empty(0), np.empty((0, 0), np.float32)
-
-Run = Callable[[Any, Floats, Floats, Floats, bool], int]
-"""A live kernel, such as `engine.run`."""
-
-
-class Kernel:
-    """What a model's sessions call, without the look at its arguments that would double a push."""
-
-    def __init__(self, run: Run):
-        self._run = run
-        self._specialised: Run | None = None
-
-    def for_engines_like(self, example: Any) -> Run:
-        if self._specialised is None:
-            self._specialised = specialised(self._run, example, NO_TRACE, NO_TIMES, NO_TRACE, False)
-        return self._specialised
 
 
 class Session(ABC):
@@ -72,7 +55,7 @@ class Session(ABC):
         )
         self._manifest, self._schema, self._source = manifest, schema, source
         self._engine = self._new_engine(source)
-        self._run, self._state = kernel.for_engines_like(self._engine), self._engine.state
+        self._run, self._state = kernel.bound_to(self._engine), self._engine.state
         self.model_schema = model_schema
         self._labels, self._width = (None, *manifest.classes), len(schema.channels)
         self._arrays = list(flatten(self._state).values())
@@ -98,7 +81,7 @@ class Session(ABC):
         """Take (time, channel) `frames`, with `times` in seconds if the source has a clock."""
         rows, clocked = self._checked(frames, times)
         segments: list[Segment] = []
-        taken = self._run(self._engine, rows, clocked, NO_TRACE, False)
+        taken = self._run(rows, clocked, NO_TRACE, False)
         if taken < 0:
             segments = self._collect()
             rest = self._feed(rows[-taken:], clocked[-taken:], NO_TRACE)
@@ -255,12 +238,12 @@ class Session(ABC):
         found: list[tuple[Segment, int]] = []
         at = 0
         while at < len(rows):
-            at += abs(self._run(self._engine, rows[at:], times[at:], readings[at:], False))
+            at += abs(self._run(rows[at:], times[at:], readings[at:], False))
             found += [(segment, self.next + at) for segment in self._collect()]
         return found
 
     def _stop(self) -> list[Segment]:
-        self._run(self._engine, NO_TRACE, NO_TIMES, NO_TRACE, True)
+        self._run(NO_TRACE, NO_TIMES, NO_TRACE, True)
         return self._collect()
 
     def _collect(self) -> list[Segment]:

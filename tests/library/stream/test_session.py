@@ -1,4 +1,6 @@
+import gc
 import pickle
+from copy import deepcopy
 from dataclasses import replace
 from itertools import pairwise
 
@@ -149,3 +151,14 @@ def test_renumbering_gives_only_the_segments_that_the_client_lacks(imu_model):
     session.renumber(4, expected[3].end)
     found = [*session.push(STREAM.frames).segments, *session.end()]
     assert [(s.index, *s[1:4]) for s in found] == [(s.index, *s[1:4]) for s in expected[4:]]
+
+
+def test_a_copy_of_a_session_goes_on_by_itself(imu_model):
+    original = imu_model.session()
+    original.push(STREAM.frames[:700])
+    twin = deepcopy(original)
+    expected = original.push(STREAM.frames[700:])
+    del original
+    gc.collect()
+    assert twin.push(STREAM.frames[700:]) == expected
+    assert expected.segments

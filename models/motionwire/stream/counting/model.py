@@ -9,12 +9,13 @@ from motionwire.artifacts.tuple_trees import flatten, rebuild
 from motionwire.errors import ArtifactError, DataError
 from motionwire.signals.channels import Schema
 from motionwire.stream import migration, validity
+from motionwire.stream.binding import Kernel
 from motionwire.stream.counting import engine
 from motionwire.stream.counting.naming import WORTHS, Learned
 from motionwire.stream.counting.octaves import TICK_RATE
 from motionwire.stream.counting.session import CountingSession
 from motionwire.stream.model import StreamModel
-from motionwire.stream.session import Kernel, Session
+from motionwire.stream.session import Session
 from motionwire.stream.settings import Settings
 
 LABEL = "repetition"

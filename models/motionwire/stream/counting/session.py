@@ -6,6 +6,7 @@ from motionwire.arrays import Floats
 from motionwire.artifacts.manifest import Manifest
 from motionwire.signals.channels import Schema
 from motionwire.stream import migration, sensor_checks, snapshot
+from motionwire.stream.binding import Kernel
 from motionwire.stream.clock import Source
 from motionwire.stream.counting import engine
 from motionwire.stream.counting.engine import Engine
@@ -14,7 +15,7 @@ from motionwire.stream.counting.view import view_of
 from motionwire.stream.evidence import features
 from motionwire.stream.inference.filter import BACKGROUND
 from motionwire.stream.results import Repetition, Segment, Set
-from motionwire.stream.session import Kernel, Session
+from motionwire.stream.session import Session
 
 
 class CountingSession(Session):

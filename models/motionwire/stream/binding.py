@@ -1,0 +1,130 @@
+"""Call a live kernel on one session's engine, without handing the engine over each time.
+
+An engine is about a hundred arrays in nested tuples. Numba would look at each of them in every
+call, which costs as much as two frames. So their addresses and shapes are written once to a block
+of memory, from which a small kernel passes them on to the live one.
+"""
+
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+from types import FunctionType
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
+from motionwire.arrays import Floats
+from motionwire.compiled import lean_kernel, specialised
+from motionwire.kernel_cache import source_digest
+
+NO_TIMES, NO_TRACE = np.empty(0), np.empty((0, 0), np.float32)
+
+Run = Callable[[Any, Floats, Floats, Floats, bool], int]
+"""A live kernel, such as `engine.run`."""
+
+
+class Bound(partial[int]):
+    """A `Run` without its first argument. It checks no types."""
+
+    kernel: "Kernel"
+    engine: Any
+    """Kept alive here, for `block` holds only its addresses."""
+    block: Any
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy must point at the copy of the engine."""
+        return Kernel.bound_to, (Kernel(self.kernel.run), self.engine)
+
+
+class _Compiled(NamedTuple):
+    address: int
+    block_bytes: int
+    store: Callable[..., None]
+    forward: Callable[..., int]
+
+
+class Kernel:
+    """A model's `Run`. All of a model's engines must have the same type."""
+
+    def __init__(self, run: Run):
+        self.run = run
+        self._compiled: _Compiled | None = None
+
+    def bound_to(self, engine: Any) -> Bound:
+        compiled = self._compiled = self._compiled or _compile(self.run, engine)
+        block = np.empty(compiled.block_bytes, np.uint8)
+        place = block.ctypes.data
+        compiled.store(place, engine)
+        bound = Bound(compiled.forward, compiled.address, place, None)
+        bound.kernel, bound.engine, bound.block = self, engine, block
+        return bound
+
+
+def _compile(run: Any, engine: Any) -> _Compiled:
+    others = NO_TRACE, NO_TIMES, NO_TRACE, False
+    kind, *kinds = map(numba.typeof, (engine, *others))
+    run.compile((kind, *kinds))
+    result = run.overloads[kind, *kinds]
+    context = result.target_context
+    return _Compiled(
+        address=result.library.get_pointer_to_function(result.fndesc.llvm_func_name),
+        block_bytes=context.get_abi_sizeof(context.get_value_type(kind)),
+        store=specialised(_kernel_for(run, _store), 0, engine),
+        forward=specialised(_kernel_for(run, _forward), 0, 0, kind, *others),
+    )
+
+
+@cache
+def _kernel_for(run: Any, function: Any) -> Any:
+    """Cached under the digest of `run`'s source too, since that is where its types are from."""
+    own = FunctionType(function.__code__, function.__globals__)
+    own.__qualname__ += "_" + source_digest(Path(run.py_func.__code__.co_filename))
+    return lean_kernel(own)
+
+
+def _store(place: int, engine: Any) -> None:
+    _write(place, engine)
+
+
+def _forward(
+    address: int, place: int, kind: Any, frames: Floats, times: Floats, trace: Floats, stop: bool
+) -> int:
+    taken: int = _call(address, (_read(place, kind), frames, times, trace, stop))
+    return taken
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _write(_: Any, place: Any, value: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, given: Any) -> None:
+        builder.store(given[1], builder.inttoptr(given[0], given[1].type.as_pointer()))
+
+    return types.none(place, value), build
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _read(_: Any, place: Any, kind: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        value = context.get_value_type(kind.instance_type)
+        return builder.load(builder.inttoptr(given[0], value.as_pointer()))
+
+    return kind.instance_type(place, kind), build
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _call(_: Any, address: Any, arguments: Any) -> Any:
+    """By its address: called by name, the live kernel would be compiled into this one again."""
+
+    def build(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        convention, kinds = context.call_conv, tuple(arguments)
+        function = convention.get_function_type(types.int64, kinds)
+        callee = builder.inttoptr(given[0], function.as_pointer())
+        values = cgutils.unpack_tuple(builder, given[1])
+        status, result = convention.call_function(builder, callee, types.int64, kinds, values)
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+        return result
+
+    return types.int64(address, arguments), build
