@@ -55,7 +55,7 @@ class RedisStore:
     async def create(self, new: NewSession) -> bool:
         commit = Commit(new.session, "", new.stamp, checkpoint=new.checkpoint, replicated=True)
         primary = self._redis.replicas.primary(key_of(new.session))
-        if await self._redis.run("commit", key_of(new.session), *_arguments(commit, new=new)):
+        if await self._redis.run("commit", key_of(new.session), *_arguments([commit], {}, new)):
             return False
         (outcome,) = await self._confirmed([commit], primary)
         if outcome is not None:
@@ -239,22 +239,33 @@ def _unreplicated() -> StoreError:
 
 
 def _call(commits: Sequence[Commit], marks: dict[int, Mark]) -> Call:
-    arguments = (_arguments(commit, marks.get(id(commit))) for commit in commits)
-    return Call([key_of(commit.session) for commit in commits], [*chain.from_iterable(arguments)])
+    return Call([key_of(commit.session) for commit in commits], _arguments(commits, marks))
 
 
 def _arguments(
-    commit: Commit, mark: Mark | None = None, new: NewSession | None = None
+    commits: Sequence[Commit], marks: dict[int, Mark], new: NewSession | None = None
 ) -> list[Argument]:
-    """One commit as `lua/commit.lua` reads it. Numbers go as text, which Lua cannot round."""
-    held = "*" if commit.held is None else commit.held
-    arguments: list[Argument] = [held, commit.stamp, len(commit.entries)]
-    for entry in commit.entries:
-        arguments += entry
+    """As `lua/commit.lua` reads them. They are two, since redis-py takes a microsecond over each.
+
+    Frame numbers and times go as text, which Lua cannot round.
+    """
+    plans, contents = [], list[bytes]()
+    for commit in commits:
+        entries, extra = [], None
+        for end, frames, update in commit.entries:
+            entries.append((str(end), len(frames), len(update)))
+            contents += frames, update
+        if commit.checkpoint or commit.segments or commit.verdicts:
+            snapshot = (commit.checkpoint and commit.checkpoint.snapshot) or b""
+            extra = _extra(commit, marks.get(id(commit)), new) | {"snapshot_bytes": len(snapshot)}
+            contents.append(snapshot)
+        held = "*" if commit.held is None else commit.held
+        plans.append((held, commit.stamp, entries, extra or False))
+    return [orjson.dumps(plans, default=bytes.decode), b"".join(contents)]
+
+
+def _extra(commit: Commit, mark: Mark | None, new: NewSession | None) -> dict[str, Any]:
     checkpoint = commit.checkpoint
-    if not (checkpoint or commit.segments or commit.verdicts):
-        arguments.append(b"")
-        return arguments
     extra: dict[str, Any] = {
         "segments": [(str(index), body) for index, body in commit.segments.items()],
         "verdicts": [(str(index), body) for index, body in commit.verdicts.items()],
@@ -272,5 +283,4 @@ def _arguments(
         extra["mark"] = tuple(mark)
     if new:
         extra["new"] = {name: getattr(new, name) for name in ("header", "owner", "rank", "labels")}
-    snapshot = checkpoint.snapshot if checkpoint else None
-    return [*arguments, orjson.dumps(extra, default=bytes.decode), snapshot or b""]
+    return extra

@@ -1,6 +1,7 @@
 -- Create or commit to sessions. KEYS begins with one session's hash for each commit.
--- ARGV holds, for each: the stamp to replace, the new stamp, the number of log entries, three values
--- for each entry, and `extra`: empty, or JSON that is followed by the snapshot.
+-- ARGV[1] is JSON with, for each: the stamp to replace, the new stamp, the log entries, and `extra`
+-- or false. An entry is its end and the sizes of its frames and its update. ARGV[2] has those bytes
+-- in order, and after a commit's entries its snapshot.
 -- Returns the number and stored stamp of each commit that was refused.
 
 local function create(key, shard, new)
@@ -54,24 +55,31 @@ local function extend(key, extra, snapshot)
   end
 end
 
-local refused, at = {}, 1
-for number, key in ipairs(KEYS) do
-  if at > #ARGV then break end
-  local held, stamp, first = ARGV[at], ARGV[at + 1], at + 3
-  at = first + 3 * ARGV[at + 2]
-  local extra = ARGV[at] ~= '' and cjson.decode(ARGV[at])
+local at = 0
+local function take(size)
+  at = at + size
+  return string.sub(ARGV[2], at - size + 1, at)
+end
+
+local refused = {}
+for number, plan in ipairs(cjson.decode(ARGV[1])) do
+  local key, held, stamp, entries, extra = KEYS[number], unpack(plan)
+  for _, entry in ipairs(entries) do
+    entry[2] = take(entry[2])
+    entry[3] = take(entry[3])
+  end
+  local snapshot = extra and take(extra.snapshot_bytes)
   local stored = redis.call('HGET', key, 'stamp') or ''
   if stored == held or (held == '*' and stored ~= '') then
     -- A full Redis lets a script go on if its first write frees memory, so sessions still expire.
     if extra and extra.drop_snapshot then redis.call('HDEL', key, 'snapshot') end
     redis.call('HSET', key, 'stamp', stamp)
-    for i = first, at - 1, 3 do
-      redis.call('XADD', key .. ':log', ARGV[i], 'f', ARGV[i + 1], 'u', ARGV[i + 2])
+    for _, entry in ipairs(entries) do
+      redis.call('XADD', key .. ':log', entry[1], 'f', entry[2], 'u', entry[3])
     end
-    if extra then extend(key, extra, ARGV[at + 1]) end
+    if extra then extend(key, extra, snapshot) end
   elseif stored ~= stamp then
     refused[#refused + 1] = {number - 1, stored}
   end
-  at = at + (extra and 2 or 1)
 end
 return refused
