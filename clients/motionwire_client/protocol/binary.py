@@ -95,8 +95,7 @@ def decode(message: bytes, channels: int, timed: bool) -> Block:
         )
     (seq,) = SEQ.unpack_from(message)
     if not timed:
-        # Copied, since compiled kernels would treat a read-only array as a new type.
-        return Block(seq, np.ndarray((count, channels), VALUE, message, SEQ.size).copy())
+        return Block(seq, np.ndarray((count, channels), VALUE, message, SEQ.size))
     rows = np.frombuffer(message, _timed_row(channels), offset=SEQ.size)
     _check_times(seq, rows["time"])
     return Block(seq, rows["values"].copy(), rows["time"].copy())

@@ -3,17 +3,22 @@
 Through ASGI, a message in and its reply out cost a queue, two task switches and two system calls
 that pause the socket: a fifth of all that a worker does for it. The shortcut calls straight through
 while nothing is waiting in either direction, and otherwise leaves all to ASGI and its backpressure.
+The usual message also arrives alone and whole, and is then spared the parser's generators.
 """
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from typing import Any, cast
 
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
-from websockets.frames import CloseCode, Frame, Opcode
+from websockets.frames import CloseCode, Frame, Opcode, apply_mask  # type: ignore[attr-defined]
+from websockets.protocol import OPEN
+from websockets.streams import StreamReader
 
 LINGER_S = 10.0
 LINGER_QUIET_S = 0.5
+# A frame's first two bytes, as in RFC 6455, 5.2.
+_FINAL_BINARY, _MASKED, _LENGTH_FOLLOWS = 0x82, 0x80, 126
 
 
 class Shortcut:
@@ -32,11 +37,37 @@ class Shortcut:
         return True
 
 
+class _Reader(StreamReader):
+    between_frames = False
+
+    def at_eof(self) -> Generator[None, None, bool]:
+        """The parser waits here, and only here, for a frame's first byte."""
+        self.between_frames = True
+        ended = yield from super().at_eof()
+        self.between_frames = False
+        return ended
+
+
+def lone_message(data: bytes) -> bytes | None:
+    """The payload, if `data` is exactly one binary message from a client, of under 64 KiB."""
+    if len(data) < 8 or data[0] != _FINAL_BINARY:
+        return None
+    length, start = data[1] - _MASKED, 6
+    if length == _LENGTH_FOLLOWS:
+        length, start = data[2] << 8 | data[3], 8
+    if data[1] > _MASKED + _LENGTH_FOLLOWS or len(data) != start + length:
+        return None
+    return apply_mask(data[start:], data[start - 4 : start])
+
+
 class ShortcutProtocol(WebSocketsSansIOProtocol):
     def __init__(self, *, app_state: dict[str, Any], **others: Any) -> None:
         self._shortcut = Shortcut()
         self._linger_until: float | None = None
         super().__init__(app_state=app_state | {"shortcut": self._shortcut}, **others)
+        self.conn.reader = self._reader = _Reader()
+        self.conn.parser = self.conn.parse()
+        next(self.conn.parser)
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         super().connection_made(transport)
@@ -49,6 +80,14 @@ class ShortcutProtocol(WebSocketsSansIOProtocol):
     def resume_writing(self) -> None:
         super().resume_writing()
         self._shortcut.transport = self.transport
+
+    def data_received(self, data: bytes) -> None:
+        take = self._shortcut.take
+        # `frames` holds the fragments of a message that has begun.
+        idle = self._reader.between_frames and self.conn.state is OPEN and not self.frames
+        message = lone_message(data) if take and idle and self.queue.empty() else None
+        if not (take and message and take(message)):
+            super().data_received(data)
 
     def handle_bytes(self, event: Frame) -> None:
         take = self._shortcut.take
