@@ -27,6 +27,7 @@ from motionwire.stream.inference.filter import BACKGROUND, Chain, Particles
 from motionwire.stream.inference.readout import Readout
 from motionwire.stream.inference.settle import Promptness, Settling, Timing
 from motionwire.stream.intake import Intake
+from motionwire.stream.placing import in_one_block
 from motionwire.stream.sensor_checks import Norms, Sensors
 from motionwire.stream.shapes import Shapes
 
@@ -113,7 +114,8 @@ def new_engine(tables: Tables, source: Source, max_delay: float) -> Engine:
     shapes_work = shapes.new_workspace(len(chain.switches))
     work = Workspace(blended, np.zeros(2), mixing_work, settling_work, shapes_work)
     intake = Intake(source, tables.norms, state.sensors, state.last_frame, frame)
-    return Engine(tables, intake, timing, state, work)
+    engine = Engine(tables, intake, timing, state, work)
+    return in_one_block(engine, shared=(tables, tables.norms, tables.promptness, source))
 
 
 @lean_kernel

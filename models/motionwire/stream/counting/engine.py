@@ -31,6 +31,7 @@ from motionwire.stream.evidence.features import Memory
 from motionwire.stream.inference import readout
 from motionwire.stream.inference.filter import BACKGROUND
 from motionwire.stream.intake import Intake
+from motionwire.stream.placing import in_one_block
 from motionwire.stream.sensor_checks import Norms, Sensors
 
 MARKS_A_SECOND = 5.0
@@ -131,7 +132,8 @@ def new_engine(
         outbox=sets.new_outbox(),
     )
     intake = Intake(source, norms, state.sensors, last_frame, frame)
-    return Engine(view, names, intake, mark_frames, max_delay, state, work)
+    engine = Engine(view, names, intake, mark_frames, max_delay, state, work)
+    return in_one_block(engine, shared=(view, namer, norms, source))
 
 
 @lean_kernel
