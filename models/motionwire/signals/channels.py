@@ -9,7 +9,7 @@ import numpy as np
 from motionwire import wording
 from motionwire.arrays import Floats, Ints
 from motionwire.errors import DataError
-from motionwire.signals import body, hand_matching, names, skeletons, units
+from motionwire.signals import body, hand_matching, names, points, skeletons, units
 from motionwire.signals.hand_matching import Terms
 from motionwire.signals.recording import Recording
 
@@ -68,6 +68,7 @@ def match(source: Schema, model: Schema) -> ChannelMap:
         replace(side, layout=skeletons.layout_named(side.layout)) if side.layout else side
         for side in (source, model)
     )
+    source = with_joint_names(source, model.channels)
     if model.linear_accelerometer:
         model = _asking_for_linear(model, source)
     # A model that took a hand for unrelated channels has no hand layout, and goes by names alone.
@@ -77,6 +78,19 @@ def match(source: Schema, model: Schema) -> ChannelMap:
         # Nor has it the unit that such a layout implies, whose lack is then worth no notice.
         source = Schema(source.channels, source.units if model.units else None)
     return _match_body(source, model)
+
+
+def with_joint_names(source: Schema, model_channels: Sequence[str] = ()) -> Schema:
+    """With its numbered points named, unless the model was trained on the numbers."""
+    renamed = points.renamed_for(model_channels, source.channels, source.layout)
+    if not renamed:
+        return source
+    declared = units.by_channel(source.units, source.channels)
+    return replace(
+        source,
+        channels=tuple(renamed.get(channel, channel) for channel in source.channels),
+        units={renamed.get(channel, channel): unit for channel, unit in declared.items()},
+    )
 
 
 def as_linear(channel: str) -> str:

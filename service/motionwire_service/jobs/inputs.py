@@ -9,7 +9,6 @@ from pydantic import Field, ValidationError
 from motionwire.api import Model
 from motionwire.errors import DataError, MotionwireError
 from motionwire.formats.options import Upload
-from motionwire.formats.points import clip_named_for
 from motionwire.signals.recording import Recording
 from motionwire_client.errors import LimitError, ProtocolError
 from motionwire_client.protocol import binary, limits
@@ -49,7 +48,7 @@ class _Batch(Request):
 
 def clips(body: Body, model: "Model | None" = None) -> Iterator[Recording | Unusable]:
     """Files are read for the `model`, if there is one."""
-    found = _uploaded(body, model) if isinstance(body, Uploads) else _listed(body, model)
+    found = _uploaded(body, model) if isinstance(body, Uploads) else _listed(body)
     for number, clip in enumerate(found):
         if number == limits.CLIPS_PER_BATCH:
             raise LimitError(f"a batch may have at most {limits.CLIPS_PER_BATCH} clips")
@@ -63,7 +62,7 @@ def recording(body: Body | Parsed, model: "Model | None" = None) -> Recording:
         return parsed
     if not isinstance(body, Uploads):
         try:
-            return _recording(Clip.model_validate_json(body), "recording", model)
+            return _recording(Clip.model_validate_json(body), "recording")
         except ValidationError as error:
             raise explained(error.errors()) from None
     found = list(clips(body, model))
@@ -87,7 +86,7 @@ def _uploaded(uploads: Uploads, model: "Model | None") -> Iterator[Recording | U
         yield found if isinstance(found, Recording) else Unusable(*found)
 
 
-def _listed(body: bytes, model: "Model | None") -> Iterator[Recording | Unusable]:
+def _listed(body: bytes) -> Iterator[Recording | Unusable]:
     try:
         batch = _Batch.model_validate_json(body)
     except ValidationError as error:
@@ -95,16 +94,16 @@ def _listed(body: bytes, model: "Model | None") -> Iterator[Recording | Unusable
     for number, clip in enumerate(batch.clips):
         name = f"clip {number}"
         try:
-            yield _recording(Clip.model_validate(clip), name, model)
+            yield _recording(Clip.model_validate(clip), name)
         except ValidationError as error:
             yield Unusable(name, f"{name}: {explained(error.errors())}")
         except (MotionwireError, ProtocolError) as error:
             yield Unusable(clip.name or name, f"{clip.name or name}: {error}")
 
 
-def _recording(clip: Clip, name: str, model: "Model | None") -> Recording:
+def _recording(clip: Clip, name: str) -> Recording:
     block = binary.block_of(0, clip.frames, clip.times, len(clip.channels))
-    given = Recording(
+    return Recording(
         block.frames,
         tuple(clip.channels),
         clip.rate,
@@ -113,4 +112,3 @@ def _recording(clip: Clip, name: str, model: "Model | None") -> Recording:
         units=clip.units or {},
         layout=clip.layout,
     )
-    return clip_named_for(model.manifest.channels, given) if model else given

@@ -8,8 +8,6 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from motionwire.errors import DataError, StateError
-from motionwire.formats.points import named_for
-from motionwire.signals.channels import Schema
 from motionwire_client.protocol.messages import Segment, Span, Start
 from motionwire_service import metrics
 from motionwire_service.catalog import Catalog
@@ -53,9 +51,7 @@ class Opener:
         state = self._new_state(session, owner, start, model, time.time())
         if start.classify:
             clips = await self._catalog.clip_model(start.classify)
-            source = Schema(start.channels, start.units, start.layout)
-            source = named_for(clips.manifest.channels, source)
-            clips.check(source.channels, source.units, source.layout)
+            clips.check(start.channels, start.units, start.layout)
             state.queue_verdicts(log=(), segments=())
         await self._catalog.version(model.manifest.version)  # which puts it in the store
         fence = Fence(None, start.client)

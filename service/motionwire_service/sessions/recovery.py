@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from motionwire.errors import StateError
-from motionwire.formats.points import named_for
-from motionwire.signals.channels import Schema
 from motionwire_client.protocol.binary import Block
 from motionwire_client.protocol.messages import Start
 from motionwire_service.errors import Refusal
@@ -75,12 +73,10 @@ class Recovery:
 
 
 def fresh(model: "StreamModel", source: Start | Header) -> "Session":
-    given = Schema(source.channels, source.units, source.layout)
-    schema = named_for(model.manifest.channels, given)
     return model.session(
-        schema.channels,
+        source.channels,
         source.rate,
-        units=schema.units,
-        layout=schema.layout,
+        units=source.units,
+        layout=source.layout,
         min_confidence=source.min_confidence,
     )

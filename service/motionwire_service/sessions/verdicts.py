@@ -3,7 +3,6 @@
 import asyncio
 from typing import Protocol
 
-from motionwire.formats.points import clip_named_for
 from motionwire.signals.recording import Recording
 from motionwire_client.errors import LimitError
 from motionwire_client.protocol.messages import Classified, Error
@@ -69,7 +68,6 @@ class VerdictWorker:
             model = await self._catalog.clip_model(self._model)
         except Refusal as refusal:
             return Classified(segment=index, error=str(refusal))
-        clip = clip_named_for(model.manifest.channels, clip)
         try:
             return await self._jobs.run(tasks.verdict, model, index, clip, quick=True)
         except (RuntimeError, JobLost, LimitError) as error:

@@ -9,11 +9,11 @@ import numpy as np
 
 from motionwire.arrays import Floats
 from motionwire.formats.parsers import recognising
-from motionwire.formats.points import point_in
 from motionwire.formats.sources import MAX_COLUMNS
 from motionwire.formats.tables import columns
 from motionwire.formats.tables.cells import name_in
 from motionwire.signals import names, skeletons
+from motionwire.signals.points import point_in
 
 _RATES = ("fps", "rate", "samplerate", "samplingrate", "framerate")
 _NAMES = ("name", "part", "joint", "handedness", "label")

@@ -11,7 +11,6 @@ import polars as pl
 
 from motionwire.errors import DataError
 from motionwire.formats.options import Options
-from motionwire.formats.points import CONFIDENCE, as_joints, point_in
 from motionwire.formats.sources import Budget
 from motionwire.formats.tables import columns
 from motionwire.formats.tables.cells import RowBlock
@@ -19,6 +18,7 @@ from motionwire.formats.tables.columns import Column
 from motionwire.formats.tables.vocabulary import Role
 from motionwire.signals import body, names, skeletons
 from motionwire.signals.names import AXES
+from motionwire.signals.points import CONFIDENCE, as_joints, point_in
 from motionwire.signals.recording import Recording
 from motionwire.signals.skeletons import IMAGE_HEIGHT, IMAGE_WIDTH, PIXELS
 

@@ -10,11 +10,11 @@ from motionwire.arrays import Floats
 from motionwire.errors import DataError
 from motionwire.formats.options import Options
 from motionwire.formats.parsers import landmarks
-from motionwire.formats.points import KEYPOINTS, WITH_DEPTH, possible_layouts
 from motionwire.formats.tables.cells import RowBlock
 from motionwire.formats.tables.columns import Column
 from motionwire.signals import skeletons
 from motionwire.signals.names import AXES
+from motionwire.signals.points import KEYPOINTS, WITH_DEPTH, possible_layouts
 
 _LONG_BONE, _SHORT_BONE = 0.6, 0.2
 """At most, of the skeleton's span. Points in another order join a head to a hip."""

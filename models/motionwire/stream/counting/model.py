@@ -7,7 +7,7 @@ from motionwire.artifacts import folder
 from motionwire.artifacts.manifest import Manifest
 from motionwire.artifacts.tuple_trees import flatten, rebuild
 from motionwire.errors import ArtifactError, DataError
-from motionwire.signals.channels import Schema
+from motionwire.signals.channels import Schema, with_joint_names
 from motionwire.stream import migration, validity
 from motionwire.stream.binding import Kernel
 from motionwire.stream.counting import engine
@@ -71,8 +71,8 @@ class Counter(StreamModel):
         if not self.learned:
             if not schema.channels:
                 raise DataError("this model takes any channels, so a session must name its own")
+            wanted = schema = with_joint_names(schema)
             manifest = manifest.model_copy(update={"channels": schema.channels, "rate": rate})
-            wanted = schema
         return CountingSession(
             self.learned, manifest, wanted, self._kernel, schema, rate, min_confidence or 0.0
         )

@@ -2,11 +2,8 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 
-from motionwire.signals import names, skeletons, units
-from motionwire.signals.channels import Schema
-from motionwire.signals.recording import Recording
+from motionwire.signals import names, skeletons
 
 CONFIDENCE = "v|vis|visibility|presence|c|conf|confidence|score|p|prob|probability|likelihood"
 KEYPOINTS = {17: "coco_17", 18: "openpose_18", 25: "openpose_25"}
@@ -63,36 +60,25 @@ def as_joints(given: Sequence[str], layout: str | None) -> list[str]:
     return renamed
 
 
-def named_for(model_channels: Sequence[str], source: Schema) -> Schema:
-    """A live source, with its points named as those of a file that is read for this model."""
-    wanted = set(map(names.key, model_channels))
-    given = [names.tidy(channel) for channel in source.channels]
+def renamed_for(
+    model_channels: Sequence[str], channels: Sequence[str], layout: str | None
+) -> dict[str, str]:
+    """The new name of each numbered channel: that which a file read for this model gives it."""
+    given = [names.tidy(channel) for channel in channels]
     found = list(filter(None, map(point_in, given)))
-    if not (found and wanted) or any(names.key(match[0]) in wanted for match in found):
-        return source
+    wanted = set(map(names.key, model_channels))
+    if not found or any(names.key(match[0]) in wanted for match in found):
+        return {}
     trained = (
         layout
         for layout in possible_layouts(found)
         if all(names.key(f"{joint}_x") in wanted for joint in skeletons.joints_of(layout))
     )
-    layout = skeletons.layout_named(source.layout) if source.layout else next(trained, None)
+    layout = skeletons.layout_named(layout) if layout else next(trained, None)
     renamed = {
         channel: new
-        for channel, old, new in zip(source.channels, given, as_joints(given, layout), strict=True)
+        for channel, old, new in zip(channels, given, as_joints(given, layout), strict=True)
         if new != old
     }
     # A source that names its joints itself has numbered something else.
-    if not renamed or set(map(names.key, renamed.values())) & set(map(names.key, given)):
-        return source
-    declared = units.by_channel(source.units, source.channels)
-    return Schema(
-        tuple(renamed.get(channel, channel) for channel in source.channels),
-        {renamed.get(channel, channel): unit for channel, unit in declared.items()},
-        source.layout,
-    )
-
-
-def clip_named_for(model_channels: Sequence[str], clip: Recording) -> Recording:
-    """The same for frames that came in a message, and not through the reader."""
-    named = named_for(model_channels, Schema(clip.channels, clip.units, clip.layout))
-    return replace(clip, channels=tuple(named.channels), units=named.units or {})
+    return {} if set(map(names.key, renamed.values())) & set(map(names.key, given)) else renamed
