@@ -161,4 +161,5 @@ def _felt(norms: Norms, columns: list[int]) -> gravity.Felt:
         return gravity.Felt(math.inf, steady=True)
     least, usual, _ = norms.sizes[:, np.searchsorted(norms.firsts, places[0], "right") - 1]
     # Vigorous motion hides gravity's direction, but with gravity no window is nearly calm.
-    return gravity.Felt(usual, bool(norms.directions[:, columns].any() or 2 * least > usual))
+    steady = bool(norms.directions[:, columns].any() or 2 * least > usual)
+    return gravity.Felt(usual, steady, upward=float(norms.directions[:, columns[2]].mean()))

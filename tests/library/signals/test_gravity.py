@@ -44,6 +44,14 @@ def test_a_watch_s_g_is_not_converted_for_a_model_that_took_it_for_metres(gravit
     np.testing.assert_allclose(weights, np.full((6, 1), factor))
 
 
+@pytest.mark.parametrize(("gravity", "factors"), [(-9, [1, 1]), (9, [-1, -9.80665])])
+def test_nor_is_the_g_of_headphones(gravity, factors):
+    channels = axes("headphone_gravity", "headphone_acceleration")
+    model = intake(channels, [3, 0, gravity, 0, 0, 0], 0.1)
+    raw = Schema(channels, {"headphone_gravity": "-m/s^2", "headphone_acceleration": "-g"})
+    np.testing.assert_allclose(model.channel_map(raw).weights.ravel(), np.repeat(factors, 3))
+
+
 def test_a_stream_model_that_felt_gravity_refuses_linear_acceleration(imu_model):
     manifest = imu_model.manifest.model_copy(update={"channels": axes("accelerometer", "gyro")})
     with pytest.raises(DataError, match="includes gravity"):

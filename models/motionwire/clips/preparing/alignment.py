@@ -62,7 +62,8 @@ class Intake:
     def _felt(self, columns: list[int]) -> gravity.Felt:
         pull = float(np.linalg.norm(self.mean[columns]))
         length = float(np.sqrt(pull**2 + self.covariance.diagonal()[columns].sum()))
-        return gravity.Felt(length, steady=pull > LEAST_PULL * length)
+        upward = float(self.mean[columns[2]]) / (length or 1.0)
+        return gravity.Felt(length, steady=pull > LEAST_PULL * length, upward=upward)
 
     def frames(self, clip: Recording) -> Floats:
         """(time, model channel) at the model's rate, with no missing value."""

@@ -105,14 +105,11 @@ def finished(
 ) -> Iterator[FileRecording]:
     """Note the sensors that were left out, and apply what Sensor Logger says of the phone."""
     notes = [f"not merged, as no streams of motion: {wording.listed(unused)}"] if unused else []
-    raw_ios = sensor_logger.is_raw_ios(metadata)
     for piece in pieces:
         if piece.format == sensor_logger.FORMAT:
             piece = sensor_logger.named(piece)  # merging may have put a file's name before x, y, z
-        units = piece.units
-        if raw_ios:
-            units = {name: sensor_logger.unit(name, raw_ios=True) for name in units}
-        yield replace(piece, units=units, notes=(*piece.notes, *notes))
+        piece = sensor_logger.with_metadata(piece, metadata)
+        yield replace(piece, notes=(*piece.notes, *notes))
 
 
 def _needs_prefix(channels: Sequence[str], shared: Counter[str]) -> bool:

@@ -215,14 +215,31 @@ def named(recording: _R) -> _R:
 
 def from_table(recording: _R) -> _R:
     """One of the app's tables, with the names, the order and the units that its pushes have."""
+    # The app does not standardise unless it is told to.
+    return _in_order(named(_by_gravity(recording, likely_raw=True)))
 
-    def length(columns: list[int]) -> float:
-        lengths = np.linalg.norm(recording.frames[:, columns], axis=1)
-        return float(np.median(lengths[lengths > 0])) if (lengths > 0).any() else 0.0
 
+def with_metadata(recording: _R, metadata: Mapping[str, Any]) -> _R:
+    """With the units that an export's metadata implies."""
+    if not metadata:
+        return recording
+    raw_ios = is_raw_ios(metadata)
+    stated = replace(recording, units={c: unit(c, raw_ios=raw_ios) for c in recording.units})
     # Before version 1.63 a watch's files were in g even where the metadata says "standardised".
-    raw = gravity.apple_units(recording.channels, recording.units, length)
-    return _in_order(named(replace(recording, units={**recording.units, **raw})))
+    return _by_gravity(stated, likely_raw=False)
+
+
+def _by_gravity(recording: _R, *, likely_raw: bool) -> _R:
+    def felt(columns: list[int]) -> gravity.Felt:
+        vectors = recording.frames[:, columns]
+        lengths = np.linalg.norm(vectors, axis=1)
+        if not (heard := lengths > 0).any():
+            return gravity.Felt(0.0, steady=False)
+        upward = float(np.mean(vectors[heard, 2] / lengths[heard]))
+        return gravity.Felt(float(np.median(lengths[heard])), steady=True, upward=upward)
+
+    raw = gravity.apple_units(recording.channels, recording.units, felt, likely_raw=likely_raw)
+    return replace(recording, units={**recording.units, **raw})
 
 
 def _in_order(recording: _R) -> _R:

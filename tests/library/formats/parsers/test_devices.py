@@ -136,6 +136,30 @@ def test_an_apple_watch_s_gravity_tells_its_unit(save, table, tmp_path, metadata
     assert [recording.units[f"wrist_motion_{stem}"] for stem in stems] == [unit, unit, "rad/s"]
 
 
+RAW, STANDARD = ["-g", "-m/s^2"], ["m/s^2", "m/s^2"]
+
+
+@pytest.mark.parametrize(
+    ("standardised", "gravity", "units"),
+    [
+        (None, "3,0,-9.3", RAW),
+        (None, "-3,0,9.3", STANDARD),
+        (None, "0,9.8,0.1", RAW),  # lying down: the app's default
+        ("true", "0,9.8,0.1", STANDARD),
+        ("false", "-3,0,9.3", RAW),  # a handstand
+    ],
+)
+def test_headphones_are_in_g_unless_standardised(
+    save, table, tmp_path, standardised, gravity, units
+):
+    header = "time,seconds_elapsed,gravityX,gravityY,gravityZ,accelerationX"
+    path = save("Headphone.csv", table(header, lambda n: f"{EPOCH_NS + n * 10**7},0,{gravity},.5"))
+    if standardised:
+        save("Metadata.csv", f"platform,standardisation\nios,{standardised}\n")
+    [recording] = read(tmp_path if standardised else path)
+    assert [recording.units[f"headphone_{stem}_x"] for stem in ("acceleration", "gravity")] == units
+
+
 def test_phyphox_in_another_locale(save, table, tmp_path):
     header = '"Zeit (s)"\t"X ({0})"\t"Y ({0})"\t"Z ({0})"'.format
     for name, unit, late in (("Beschleunigung", "m/s²", 0), ("Gyroskop", "rad/s", 3)):
