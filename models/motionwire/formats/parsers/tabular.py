@@ -93,12 +93,15 @@ def read_table(
     blocks = landmarks.without_unseen(plan, chain([first], blocks))
     format = app if app and format == "csv" else format
 
-    def read(name: str, own: Iterable[RowBlock]) -> Iterator[FileRecording]:
+    def read(
+        name: str, plan: tuple[Column, ...], own: Iterable[RowBlock], options: Options
+    ) -> Iterator[FileRecording]:
         return rows.recordings(name, plan, own, options, format, notes, stated.rate)
 
-    if (sensor := sensor_rows.column_in(plan, first)) is not None:
-        return sensor_rows.merged(source, sensor, blocks, read, options)
-    pieces = read(source.name, blocks)
+    if mixing := sensor_rows.mixing_in(plan, first, options):
+        pieces = sensor_rows.merged(source, mixing, blocks, read, options)
+    else:
+        pieces = read(source.name, plan, blocks, options)
     if layout:
         pieces = (replace(piece, layout=layout) for piece in pieces)
     return map(sensor_logger.from_table, pieces) if format == sensor_logger.FORMAT else pieces

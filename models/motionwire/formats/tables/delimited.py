@@ -7,6 +7,7 @@ fails, so a block that it cannot vouch for is split again by the `csv` module, r
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -75,23 +76,38 @@ def _after(lines: int, name: str, pieces: Iterator[bytes]) -> bytes:
 
 def _cleaner(head: Sequence[bytes]) -> tuple[Callable[[bytes], bytes] | None, list[str]]:
     """What takes off the marks that some programs put in each row, and any names among them."""
-    row, after, *_ = [line.strip() for line in head[len(head) // 2 :][:4] if line.strip()] + [
-        b""
-    ] * 2
+    middle = [line.strip() for line in head[len(head) // 2 :][:8] if line.strip()]
+    row = middle[0] if middle else b""
     if _SERIAL_STAMP.match(row):
         return partial(_SERIAL_STAMP.sub, b""), []
     if row.count(b";") == 1 and row.endswith(b";") and row.count(b",") > 1:
         return partial(re.compile(rb";[ \t]*\r?\n?").sub, b"\n"), []
-    keys = _KEYED_VALUE.findall(row) if row[:1].isalpha() and len(row) < 1000 else []
-    if (
-        len(keys) > 1
-        and not _KEYED_VALUE.sub(b"", row)
-        and keys == _KEYED_VALUE.findall(after[:1000])
-    ):
+    if not (row[:1].isalpha() and _keys_in(row)):
+        return None, []
+    # Sensors may each print a line of their own.
+    kinds = [keys for keys, count in Counter(map(_keys_in, middle)).items() if keys and count > 1]
+    kinds.sort(key=list(map(_keys_in, head)).index)
+    titles = list(dict.fromkeys(chain(*kinds)))
+    if len(titles) < 2:
+        return None, []
+    return partial(_without_keys, kinds, titles), [title.decode() for title in titles]
+
+
+def _keys_in(line: bytes) -> tuple[bytes, ...]:
+    """Empty unless the line is nothing but keyed values."""
+    keyed = len(line) < 1000 and not _KEYED_VALUE.sub(b"", line.strip())
+    return tuple(_KEYED_VALUE.findall(line)) if keyed else ()
+
+
+def _without_keys(
+    kinds: Sequence[tuple[bytes, ...]], titles: Sequence[bytes], piece: bytes
+) -> bytes:
+    """Each line of one of the `kinds` becomes a row, with an empty cell for each key it lacks."""
+    for keys in kinds:
         keyed = b"".join(rb"%b *+[:=] *+([^\s,;]++)[,;\t ]*+" % re.escape(key) for key in keys)
-        rows = re.compile(rb"(?m)^ *+%b\r?$" % keyed)
-        return partial(rows.sub, lambda row: b",".join(row.groups())), [k.decode() for k in keys]
-    return None, []
+        row = b",".join(rb"\%d" % (keys.index(t) + 1) if t in keys else b"" for t in titles)
+        piece = re.sub(rb"(?m)^ *+%b\r?$" % keyed, row, piece)
+    return piece
 
 
 def _hint(fields: int, names: int) -> str:

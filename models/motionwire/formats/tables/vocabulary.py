@@ -64,6 +64,8 @@ SATELLITE_FIX = (
     "height|speed|velocity|course|bearing|direction|distance|sat(ellite)?s"
 )
 """In a table with a latitude, these say where it was recorded, unless it holds nothing else."""
+SENSOR_TITLE = re.compile(r"(sensor|device|imu|node|tag)(_?(id|name|type))?|type|source")
+"""Of a column that may say whose each row is."""
 COUNTED_ROWS = 20
 """A column of any other name is a counter if it goes up by one for at least this long."""
 COUNTING_STEPS = 0.9

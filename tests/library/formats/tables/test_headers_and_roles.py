@@ -186,8 +186,9 @@ def test_a_logger_s_clock_is_found(table, header, time):
 def test_the_serial_plotter_s_keys_name_the_columns(table):
     found = one(table("Started", lambda n: f"ax:{n}.5, ay: -2"), rate=10)
     assert (found.channels, found.frames[3].tolist()) == (("ax", "ay"), [3.5, -2])
-    with pytest.raises(DataError):
-        one(table("", lambda n: f"{'ag'[n % 2]}x:1,{'ag'[n % 2]}y:2"), rate=10)
+    in_turn = one(table("", lambda n: f"{'ag'[n % 2]}x:{n % 2},{'ag'[n % 2]}y:2"), rate=10)
+    assert in_turn.channels == ("ax", "ay", "gx", "gy")
+    assert in_turn.frames.tolist() == [[0, 2, 1, 2]] * 20
 
 
 @pytest.mark.parametrize(("title", "names"), [("hand", ("Left", "Right")), ("track_id", "12")])
