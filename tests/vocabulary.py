@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from motionwire.formats.tables import vocabulary
-from motionwire.signals import names, units
+from motionwire.signals import names, points, units
 
 FILE = Path(__file__).parent.parent / "clients/motionwire_client/sources/vocabulary.json"
 
@@ -16,6 +16,10 @@ def text():
         "roles": vocabulary.ROLES,
         "brackets": vocabulary.BRACKETS.pattern,
         "hump": names._HUMP.pattern,
+        "sensor_title": vocabulary.SENSOR_TITLE.pattern,
+        "confidence": points.CONFIDENCE,
+        "numbered_points": [pattern.pattern for pattern in points._NUMBERED],
+        "keypoint_counts": list(points.KEYPOINTS),
         "maybe_counters": vocabulary.MAYBE_COUNTERS,
         "counted_rows": vocabulary.COUNTED_ROWS,
         "counting_steps": vocabulary.COUNTING_STEPS,

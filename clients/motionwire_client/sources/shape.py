@@ -5,13 +5,14 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
 from motionwire_client.extras import DeviceError
 from motionwire_client.protocol import limits
-from motionwire_client.sources import vocabulary
+from motionwire_client.sources import keypoints, vocabulary
 from motionwire_client.sources.base import Floats
 from motionwire_client.sources.lines import Row, Words, is_sample, number
 
@@ -21,16 +22,18 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Shape:
     keys: Sequence[int] | Sequence[str]
-    """Where a row holds each channel, and then the clock if there is one."""
+    """Where a row holds each channel, the keypoints' confidences, and the clock if there is one."""
     width: int | None
     """Cells in a row, unless they have names."""
     channels: Sequence[str]
     units: dict[str, str]
     clock_unit: str | None
     """None where there is no clock, and empty where its title gives no unit."""
+    rated: Sequence[keypoints.Rated]
+    """Keypoints, by their places in `values`."""
 
     def values(self, row: Row) -> list[float] | None:
-        """The channels and the clock, or None if the row is not such a sample."""
+        """The cells at `keys`, or None if the row is not such a sample."""
         if isinstance(row, dict):
             if self.width or row.keys().isdisjoint(self.keys[: len(self.channels)]):
                 return None
@@ -115,15 +118,19 @@ def _shape(
     by_key: bool,
 ) -> Shape:
     titles = _titles([text[: 2 * limits.NAME_LENGTH] for text in texts])
+    _check_one_sender(name, titles, samples)
     asked = {vocabulary.tidy(channel).replace("_", "") for channel in wanted}
+    cells = {n: [number(sample[n]) for sample in samples] for n in range(len(titles))}
+    numeric = {
+        n: np.array(own, np.float64) for n, own in cells.items() if 2 * own.count(None) <= len(own)
+    }
+    rated = keypoints.rated(titles, numeric)
+    confidences = {point.confidence for point in rated}
     kept, clocks = [], []
-    for n, title in enumerate(titles):
-        cells = [number(sample[n]) for sample in samples]
-        if 2 * cells.count(None) > len(cells):
-            continue
-        values = np.array(cells, np.float64)
+    for n, values in numeric.items():
+        title = titles[n]
         is_channel = title.role == "channel" and not vocabulary.counts(title.name, values)
-        if is_channel or title.name.replace("_", "") in asked:
+        if (is_channel and n not in confidences) or title.name.replace("_", "") in asked:
             kept.append(n)
         elif title.role == "clock" and np.isfinite(values).any():
             clocks.append(n)
@@ -133,14 +140,34 @@ def _shape(
     if len(set(channels)) < len(channels):
         raise DeviceError(f"{name} has two channels named {Counter(channels).most_common(1)[0][0]}")
     clock = min(clocks, key=lambda n: titles[n].rank, default=None)
-    used = kept if clock is None else [*kept, clock]
+    flat = [point for point in rated if point.flat and point.x in kept and point.y in kept]
+    used = [*kept, *(point.confidence for point in flat), *([] if clock is None else [clock])]
     return Shape(
         keys=[texts[n] for n in used] if by_key else used,
         width=None if by_key else len(titles),
         channels=channels,
         units={titles[n].name: titles[n].unit for n in kept if titles[n].unit},
         clock_unit=None if clock is None else titles[clock].unit,
+        rated=[
+            keypoints.Rated(used.index(p.confidence), used.index(p.x), used.index(p.y), flat=True)
+            for p in flat
+        ],
     )
+
+
+def _check_one_sender(
+    name: str, titles: Sequence[vocabulary.Title], samples: Sequence[list[object]]
+) -> None:
+    """The lines of two sensors, under the same titles, would be taken for one wild signal."""
+    for n, title in enumerate(titles):
+        if vocabulary.SENSOR_TITLE.fullmatch(title.name):
+            turns = [cell for cell, _ in groupby(str(sample[n]) for sample in samples)]
+            is_tag = title.role != "channel" or None in map(number, turns)
+            if is_tag and len(turns) > 2 * len(set(turns)):
+                raise DeviceError(
+                    f"{name} mixes the lines of several sensors, by its {title.name}: give each "
+                    "sensor's values their own names, such as acc_x and gyro_x, or its own topic"
+                )
 
 
 def _titles(texts: Sequence[str]) -> list[vocabulary.Title]:

@@ -5,6 +5,7 @@ import math
 import queue
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -14,7 +15,7 @@ import numpy as np
 
 from motionwire_client.extras import DeviceError
 from motionwire_client.protocol import limits
-from motionwire_client.sources import lines, shape, vocabulary
+from motionwire_client.sources import keypoints, lines, shape, turns, vocabulary
 from motionwire_client.sources.base import IDLE, TICK_S, Batch, Floats, Source, leaving
 from motionwire_client.sources.lines import Row
 
@@ -90,9 +91,11 @@ def source(inbox: Inbox, name: str, hints: Hints, *, device: bool, advice: str =
     arrivals = _arrivals(inbox)
     first = _watch(arrivals, name, hints, advice)
     leader = next(a.sender for a in first if any(map(lines.is_sample, a.rows)))
+    if sensors := turns.sensors_in(_studied(first, leader)):
+        join = _joining(lambda: turns.Joiner(sensors))
+        first, arrivals = list(map(join, first)), map(join, arrivals)
     own = [arrival for arrival in first if arrival.sender == leader]
-    rows = [row for arrival in own for row in arrival.rows]
-    studied = rows[: next(n for n, row in enumerate(rows) if lines.is_sample(row)) + STUDIED]
+    studied = _studied(first, leader)
     form = shape.of(studied, hints.columns, hints.also_channels, name)
     tick, rate = None, hints.rate
     if form.clock_unit is not None:
@@ -129,6 +132,16 @@ def _arrivals(inbox: Inbox) -> Iterator[_Arrival]:
             raise item
         texts = (line.strip(" ") for line in item.lines if line.lstrip(" \t,;")[:1] not in "#")
         yield _Arrival(item.arrival, [r for text in texts for r in lines.rows(text)], item.sender)
+
+
+def _studied(arrivals: Sequence[_Arrival], sender: str | None) -> list[Row]:
+    rows = [row for arrival in arrivals if arrival.sender == sender for row in arrival.rows]
+    return rows[: next(n for n, row in enumerate(rows) if lines.is_sample(row)) + STUDIED]
+
+
+def _joining(new: Callable[[], turns.Joiner]) -> Callable[[_Arrival], _Arrival]:
+    joiners: dict[str | None, turns.Joiner] = defaultdict(new)
+    return lambda arrival: arrival._replace(rows=list(joiners[arrival.sender].joined(arrival.rows)))
 
 
 def _watch(arrivals: Iterator[_Arrival], name: str, hints: Hints, advice: str) -> list[_Arrival]:
@@ -192,6 +205,7 @@ class _Reader:
         self._senders: dict[str | None, tuple[float, float]] = {}
         """When each was last heard, and the time of its next sample."""
         self._skipped = 0
+        self._unseen = keypoints.Unseen(form.rated) if form.rated else None
 
     def batches(self, arrivals: Iterator[_Arrival]) -> Iterator[Batch]:
         for arrival in arrivals:
@@ -204,6 +218,8 @@ class _Reader:
                 yield IDLE
                 continue
             table = np.array(samples)
+            if self._unseen:
+                self._unseen.blank(table)
             counted = self._counted(arrival, len(table))
             times = table[:, -1] * self._tick if self._tick else counted
             yield Batch(table[:, : len(self._form.channels)], times, arrival.sender)

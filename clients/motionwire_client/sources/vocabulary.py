@@ -17,6 +17,10 @@ _WORDS = json.loads(resources.files(__package__).joinpath("vocabulary.json").rea
 MISSING = frozenset(_WORDS["missing"])
 TICKS: dict[str, float] = _WORDS["ticks"]
 COUNTED_ROWS: int = _WORDS["counted_rows"]
+SENSOR_TITLE = re.compile(_WORDS["sensor_title"])
+KEYPOINT_COUNTS: list[int] = _WORDS["keypoint_counts"]
+_FIELD = f"(?P<field>[xyz]|{_WORDS['confidence']})"
+_NAMED_POINTS = [f"(?P<point>.+)_{_FIELD}", f"{_FIELD}_(?P<point>.+)"]
 _ROLES = [(role, re.compile(pattern)) for role, pattern in _WORDS["roles"]]
 
 
@@ -26,6 +30,25 @@ class Title(NamedTuple):
     role: str
     rank: int = 0
     """Of several clocks, the lowest is used."""
+
+
+class Field(NamedTuple):
+    """What a column would hold of a tracked point."""
+
+    point: str
+    part: str
+    """An axis, or a word for a confidence."""
+    numbered: bool
+
+
+def field(name: str) -> Field | None:
+    for pattern in _WORDS["numbered_points"]:
+        if found := re.fullmatch(pattern, name):
+            return Field(found["kind"] + found["point"], found["field"], numbered=True)
+    for pattern in _NAMED_POINTS:
+        if found := re.fullmatch(pattern, name):
+            return Field(found["point"], found["field"], numbered=False)
+    return None
 
 
 def title(text: str) -> Title:
