@@ -23,6 +23,8 @@ COMMANDS = (
     "record",
 )
 
+_PATTERN_OPTIONS = ("--include", "--exclude", "--subjects", "--pattern")
+
 app = typer.Typer(
     add_completion=False,
     no_args_is_help=True,
@@ -50,9 +52,22 @@ def _options(
     """Live action labels, exact boundaries and clip verdicts from Kinect, pose and IMU data."""
 
 
+def _patterns_joined(words: list[str]) -> list[str]:
+    """On Windows, Typer expands each word's wildcards, quoted or not. `--exclude *_old.csv` would
+    leave out the first such file and read the others. As one word with its option, it stays."""
+    joined: list[str] = []
+    for word in words:
+        if joined and joined[-1] in _PATTERN_OPTIONS:
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined
+
+
 def main() -> None:
     """Run a command. What the user can put right ends as one line and exit status 1."""
     output.use_utf8()
+    sys.argv = _patterns_joined(sys.argv)
     try:
         app(prog_name="motionwire")
     except Exception as error:

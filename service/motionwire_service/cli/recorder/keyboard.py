@@ -1,6 +1,7 @@
 """Keys from the terminal itself, since standard input may be carrying the samples."""
 
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,12 +12,20 @@ Pressed = Callable[[], str]
 if sys.platform == "win32":
     import msvcrt
 
+    # Each comes as a mark and a letter: Page Down would be Q, which quits.
+    _ARROWS_AND_THE_LIKE = re.compile(rb"(?s)[\x00\xe0].")
+
     @contextmanager
     def keys() -> Iterator[Pressed | None]:
-        yield lambda: msvcrt.getwch() if msvcrt.kbhit() else ""
+        def pressed() -> str:
+            typed = b""
+            while msvcrt.kbhit():
+                typed += msvcrt.getch()
+            return _ARROWS_AND_THE_LIKE.sub(b"", typed).decode("oem", "ignore")
+
+        yield pressed
 
 else:
-    import re
     import select
     import termios
     import tty
