@@ -129,6 +129,16 @@ def groups(path: Paths, **options: Any) -> list[list[Path]]:
     return [[paths[n] for n in group] for group in found]
 
 
+def upload_groups(uploads: Sequence[Upload], **options: Any) -> list[list[int]]:
+    """As `groups`, by position. The first lines of each upload are enough."""
+    finder = Finder(Options(**options), Budget.for_upload(), ExitStack())
+    return _by_folder(finder, [sources.in_memory(*upload, finder.budget) for upload in uploads])
+
+
+def _by_folder(finder: Finder, files: Sequence[sources.InputFile]) -> list[list[int]]:
+    return finder.groups(files, [file.name.removesuffix(file.parts[-1]) for file in files])
+
+
 def _options(model: AnyModel | None, given: dict[str, Any]) -> Options:
     if model is None or not model.manifest.channels:  # the built-in one takes any rate
         return Options(**given)
@@ -142,7 +152,7 @@ def _uploaded(uploads: Sequence[Upload], options: Options, stack: ExitStack) -> 
     finder = Finder(options, Budget.for_upload(), stack)
     files = [sources.in_memory(*upload, finder.budget) for upload in uploads]
     found = []
-    for group in finder.groups(files, [file.name.removesuffix(file.parts[-1]) for file in files]):
+    for group in _by_folder(finder, files):
         first, *others = own = [files[n] for n in group]
         entries = (
             partial(finder.together, "upload", own) if others else partial(finder.in_file, first)

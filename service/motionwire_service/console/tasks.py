@@ -1,7 +1,7 @@
 """The console's jobs. They run in a job process, so that no live session waits for them."""
 
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from motionwire import wording
 from motionwire.api import Model, is_counter, is_stream
@@ -12,9 +12,6 @@ from motionwire_client.errors import LimitError
 from motionwire_client.protocol.messages import Reply
 from motionwire_service.console import motion
 from motionwire_service.jobs import inputs
-
-if TYPE_CHECKING:
-    pass
 
 MAX_VALUES = 40_000_000
 """In one file: nearly five hours of a Kinect. A browser cannot take a much longer reply."""
@@ -100,9 +97,15 @@ def simulated_set(sensor: Literal["imu", "skeleton"], seed: int) -> str:
     return motion.of(simulate.perform(sensor, script, STRANGER, seed)).model_dump_json()
 
 
+def groups(body: inputs.Uploads) -> list[list[int]]:
+    from motionwire.formats import reader
+
+    return reader.upload_groups(body.files, **body.reading)
+
+
 def labelled(body: inputs.Uploads) -> list[motion.LabelledFrames]:
-    """The second file's labels, on the frames of the first."""
-    labelling = body.reading | {"labels": body.files[1].name}
+    """The last file's labels, on the frames of the others."""
+    labelling = body.reading | {"labels": body.files[-1].name}
     recording = inputs.recording(body._replace(reading=labelling))
     return [motion.LabelledFrames(**each._asdict()) for each in recording.intervals]
 
@@ -118,7 +121,9 @@ def label_file(body: inputs.Uploads, intervals: list[motion.LabelledFrames]) -> 
         if not taken <= each.start < each.end <= len(recording):
             raise DataError(f"{told} must lie between frames {taken} and {len(recording)}")
         taken = each.end
-    name = writing.name_beside(PurePath(body.files[0].name).stem, "csv")
+    # Several files are the sensors of a recording that has a name of its own.
+    stem = PurePath(recording.name).name if body.files[1:] else PurePath(body.files[0].name).stem
+    name = writing.name_beside(stem, "csv")
     return LabelDownload(
         name=name, text=writing.render(recording, intervals, "csv")
     ).model_dump_json()

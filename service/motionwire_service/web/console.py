@@ -101,10 +101,19 @@ async def read(request: Request, worker: TheWorker, jobs: CallersJobs) -> Respon
     return await _json(jobs.run(tasks.read_for, model, body, quick=quick))
 
 
+@router.post("/console/api/groups")
+async def groups(request: Request, jobs: CallersJobs) -> list[list[int]]:
+    """The positions of the files that must be sent together. The start of each is enough."""
+    body, _options = await bodies.read(request, _BY_FORM)
+    if not isinstance(body, Uploads):
+        raise ProtocolError("send a form with the files")
+    return await jobs.run(tasks.groups, None, body, quick=bodies.is_small(body))
+
+
 @router.post("/console/api/labelled")
 async def labelled(request: Request, jobs: CallersJobs) -> list[motion.LabelledFrames]:
     body, _options = await bodies.read(request, _BY_FORM)
-    if not isinstance(body, Uploads) or len(body.files) != 2:
+    if not isinstance(body, Uploads) or len(body.files) < 2:
         raise ProtocolError("send a form with the recording and then its label file")
     return await jobs.run(tasks.labelled, None, body, quick=bodies.is_small(body))
 

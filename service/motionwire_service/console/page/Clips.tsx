@@ -9,16 +9,16 @@ import { drawTraces, lanesOf } from "./draw/traces";
 import type { Explanation, Mark } from "./generated";
 import { Action, Bar, Empty, ModelPicker, Notes, Problem } from "./parts/basics";
 import { Canvas } from "./parts/Canvas";
-import { DropTarget, FileButton } from "./parts/files";
+import { DropTarget, FileButton, titleOf } from "./parts/files";
 import { useLoaded } from "./parts/loading";
 import { type Reading, ReadingOptions } from "./parts/ReadingOptions";
 import { explain, modelPath, upload } from "./server";
 import { read, type Recording } from "./signal";
 import { counted, hertz, percent } from "./wording";
 
-/** A clip of a file, which may be a zip of many. */
+/** A clip of a file, which may be a zip of many, or of a file for each sensor. */
 interface Entry {
-  file: File;
+  files: File[];
   reading: Reading;
   /** Among the file's clips of the same name. */
   place: number;
@@ -26,6 +26,8 @@ interface Entry {
 }
 
 const SCORES = 8;
+/** Of a file, for the server to tell which others it goes with. */
+const HEAD_BYTES = 4096;
 
 export function Clips({ models }: { models: ModelInfo[] }) {
   const [name, setName] = useState<string>();
@@ -43,11 +45,11 @@ export function Clips({ models }: { models: ModelInfo[] }) {
     setChosen(0);
     setDone(0);
     (async () => {
-      for (const [count, file] of model ? files.entries() : []) {
-        const found = await classify(file, reading, model!);
+      for (const group of model ? await grouped(files, reading) : []) {
+        const found = await classify(group, reading, model!);
         if (!wanted) return;
         setEntries((before) => before.concat(found));
-        setDone(count + 1);
+        setDone((before) => before + group.length);
       }
     })();
     return () => void (wanted = false);
@@ -111,27 +113,36 @@ export function Clips({ models }: { models: ModelInfo[] }) {
   );
 }
 
-async function classify(file: File, reading: Reading, model: ModelInfo): Promise<Entry[]> {
+/** The sensors of a recording stay together. If that fails, each file shows why. */
+async function grouped(files: File[], reading: Reading): Promise<File[][]> {
+  const apart = files.map((file) => [file]);
+  if (files.length < 2) return apart;
+  const heads = files.map((file) => new File([file.slice(0, HEAD_BYTES)], file.name));
+  return upload<number[][]>("/console/api/groups", heads, reading).then(
+    (groups) => groups.map((group) => group.map((n) => files[n]!)),
+    () => apart,
+  );
+}
+
+async function classify(files: File[], reading: Reading, model: ModelInfo): Promise<Entry[]> {
   try {
     const fields = { ...reading, explain: "true" };
-    const { results } = await upload<ClipResults>(
-      modelPath(model.name, "classify"),
-      [file],
-      fields,
-    );
+    const { results } = await upload<ClipResults>(modelPath(model.name, "classify"), files, fields);
     return results.map((result, n) => {
       const place = results.slice(0, n).filter(({ name }) => name === result.name).length;
-      return { file, reading, place, result };
+      return { files, reading, place, result };
     });
   } catch (failure) {
-    return [{ file, reading, place: 0, result: { name: file.name, error: explain(failure) } }];
+    return [
+      { files, reading, place: 0, result: { name: titleOf(files), error: explain(failure) } },
+    ];
   }
 }
 
 function Verdict({ entry, model, hue }: { entry: Entry; model: string; hue: Palette }) {
   const { name, label, confidence, scores, reason, explanation } = entry.result as ClipResult;
   const { marks, basis } = explanation as unknown as Explanation;
-  const { value, problem } = useLoaded(() => read(entry.file, entry.reading, model), [entry]);
+  const { value, problem } = useLoaded(() => read(entry.files, entry.reading, model), [entry]);
   const clip = value?.recordings.filter((each) => each.name === name)[entry.place];
   const ranked = Object.entries(scores).sort((a, b) => b[1] - a[1]);
   return (

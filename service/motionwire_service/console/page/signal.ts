@@ -55,19 +55,19 @@ export function decode({ frames, times, ...facts }: Motion): Recording {
   return { ...facts, signal, times: times ? new Float64Array(bytes(times)) : undefined };
 }
 
-/** The server parses the file. With a `model`, a file that has no clock gets that model's rate. */
-export async function read(file: File, reading: Reading, model?: string) {
+/** The server parses the files. With a `model`, a file that has no clock gets that model's rate. */
+export async function read(files: File[], reading: Reading, model?: string) {
   const fields = { ...reading, model };
-  const { recordings, problems } = await upload<Motions>("/console/api/read", [file], fields);
+  const { recordings, problems } = await upload<Motions>("/console/api/read", files, fields);
   return { recordings: recordings.map(decode), problems };
 }
 
-export async function readOne(file: File, reading: Reading, model?: string): Promise<Recording> {
-  const { recordings, problems } = await read(file, reading, model);
+export async function readOne(files: File[], reading: Reading, model?: string): Promise<Recording> {
+  const { recordings, problems } = await read(files, reading, model);
   if (problems.length) throw new Error(problems[0]);
   if (recordings.length === 1) return recordings[0]!;
   throw new Error(
-    `${file.name} holds ${recordings.length} recordings: open one at a time, or choose one ` +
+    `There are ${recordings.length} recordings here: open one at a time, or choose one ` +
       "(option include, or subjects).",
   );
 }

@@ -8,7 +8,7 @@ import type { Surface } from "../draw/surface";
 import type { LabelDownload, LabelledFrames } from "../generated";
 import { Notes, Problem } from "../parts/basics";
 import { Canvas } from "../parts/Canvas";
-import { FileButton } from "../parts/files";
+import { FileButton, titleOf } from "../parts/files";
 import type { Reading } from "../parts/ReadingOptions";
 import { explain, modelPath, upload } from "../server";
 import type { Recording } from "../signal";
@@ -18,7 +18,7 @@ import { Inspector } from "./Inspector";
 import { Strip } from "./Strip";
 
 export interface Opened {
-  file: File;
+  files: File[];
   /** The options that it was read with. */
   reading: Reading;
   recording: Recording;
@@ -33,7 +33,7 @@ interface Props extends Opened {
 const PIXELS_A_SECOND = 36;
 const FEWEST_FRAMES = 20;
 
-export function Editor({ file, reading, recording, model, active, onUnsaved }: Props) {
+export function Editor({ files, reading, recording, model, active, onUnsaved }: Props) {
   const { signal, figure, rate } = recording;
   const edits = useEdits(() => recording.intervals.map(piece));
   const { pieces } = edits;
@@ -99,14 +99,14 @@ export function Editor({ file, reading, recording, model, active, onUnsaved }: P
   const propose = () =>
     attempt("Proposing…", async () => {
       const path = modelPath(model!.name, "segment");
-      const { segments } = await upload<Segmentation>(path, [file], reading);
-      if (!segments.length) throw new Error(`${model!.name} finds no action in ${file.name}.`);
+      const { segments } = await upload<Segmentation>(path, files, reading);
+      if (!segments.length) throw new Error(`${model!.name} finds no action in ${titleOf(files)}.`);
       replace(segments);
     });
   const load = ([labels]: File[]) =>
     attempt("Reading…", async () => {
       const path = "/console/api/labelled";
-      replace(await upload<LabelledFrames[]>(path, [file, labels!], reading));
+      replace(await upload<LabelledFrames[]>(path, [...files, labels!], reading));
     });
   const save = () =>
     attempt("Saving…", async () => {
@@ -118,7 +118,7 @@ export function Editor({ file, reading, recording, model, active, onUnsaved }: P
       const intervals = JSON.stringify(
         pieces.map(({ label, start, end }) => ({ label: label.trim(), start, end })),
       );
-      const made = await upload<LabelDownload>("/console/api/labels", [file], {
+      const made = await upload<LabelDownload>("/console/api/labels", files, {
         ...reading,
         intervals,
       });
@@ -141,7 +141,7 @@ export function Editor({ file, reading, recording, model, active, onUnsaved }: P
       <div class="card stack">
         <div class="toolbar">
           <div class="spacer">
-            <h2 class="title">{file.name}</h2>
+            <h2 class="title">{titleOf(files)}</h2>
             <span class="quiet">
               {clock(signal.end / rate)} · {hertz(rate)} · {counted(pieces.length, "segment")}
             </span>{" "}

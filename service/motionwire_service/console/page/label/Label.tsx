@@ -3,7 +3,7 @@
 import type { ModelInfo } from "motionwire-client";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { Empty, ModelPicker, Problem } from "../parts/basics";
-import { DropTarget, FileButton, only } from "../parts/files";
+import { DropTarget, FileButton, titleOf } from "../parts/files";
 import { type Reading, ReadingOptions } from "../parts/ReadingOptions";
 import { explain } from "../server";
 import { readOne } from "../signal";
@@ -15,7 +15,7 @@ export function Label({ models, active }: { models: ModelInfo[]; active: boolean
   const [reading, setReading] = useState<Reading>({});
   const [busyWith, setBusyWith] = useState<string>();
   const [problem, setProblem] = useState<string>();
-  const latest = useRef<File>(null);
+  const latest = useRef<File[]>(null);
   const unsaved = useRef(false);
   const { channels: held, figure } = opened?.recording ?? {};
   const model =
@@ -29,16 +29,18 @@ export function Label({ models, active }: { models: ModelInfo[]; active: boolean
     [],
   );
 
-  async function open(files: File[], options = reading) {
-    if (unsaved.current && !confirm(`Drop the unsaved labels of ${opened!.file.name}?`)) return;
+  async function open(chosen: File[], options = reading) {
+    if (unsaved.current && !confirm(`Drop the unsaved labels of ${titleOf(opened!.files)}?`))
+      return;
     setProblem(undefined);
     try {
-      const chosen = only(files);
-      setBusyWith(chosen.name);
-      // A copy, so that saving still works if the file on disk is moved or changed meanwhile.
-      const file = new File([await chosen.arrayBuffer()], chosen.name);
-      latest.current = file;
-      setOpened({ file, reading: options, recording: await readOne(file, options) });
+      setBusyWith(titleOf(chosen));
+      // Copies, so that saving still works if a file on disk is moved or changed meanwhile.
+      const files = await Promise.all(
+        chosen.map(async (file) => new File([await file.arrayBuffer()], file.name)),
+      );
+      latest.current = files;
+      setOpened({ files, reading: options, recording: await readOne(files, options) });
     } catch (failure) {
       setProblem(explain(failure));
     }
@@ -47,7 +49,7 @@ export function Label({ models, active }: { models: ModelInfo[]; active: boolean
 
   function change(options: Reading) {
     setReading(options);
-    if (latest.current && !unsaved.current) open([latest.current], options);
+    if (latest.current && !unsaved.current) open(latest.current, options);
   }
 
   return (
@@ -57,7 +59,7 @@ export function Label({ models, active }: { models: ModelInfo[]; active: boolean
         <span class="spacer quiet" role="status">
           {busyWith && `Reading ${busyWith}…`}
         </span>
-        <FileButton take={open} primary={!opened}>
+        <FileButton take={open} multiple primary={!opened}>
           Open a recording
         </FileButton>
       </div>

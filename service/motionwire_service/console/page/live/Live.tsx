@@ -4,7 +4,7 @@ import { connect, type ModelInfo, type Stream } from "motionwire-client";
 import { useMemo, useRef, useState } from "preact/hooks";
 import { isBuiltIn, isCounter } from "../models/kinds";
 import { Choice, Empty, ModelPicker, Problem } from "../parts/basics";
-import { DropTarget, FileButton, only } from "../parts/files";
+import { DropTarget, FileButton } from "../parts/files";
 import { type Reading, ReadingOptions } from "../parts/ReadingOptions";
 import { access, BASE, explain } from "../server";
 import { Dashboard, type State } from "./Dashboard";
@@ -19,7 +19,7 @@ const SPEEDS = [0.5, 1, 4, 16];
 export function Live({ models, wishes }: { models: ModelInfo[]; wishes: URLSearchParams }) {
   const [name, setName] = useState(wishes.get("model"));
   const [kind, setKind] = useState(KINDS.find((k) => k === wishes.get("source")) ?? "Simulator");
-  const [file, setFile] = useState<File>();
+  const [files, setFiles] = useState<File[]>();
   const [reading, setReading] = useState<Reading>({});
   const speed = useRef(1);
   const { shown, state, problem, start, stop, clear } = useRun();
@@ -39,16 +39,14 @@ export function Live({ models, wishes }: { models: ModelInfo[]; wishes: URLSearc
 
   const busy = ["Starting", "Live", "Reconnecting"].includes(state);
   const pace = () => speed.current;
-  const playFile = (files: File[]) => {
+  const playFile = (chosen: File[]) => {
     setKind("File");
-    start(model, () => {
-      setFile(only(files));
-      return fileSource(only(files), reading, model, pace);
-    });
+    setFiles(chosen);
+    start(model, () => fileSource(chosen, reading, model, pace));
   };
   const begin = {
     Simulator: () => start(model, () => simulator(model, pace)),
-    File: () => playFile([file!]),
+    File: () => playFile(files!),
     Phone: () => start(model, () => sensors(model)),
   }[kind];
   const prompt = {
@@ -102,11 +100,11 @@ export function Live({ models, wishes }: { models: ModelInfo[]; wishes: URLSearc
         )}
         <span class="spacer" />
         {kind === "File" && (
-          <FileButton take={playFile} primary={!file}>
+          <FileButton take={playFile} multiple primary={!files}>
             Choose a file
           </FileButton>
         )}
-        {(kind !== "File" || file) && (
+        {(kind !== "File" || files) && (
           <button class={busy ? "go" : "go primary"} onClick={busy ? stop : begin}>
             {busy ? "Stop" : "Start"}
           </button>

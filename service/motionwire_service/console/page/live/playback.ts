@@ -3,6 +3,7 @@
 import type { ModelInfo, Row, StreamOptions } from "motionwire-client";
 import type { Figure, LabelledFrames, Motion } from "../generated";
 import { isBuiltIn, isCounter } from "../models/kinds";
+import { titleOf } from "../parts/files";
 import type { Reading } from "../parts/ReadingOptions";
 import { get, post } from "../server";
 import { decode, readOne, type Recording } from "../signal";
@@ -31,13 +32,15 @@ const MESSAGES_A_TICK = 64;
 const LONGEST_TICK_MS = 2000;
 
 export async function fileSource(
-  file: File,
+  files: File[],
   reading: Reading,
   model: ModelInfo,
   speed: () => number,
 ) {
-  const recording = await readOne(file, reading, model.name);
-  return describe(recording, file.name, (outlet, stop) => pace(recording, outlet, stop, speed));
+  const recording = await readOne(files, reading, model.name);
+  return describe(recording, titleOf(files), (outlet, stop) =>
+    pace(recording, outlet, stop, speed),
+  );
 }
 
 export async function simulator(model: ModelInfo, speed: () => number): Promise<Source> {

@@ -8,13 +8,8 @@ interface Props {
   children: ComponentChildren;
 }
 
-/** Taking the first of several would silently leave out a sensor. */
-export function only(files: File[]): File {
-  if (files.length === 1) return files[0]!;
-  throw new Error(
-    "Give one file at a time. A recording with a file for each sensor goes in a zip.",
-  );
-}
+/** What to call the files of one recording. */
+export const titleOf = (files: File[]): string => files.map(({ name }) => name).join(" + ");
 
 export function DropTarget({ take, children }: Props) {
   const [over, setOver] = useState(false);
