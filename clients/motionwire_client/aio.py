@@ -106,10 +106,7 @@ class Stream:
 
     async def send(self, frames: Rows, times: ArrayLike | None = None) -> None:
         """Queue (time, channel) frames, or one frame. Waits only while 16 MiB are unanswered."""
-        await self._until(lambda: not self._ledger.full)
-        self._raise_failure()
-        self._ledger.add(frames, times)
-        self._sendable.set()
+        await self._queue(frames, times)
         await asyncio.sleep(0)
 
     async def push(self, frames: Rows, times: ArrayLike | None = None) -> Update:
@@ -118,7 +115,7 @@ class Stream:
         async with self._pushing:
             self._pushed = updates
             try:
-                await self.send(frames, times)
+                await self._queue(frames, times)
                 await self._until(lambda: self._ledger.answered)
             finally:
                 self._pushed = None
@@ -155,6 +152,12 @@ class Stream:
         if self.summary.lost:
             raise FramesLost(self.summary)
         return self.summary
+
+    async def _queue(self, frames: Rows, times: ArrayLike | None) -> None:
+        await self._until(lambda: not self._ledger.full)
+        self._raise_failure()
+        self._ledger.add(frames, times)
+        self._sendable.set()
 
     async def _until(self, condition: Callable[[], bool]) -> None:
         while not condition():

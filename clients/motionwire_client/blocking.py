@@ -5,24 +5,62 @@ with connect("http://localhost:8000", "gym", channels, 50) as stream:
     summary = stream.end()
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Unpack
+import asyncio
+import threading
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from queue import SimpleQueue
+from typing import Any, TypeVar, Unpack
 
-from anyio.from_thread import BlockingPortal, start_blocking_portal
+from anyio.from_thread import start_blocking_portal
 from numpy.typing import ArrayLike
 
 from motionwire_client import aio
+from motionwire_client.errors import ClientError
 from motionwire_client.protocol.binary import Rows
 from motionwire_client.protocol.messages import Classified, Ready, Segment, Summary, Update
 from motionwire_client.resume import Event
+
+Result = TypeVar("Result")
+
+
+class _Calls:
+    """Run coroutines on the loop's thread. A portal's own calls cost as much as a whole push."""
+
+    def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
+        self._loop: asyncio.AbstractEventLoop | None = loop
+        self._closing = threading.Lock()
+
+    def run(self, function: Callable[..., Awaitable[Result]], *arguments: Any) -> Result:
+        outcome = SimpleQueue[tuple[Any, BaseException | None]]()
+
+        async def call() -> None:
+            try:
+                outcome.put((await function(*arguments), None))
+            except BaseException as error:
+                outcome.put((None, error))
+
+        with self._closing:
+            if self._loop is None:
+                raise ClientError("the stream is closed")
+            self._loop.call_soon_threadsafe(self._loop.create_task, call())
+        result: Result
+        result, error = outcome.get()
+        if error:
+            raise error
+        return result
+
+    def close(self) -> None:
+        """Before the loop stops, since a call that it never began would wait for ever."""
+        with self._closing:
+            self._loop = None
 
 
 class Stream:
     """`aio.Stream`, without `await`. One thread may send while another reads the events."""
 
-    def __init__(self, stream: aio.Stream, portal: BlockingPortal) -> None:
-        self._stream, self._portal = stream, portal
+    def __init__(self, stream: aio.Stream, calls: _Calls) -> None:
+        self._stream, self._calls = stream, calls
 
     @property
     def ready(self) -> Ready:
@@ -49,20 +87,23 @@ class Stream:
         return self._stream.reconnects
 
     def send(self, frames: Rows, times: ArrayLike | None = None) -> None:
-        self._portal.call(self._stream.send, frames, times)
+        self._calls.run(self._stream.send, frames, times)
 
     def push(self, frames: Rows, times: ArrayLike | None = None) -> Update:
-        return self._portal.call(self._stream.push, frames, times)
+        return self._calls.run(self._stream.push, frames, times)
 
     def poll(self) -> list[Event]:
-        return self._portal.call(self._stream.poll)
+        async def poll() -> list[Event]:
+            return self._stream.poll()
+
+        return self._calls.run(poll)
 
     def __iter__(self) -> Iterator[Event]:
-        while event := self._portal.call(self._stream.receive):
+        while event := self._calls.run(self._stream.receive):
             yield event
 
     def end(self) -> Summary:
-        return self._portal.call(self._stream.end)
+        return self._calls.run(self._stream.end)
 
 
 @contextmanager
@@ -75,5 +116,9 @@ def connect(
 ) -> Iterator[Stream]:
     """As `aio.connect`."""
     opening = aio.connect(url, model, channels, rate, **options)
-    with start_blocking_portal() as portal, portal.wrap_async_context_manager(opening) as stream:
-        yield Stream(stream, portal)
+    with (
+        start_blocking_portal() as portal,
+        closing(_Calls(portal.call(asyncio.get_running_loop))) as calls,
+        portal.wrap_async_context_manager(opening) as stream,
+    ):
+        yield Stream(stream, calls)
