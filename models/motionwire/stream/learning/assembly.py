@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from motionwire.arrays import Floats
+from motionwire.arrays import Floats, Ints
 from motionwire.progress import Progress, part_of
 from motionwire.signals import pose as poses
 from motionwire.stream import shapes
@@ -87,19 +87,12 @@ def learn(corpus: Corpus, settings: Settings, progress: Progress, effort: float 
         settle_mix=settle_mix,
         step_seconds=step,
     )
-    typical = corpus.typical_seconds()
-    edges = np.array([phases.edge(seconds, 1.0) / seconds for seconds in typical])[actions]
-    bounds = np.column_stack([np.zeros(modes), edges, 1 - edges, np.ones(modes)])
-    spans = np.take_along_axis(bounds, np.column_stack([dynamics.stages, dynamics.stages + 1]), 1)
-    if not settings.has_stages:
-        spans[:] = 0, 1
-    readout = Readout(dynamics.stages, spans, typical, np.array([0.0, 0.5, 0.0]), step)
     slots = PARTICLES * corpus.actions // modes
     tables = Tables(
         recipe=recipe,
         judge=mixer,
         chain=dynamics.chain,
-        readout=readout,
+        readout=readout(corpus, dynamics.stages, step, settings),
         stride=stride,
         slots=slots,
         promptness=tempo.promptness(corpus, settings),
@@ -111,6 +104,18 @@ def learn(corpus: Corpus, settings: Settings, progress: Progress, effort: float 
         segment_calibration(corpus, settings),
         MIN_CONFIDENCE if settings.has_network else 0.0,
     )
+
+
+def readout(corpus: Corpus, stages: Ints, step_seconds: float, settings: Settings) -> Readout:
+    """`stages` are (mode,). It is not yet calibrated."""
+    modes, typical = len(stages), corpus.typical_seconds()
+    actions = np.arange(modes) * corpus.actions // modes
+    edges = np.array([phases.edge(seconds, 1.0) / seconds for seconds in typical])[actions]
+    bounds = np.column_stack([np.zeros(modes), edges, 1 - edges, np.ones(modes)])
+    spans = np.take_along_axis(bounds, np.column_stack([stages, stages + 1]), 1)
+    if not settings.has_stages:
+        spans[:] = 0, 1
+    return Readout(stages, spans, typical, np.array([0.0, 0.5, 0.0]), step_seconds)
 
 
 def _some(stretches: list[Floats]) -> list[Floats]:

@@ -104,7 +104,10 @@ class Corpus:
         return np.vstack([take.frames[::every] for take in self.takes])
 
 
-def gather(recordings: Sequence[Recording], settings: Settings) -> Corpus:
+def gather(
+    recordings: Sequence[Recording], settings: Settings, wanted: Schema | None = None
+) -> Corpus:
+    """On the `wanted` channels, which by default are those of the first recording."""
     recordings = [labelled_clip(r) if r.label and not settings.repeats else r for r in recordings]
     recordings = [
         replace(r, intervals=(Interval(r.label, 0, len(r)),)) if r.label and not r.intervals else r
@@ -125,7 +128,7 @@ def gather(recordings: Sequence[Recording], settings: Settings) -> Corpus:
             f"stream model takes up to {MAX_CLASSES}"
         )
     schemas = [schema_of(recording) for recording in recordings]
-    common = common_schema(schemas, recordings[0].channels)
+    common = wanted or common_schema(schemas, recordings[0].channels)
     subjects = spelled_alike(recording.subject for recording in recordings)
     rate = settings.rate or min(MAX_DEFAULT_RATE, float(np.median([r.rate for r in recordings])))
     check_rate(rate)
@@ -134,9 +137,8 @@ def gather(recordings: Sequence[Recording], settings: Settings) -> Corpus:
         try:
             frames = match(schema, common).apply(recording.frames)
         except DataError as error:
-            raise DataError(
-                f"{recording.name} does not fit {recordings[0].name}: {error}"
-            ) from error
+            other = "the model" if wanted else recordings[0].name
+            raise DataError(f"{recording.name} does not fit {other}: {error}") from error
         frames[~np.isfinite(frames)] = np.nan
         blank_lost_joints(common.channels, frames)
         whole = Take(frames, _spans(recording, classes, settings), number, subjects[number])

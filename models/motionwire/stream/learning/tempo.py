@@ -27,7 +27,7 @@ def mixes(corpus: Corpus, settings: Settings) -> tuple[Mix, Mix]:
     if not settings.has_network:
         return Mix(0.0, PAPER_LIVE_MIX * pace), Mix(0.0, PAPER_SETTLE_MIX * pace)
     live = Mix(LIVE_MIX.network * pace, LIVE_MIX.kalman)
-    _, mean = _paces(corpus)
+    _, mean = paces_of(corpus.typical_seconds())
     return live, Mix(SETTLE_MIX.network * mean, SETTLE_MIX.kalman * mean)
 
 
@@ -37,7 +37,7 @@ def hindsight_seconds(corpus: Corpus, settings: Settings) -> float:
 
 
 def promptness(corpus: Corpus, settings: Settings) -> Promptness:
-    paces, mean = _paces(corpus)
+    paces, mean = paces_of(corpus.typical_seconds())
     return Promptness(
         sure_agreement=SURE_AGREEMENT,
         patience_seconds=_for_length(corpus, PATIENCE_SECONDS),
@@ -59,10 +59,10 @@ def rarity(corpus: Corpus) -> Floats:
     return times
 
 
-def _paces(corpus: Corpus) -> tuple[Floats, float]:
+def paces_of(typical_seconds: Floats) -> tuple[Floats, float]:
     """(action,) such that each action, short or long, is worth as many observations; and their
     geometric mean."""
-    paces = 1 / corpus.typical_seconds().clip(*PACED_SECONDS)
+    paces = 1 / typical_seconds.clip(*PACED_SECONDS)
     return paces, float(np.exp(np.log(paces[BACKGROUND + 1 :]).mean()))
 
 

@@ -59,15 +59,16 @@ class Scenes:
         rng: np.random.Generator,
         *,
         wanders: bool,
+        rests: bool = True,
     ):
-        """`wanders` says whether to make up aimless motion."""
+        """`wanders` says whether to make up aimless motion, and `rests` whether rest may be."""
         self._corpus, self._recipe, self._stride, self._lags = corpus, recipe, stride, lags
         self._rng, self._rate, self._spans = rng, corpus.rate, corpus.spans
         self._augmenter = augmenter
         self._targets = [self._take_targets(take) for take in corpus.takes]
         self._mirroring = mirroring
         self._wanders = wanders
-        self._rest_is_free = not symmetries.has_still_action(corpus, recipe)
+        self._rest_is_free = rests and not symmetries.has_still_action(corpus, recipe)
         # Rare actions are shown more often than they occur, and long examples less.
         actions, lengths = self._spans[:, 0], np.sqrt(self._spans[:, 2] - self._spans[:, 1])
         shares = np.sqrt(np.bincount(actions, lengths**2))[actions] * lengths

@@ -6,13 +6,12 @@ import numpy as np
 
 from motionwire.arrays import Floats, Ints
 from motionwire.progress import Progress
-from motionwire.stream.evidence import features
 from motionwire.stream.evidence.features import Recipe
-from motionwire.stream.evidence.mixing import PHASES, TURNED, Familiar
+from motionwire.stream.evidence.mixing import PHASES, Familiar
 from motionwire.stream.evidence.network import Network, rounded
 from motionwire.stream.learning import tempo
 from motionwire.stream.learning.corpus import Corpus
-from motionwire.stream.learning.network import fitting
+from motionwire.stream.learning.network import familiarity, fitting
 from motionwire.stream.learning.network.augment import Augmenter
 from motionwire.stream.learning.network.scenes import Scenes
 from motionwire.stream.learning.network.symmetries import Mirroring
@@ -25,7 +24,6 @@ INPUT_NOISE = (0.7, 0.42)
 EVERY_MOUNTING = 2.0  # times as many updates
 MIN_UPDATES, MAX_UPDATES = 300, 8000
 SURVEY_ROWS = 12_000
-FAMILIAR_PERCENTILE, FAMILIAR_MARGIN = 98.0, 1.1  # tighter begins to cost known actions
 
 F32 = np.float32
 
@@ -67,24 +65,12 @@ def learn(
         length *= EVERY_MOUNTING
     updates = max(MIN_UPDATES, round(effort * min(length * np.sqrt(labelled), MAX_UPDATES)))
     network = fitting.fit(iter(scenes), corpus.actions * PHASES, updates, noise, rng, progress)
-    rows, targets = scenes.pool(SURVEY_ROWS)
-    known = (targets[:, 0] != fitting.NO_TARGET) & (targets[:, 0] != TURNED)
-    rows, present = rows[known], targets[known, 0]
-    counts = np.bincount(present, minlength=corpus.actions * PHASES).reshape(-1, PHASES) + 1
+    seen = familiarity.survey(scenes.pool(SURVEY_ROWS), corpus, recipe)
+    familiar = familiarity.learn(seen, recipe, corpus.actions, network)
+    return NetworkEvidence(network, lags, boosts(corpus, seen), familiar)
+
+
+def boosts(corpus: Corpus, seen: familiarity.Survey) -> Floats:
+    counts = np.bincount(seen.outputs, minlength=corpus.actions * PHASES).reshape(-1, PHASES) + 1
     rarity = tempo.rarity(corpus)[:, None]
-    boosts = (rarity * counts.sum(axis=1, keepdims=True) / counts).ravel().astype(F32)
-    whole = ~features.any_missing(recipe, rows)
-    familiar = _familiar(rows[whole], present[whole] // PHASES, corpus.actions, network)
-    return NetworkEvidence(network, lags, boosts, familiar)
-
-
-def _familiar(rows: Floats, actions: Ints, count: int, network: Network) -> Familiar:
-    centre, precision = np.zeros((2, count, rows.shape[1]), F32)
-    for action in range(count):
-        own = rows[actions == action]
-        if len(own) >= 20:
-            centre[action] = own.mean(axis=0)
-            weights = 1 / (own.var(axis=0) + 0.05 / network.scale**2)
-            limit = np.percentile((own - centre[action]) ** 2 @ weights, FAMILIAR_PERCENTILE)
-            precision[action] = weights / (FAMILIAR_MARGIN * limit + 1e-6)
-    return Familiar(centre, precision)
+    return np.asarray(rarity * counts.sum(axis=1, keepdims=True) / counts, F32).ravel()

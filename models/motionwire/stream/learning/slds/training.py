@@ -61,7 +61,9 @@ def learn(
     settings: Settings,
     rng: np.random.Generator,
     progress: Progress,
+    axes: tuple[Floats, Floats] | None = None,
 ) -> Slds:
+    """`axes` are the projection and its centre, if these actions are to join a model's."""
     by_action = [
         _observe(corpus, action, recipe, stride, augmenter, rng) for action in range(corpus.actions)
     ]
@@ -69,7 +71,7 @@ def learn(
         np.zeros((1, features.present_width(recipe)))
     ]
     everything = np.vstack(spans).astype(float)
-    projection, centre = _principal_axes(everything)
+    projection, centre = axes or _principal_axes(everything)
     linked = np.concatenate([np.arange(len(span)) > 0 for span in spans])
     pooled = substructure.pool(everything @ projection.T - centre, linked)
     actions = []
