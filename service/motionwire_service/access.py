@@ -65,11 +65,6 @@ class Caller:
             )
         return token
 
-    def session_id(self, name: str) -> str:
-        """The same id on every server, for a device that can only repeat a name of its own."""
-        tags = orjson.dumps(self.tags, option=orjson.OPT_SORT_KEYS).decode() if self.tags else ""
-        return _sign(self.key, f"session{tags} {name}")
-
 
 class Keys:
     def __init__(self, settings: ServerSettings) -> None:
@@ -88,6 +83,13 @@ class Keys:
             raise Refusal("unauthorized", "this server needs an API key or a token")
         # Looked up by its hash, so that timing tells nothing of a key.
         return self._by_hash.get(key_hash(secret)) or self._bearer_of(secret)
+
+    def format_1_session_ids(self, caller: Caller, name: str) -> list[str]:
+        """Format 1 named a phone's session by the key, and any of the owner's may have begun it."""
+        if caller.tags:  # tokens had none
+            return []
+        keys = [each.key for each in self._by_hash.values() if each.owner == caller.owner]
+        return [_sign(key, f"session {name}") for key in keys or [caller.key]]
 
     def _bearer_of(self, token: str) -> Caller:
         claim, _, signature = token.rpartition(".")

@@ -59,8 +59,9 @@ async def running(settings: ServerSettings) -> AsyncIterator[Worker]:
         await catalog.keep_versions(in_use=())
         await signer.share(store)
         registry = Registry(settings, store, catalog, jobs, signer)
-        phones = Holders(registry, store)
-        worker = Worker(settings, Keys(settings), store, catalog, jobs, registry, phones)
+        keys = Keys(settings)
+        phones = Holders(registry, store, keys)
+        worker = Worker(settings, keys, store, catalog, jobs, registry, phones)
         for task in [
             asyncio.create_task(registry.committer.run()),
             *_chores(worker, signer, began),

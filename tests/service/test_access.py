@@ -147,8 +147,9 @@ def test_a_keys_owner_tokens_and_phones_sessions_are_those_of_the_first_release(
         "mwt1.03c62eb63698992712d47c66f19d0ccb.1099511627776.d728c8c2ec09f8d1cb1ea9a3e07c0671"
     )
     assert (caller.owner, caller.scope) == ("03c62eb63698992712d47c66f19d0ccb", "stream")
-    assert caller.session_id("phone") == "42519d53ce4fce51f0cc02f7209b898e"
-    assert replace(caller, tags={"user": "ann"}).session_id("phone") != caller.session_id("phone")
+    former_ids = keys_of(KEY).format_1_session_ids
+    assert former_ids(caller, "phone") == ["42519d53ce4fce51f0cc02f7209b898e"]
+    assert former_ids(replace(caller, tags={"user": "ann"}), "phone") == []
 
 
 @pytest.mark.parametrize("first", [{"api_keys": (KEY,)}, {"owner_keys": (f"shop:{KEY}",)}])

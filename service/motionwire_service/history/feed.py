@@ -11,6 +11,8 @@ import time
 import zlib
 from typing import NamedTuple
 
+import orjson
+
 from motionwire_service.errors import Refusal
 from motionwire_service.sessions.records import utc
 from motionwire_service.stores.base import FeedPage, Store
@@ -30,21 +32,38 @@ async def page(store: Store, owner: str, after: str | None, limit: int, retentio
     """`rest.Feed`, written around the stored JSON of the segments."""
     now, beginning = time.time(), [0] * store.feed_width
     cursor = _opened(after, owner, store.feed_width) if after else None
-    found = await store.feed(
-        owner, cursor.position if cursor else beginning, limit, now - retention
-    )
+    position = cursor.position if cursor else beginning
+    found = await store.feed(owner, position, limit, now - retention)
+    # A page stops short of a damaged segment, which the next one then has alone.
+    while len(found.segments) > 1 and (sound := _sound(found.segments)) < len(found.segments):
+        found = await store.feed(owner, position, max(1, sound), now - retention)
     if cursor and (cause := _gap(cursor, found, now - retention)):
-        position = found.rewound or cursor.position
-        onward = _Cursor(max(now, found.horizon), position, found.audit.identity)
-        raise Refusal(
-            "cursor_expired",
-            f"{cause}, so segments after this cursor may be gone: note the gap, and go on with "
-            "this error's cursor, or with none",
-            cursor=_written(onward, owner),
-        )
+        raise _expired(cause, found, found.rewound or position, owner)
+    if len(found.segments) == 1 and not _sound(found.segments):
+        raise _expired("the next segment is damaged", found, found.position, owner)
     since = max(found.horizon, now if found.following is None else found.following)
     written = _written(_Cursor(since, found.position, found.audit.identity), owner)
     return b'{"segments":[%b],"cursor":"%b"}' % (b",".join(found.segments), written.encode())
+
+
+def _sound(segments: list[bytes]) -> int:
+    """How many come before the first that would break the page's JSON."""
+    for count, segment in enumerate(segments):
+        try:
+            orjson.loads(segment)["index"]
+        except (ValueError, LookupError, TypeError):
+            return count
+    return len(segments)
+
+
+def _expired(cause: str, found: FeedPage, position: list[int], owner: str) -> Refusal:
+    onward = _Cursor(max(time.time(), found.horizon), position, found.audit.identity)
+    return Refusal(
+        "cursor_expired",
+        f"{cause}, so segments after this cursor may be gone: note the gap, and go on with "
+        "this error's cursor",
+        cursor=_written(onward, owner),
+    )
 
 
 def _gap(cursor: _Cursor, found: FeedPage, retained_from: float) -> str | None:
@@ -54,7 +73,7 @@ def _gap(cursor: _Cursor, found: FeedPage, retained_from: float) -> str | None:
     # A cursor of format 1 is from before the store's first audit.
     if audit.identity != (cursor.identity or audit.born):
         when = f"{utc(audit.identity):%Y-%m-%dT%H:%M:%SZ}"
-        return f"the store was replaced or restored, or may have lost writes, before {when}"
+        return f"the store was replaced or restored, or may have lost something, before {when}"
     return "the store has lost segments that this cursor had passed" if found.rewound else None
 
 

@@ -7,7 +7,6 @@ from contextlib import suppress
 from operator import attrgetter
 
 from motionwire.errors import StateError
-from motionwire_client.protocol.messages import Classified
 from motionwire_client.protocol.rest import SessionDetail, SessionInfo, Sessions
 from motionwire_service.errors import Refusal
 from motionwire_service.sessions import records
@@ -40,7 +39,7 @@ async def detail(store: Store, session: str, owner: str, seen: int) -> SessionDe
     return SessionDetail(
         **dict(info(found)),
         segments=records.segments(found.stored),
-        verdicts=[Classified.model_validate_json(each) for each in found.stored.verdicts],
+        verdicts=records.verdicts(found.stored),
         sets=found.status.sets,
     )
 

@@ -79,8 +79,8 @@ def _events(found: Found, position: Position, with_frames: bool) -> Iterator[Eve
     for segment in records.segments(stored):
         position = position._replace(segments=segment.index + 1)
         yield Event("segment", segment.model_dump_json().encode(), position)
-    for verdict in stored.verdicts:
-        position = position._replace(verdicts=orjson.loads(verdict)["segment"] + 1)
-        yield Event("classified", verdict, position)
+    for verdict in records.verdicts(stored):
+        position = position._replace(verdicts=verdict.segment + 1)
+        yield Event("classified", verdict.model_dump_json().encode(), position)
     if status.ended and not (header.classify and status.judged < position.segments):
         yield Event("end", views.info(found).model_dump_json().encode(), position._replace(ended=1))

@@ -17,7 +17,7 @@ from motionwire.arrays import Floats
 from motionwire.signals.channels import Schema
 from motionwire_client.protocol.binary import Block
 from motionwire_client.protocol.messages import Start
-from motionwire_service.access import Caller
+from motionwire_service.access import Caller, Keys
 from motionwire_service.errors import Refusal
 from motionwire_service.phones.phone import Memo, Phone
 from motionwire_service.phones.push import Push, Signal
@@ -26,7 +26,7 @@ from motionwire_service.sessions.committer import superseded
 from motionwire_service.sessions.connection import Connection
 from motionwire_service.sessions.packed_updates import is_update
 from motionwire_service.sessions.registry import Registry
-from motionwire_service.stores.base import Store, StoreError, Wanted
+from motionwire_service.stores.base import Store, Stored, StoreError, Wanted
 
 RETRY_S = 10.0
 """The app is not known to send a push again, so a store that fails over is waited for here."""
@@ -38,6 +38,8 @@ _PASSING = ("superseded", "busy", "store_unavailable", "unknown_session")
 
 class _Target(NamedTuple):
     session: str
+    former_ids: list[str]
+    """Those under which an earlier release may have begun it."""
     owner: str
     start: Start
 
@@ -51,8 +53,8 @@ class _Job(NamedTuple):
 class Holders:
     """The phones' sessions that one worker holds."""
 
-    def __init__(self, registry: Registry, store: Store) -> None:
-        self._registry, self._store = registry, store
+    def __init__(self, registry: Registry, store: Store, keys: Keys) -> None:
+        self._registry, self._store, self._keys = registry, store, keys
         self._holders: dict[str, _Holder] = {}
 
     async def deliver(
@@ -77,7 +79,7 @@ class Holders:
             self._holder(target).jobs.put_nowait(job)
             outcome = await asyncio.shield(job.answer)
             if not isinstance(outcome, Exception):
-                return b'{"session":"%b",%b' % (target.session.encode(), outcome.removeprefix(b"{"))
+                return outcome
             passing = isinstance(outcome, Refusal) and outcome.error.code in _PASSING
             if not (passing or isinstance(outcome, StoreError)) or loop.time() > deadline:
                 raise outcome
@@ -100,7 +102,7 @@ class Holders:
         min_confidence: float | None,
     ) -> _Target:
         """Each of a phone's recordings is a session, whose id every worker can work out."""
-        key = orjson.dumps(["sensor-logger", model, push.device, push.recording]).decode()
+        name = orjson.dumps(["sensor-logger", model, push.device, push.recording]).decode()
         start = Start(
             model=model,
             channels=list(wanted.schema.channels),
@@ -110,7 +112,12 @@ class Holders:
             timed=True,
             tags={"source": "sensor-logger", "device": push.device},
         )
-        return _Target(caller.session_id(key), caller.owner, caller.tagged(start))
+        return _Target(
+            session=self._registry.named_session(caller, name),
+            former_ids=self._keys.format_1_session_ids(caller, name),
+            owner=caller.owner,
+            start=caller.tagged(start),
+        )
 
     def _holder(self, target: _Target) -> "_Holder":
         if target.session not in self._holders:
@@ -129,16 +136,17 @@ class _Holder:
         self.task = asyncio.create_task(self._run(target))
 
     async def _run(self, target: _Target) -> None:
-        session, owner, start = target
+        start = target.start
         self._job = await self.jobs.get()
         try:
-            if stored := await self._store.read(session, Wanted()):
+            session, stored = await self._find(target)
+            if stored:
                 # The session keeps the version that it began on, whatever was deployed since.
                 fixed = records.header_of(stored).model_dump(
                     include={"channels", "rate", "units", "min_confidence"}
                 )
                 start = start.model_copy(update=fixed)
-            async with self._registry.hold(start, owner, named=session) as held:
+            async with self._registry.hold(start, target.owner, named=session) as held:
                 if held.ready.ended:
                     raise Refusal("ended", "this recording's session has ended: start a new one")
                 await self._listen(held.connection)
@@ -150,6 +158,13 @@ class _Holder:
             while not self.jobs.empty():
                 self.jobs.get_nowait().answer.set_result(superseded())
 
+    async def _find(self, target: _Target) -> tuple[str, Stored | None]:
+        for session in (target.session, *target.former_ids):
+            stored = await self._store.read(session, Wanted())
+            if stored and stored.owner == target.owner:
+                return session, stored
+        return target.session, None
+
     async def _listen(self, connection: Connection) -> None:
         header = connection.state.header
         linear = connection.state.model_schema.linear_accelerometer
@@ -160,7 +175,8 @@ class _Holder:
             )
             update = await _feed(connection, phone, *phone.hear(job.push))
             self._job = None
-            job.answer.set_result(Refusal("bad_data", phone.problem) if phone.problem else update)
+            answer = b'{"session":"%b",%b' % (header.session.encode(), update.removeprefix(b"{"))
+            job.answer.set_result(Refusal("bad_data", phone.problem) if phone.problem else answer)
             batch_seconds = (job.push.last - job.push.first) / 1e9
             self._job = await self._next(connection, max(SILENCE_S, SILENT_BATCHES * batch_seconds))
             if self._job is None and not connection.closing:

@@ -16,7 +16,7 @@ from motionwire_service.sessions import records
 from motionwire_service.sessions.committer import Fence, next_commit
 from motionwire_service.sessions.recovery import Recovery
 from motionwire_service.sessions.signing import Signer
-from motionwire_service.stores.base import Audit, Store, StoreError, Wanted
+from motionwire_service.stores.base import Acknowledged, Store, StoreError, Wanted
 
 SWEPT_AT_ONCE = 2000
 LINGER_S = 1.0
@@ -30,15 +30,14 @@ class Sweeper:
     async def sweep(self) -> None:
         store, now = self._store, time.time()
         due = await store.due(now, SWEPT_AT_ONCE)
-        audit = await store.audit()
-        if audit.in_doubt:
+        if (await store.audit()).in_doubt:
             return
         random.shuffle(due)  # so that workers do not all begin with the same one
         postponed = len(due) == SWEPT_AT_ONCE
         for session in due:
             await asyncio.sleep(0)  # SQLite answers without ever giving way
             try:
-                await self._expire(session, audit)
+                await self._expire(session)
             except StoreError as error:
                 errors.report(error)
                 postponed = True
@@ -46,33 +45,35 @@ class Sweeper:
         if not postponed:  # or a session that is overdue could still need its model
             await store.drop_kept(now)
 
-    async def _expire(self, session: str, audit: Audit) -> None:
-        unsettled = None
+    async def _expire(self, session: str) -> None:
+        stored = await self._store.read(session, Wanted(snapshot=True, log_from=0))
+        acknowledged = await self._store.acknowledged(session)
+        unsettled, leaves_gap = None, False
         try:
-            found = await records.load(self._store, session, Wanted(snapshot=True, log_from=0))
+            found = stored and await records.parsed(self._store, stored)
             if found and found.status.deadline > time.time():
                 return
             if found and not found.status.ended:
-                await self._settle(found, audit)
-                return
+                _check_whole(found, acknowledged)
+                if found.status.claimed <= found.status.segment_count or not found.stored.log:
+                    await self._settle(found)
+                    return
+                # A client's word is no gap: a real loss of segments was told when it was found.
+                unsettled = "its client may hold segments that the store lacks"
         except StoreError:
             raise
         except Refusal:
             return  # it is for a server of a newer release
         except Exception as error:
             unsettled = str(error) if isinstance(error, StateError) else repr(error)
-        if await self._store.remove(session):
+            leaves_gap = bool(acknowledged.frames or (stored and stored.log))
+        if await self._store.remove(session, leaves_gap=leaves_gap):
             metrics.EXPIRED.inc()
             if unsettled:
                 metrics.UNSETTLED.inc()
                 log.warning("session expired unsettled", session=short(session), cause=unsettled)
 
-    async def _settle(self, found: records.Found, audit: Audit) -> None:
-        status = found.status
-        # Its client may hold the whole of the segment that we would cut short.
-        doubted = status.checkpointed_at < audit.lost_at or status.claimed > status.segment_count
-        if doubted and found.stored.log:
-            raise StateError("the store may have lost its last segments")
+    async def _settle(self, found: records.Found) -> None:
         model = await self._catalog.version(found.header.version)
         state, _ = await asyncio.to_thread(self._recovery.restore, found, model)
         state.end()
@@ -81,3 +82,13 @@ class Sweeper:
         (outcome,) = await self._store.commit([commit])
         if isinstance(outcome, StoreError):
             raise outcome
+
+
+def _check_whole(found: records.Found, acknowledged: Acknowledged) -> None:
+    """From all its frames, a session settles what its client holds, or would have been sent. From
+    fewer, it could settle a shorter segment under the same index."""
+    _, status, stored = found
+    if max([status.next, *(entry.end for entry in stored.log)]) < acknowledged.frames:
+        raise StateError("the store lost its last frames")
+    if stored.log and status.checkpointed_at < acknowledged.unknown_before:
+        raise StateError("the store may have lost its last frames")

@@ -19,7 +19,16 @@ from motionwire_service.sessions.records import Found, Header, Status
 from motionwire_service.sessions.recovery import Recovered, Recovery, fresh
 from motionwire_service.sessions.signing import Signer, read_ticket
 from motionwire_service.sessions.state import SessionState
-from motionwire_service.stores.base import Commit, Conflict, NewSession, Store, Wanted
+from motionwire_service.stores.base import (
+    Checkpoint,
+    Commit,
+    Conflict,
+    NewSession,
+    Store,
+    Stored,
+    StoreError,
+    Wanted,
+)
 
 if TYPE_CHECKING:
     from motionwire.stream.model import StreamModel
@@ -64,8 +73,11 @@ class Opener:
     ) -> Opened:
         """The session must have `tags`."""
         store = self._store
-        if start.ticket and records.is_id(session) and not await store.read(session, Wanted()):
-            await self._create_again(session, owner, start, start.ticket)
+        if start.ticket and records.is_id(session):
+            if (stored := await store.read(session, Wanted())) is None:
+                await self._create_again(session, owner, start, start.ticket)
+            elif stored.owner == owner and records.has_damaged_header(stored):
+                await self._mend_header(session, stored, start, start.ticket)
         # Checked before the takeover, so that a refused start leaves the present connection alone.
         header, status, stored = await records.read(store, session, owner, Wanted(), tags)
         _check_same(header, start)
@@ -96,13 +108,13 @@ class Opener:
             fence,
             model_rate=model.manifest.rate if model else header.rate,
             segments=[segment for segment in segments if segment.index >= start.seen],
-            verdicts=found.stored.verdicts,
+            verdicts=[each.model_dump_json().encode() for each in records.verdicts(found.stored)],
             lost=state.status.lost[-1] if state.status.lost[-1:] != lost_before else None,
         )
 
-    async def void_ticket(self, header: Header) -> None:
+    async def void_ticket(self, session: str) -> None:
         """So that a session which is deleted does not pass for one that the store lost."""
-        await self._store.keep(_voided(header), header.created_at + self._ttl, b"void")
+        await self._store.keep(_voided(session), time.time() + self._ttl, b"void")
 
     def _recover(self, found: Found, model: "StreamModel | None", start: Start) -> Recovered:
         try:
@@ -132,16 +144,34 @@ class Opener:
 
     async def _create_again(self, session: str, owner: str, start: Start, ticket: str) -> None:
         """Store a session that began inside lost writes. An older one may have expired instead."""
-        created_at, version = read_ticket(ticket) or (0.0, "")
-        if not time.time() < created_at + self._ttl:
+        state = await self._from_ticket(session, owner, start, ticket)
+        if state is None or time.time() >= state.header.created_at + self._ttl:
             return
-        if (model := await self._catalog.version(version)) is None:
-            return
-        state = self._new_state(session, owner, start, model, created_at)
-        genuine = hmac.compare_digest(self._signer.ticket(state.header).encode(), ticket.encode())
-        if genuine and not await self._store.fetch(_voided(state.header)):
+        if not await self._store.fetch(_voided(session)):
             metrics.LOST_WRITES.inc()
             await self._store.create(_new_session(state, Fence(None, start.client)))
+
+    async def _mend_header(self, session: str, stored: Stored, start: Start, ticket: str) -> None:
+        if state := await self._from_ticket(session, stored.owner, start, ticket):
+            header = state.header.model_dump_json().encode()
+            mended = Checkpoint(stored.status, None, 0, time.time() + self._ttl, header)
+            commit = Commit(session, stored.stamp, Fence(stored.stamp).stamp, checkpoint=mended)
+            (outcome,) = await self._store.commit([commit])
+            if isinstance(outcome, StoreError):
+                raise outcome
+
+    async def _from_ticket(
+        self, session: str, owner: str, start: Start, ticket: str
+    ) -> SessionState | None:
+        """The session as it began, if the ticket is genuine."""
+        if (claimed := read_ticket(ticket)) is None:
+            return None
+        created_at, version = claimed
+        if (model := await self._catalog.version(version)) is None:
+            return None
+        state = self._new_state(session, owner, start, model, created_at)
+        genuine = hmac.compare_digest(self._signer.ticket(state.header).encode(), ticket.encode())
+        return state if genuine else None
 
     def _new_state(
         self, session: str, owner: str, start: Start, model: "StreamModel", created_at: float
@@ -173,9 +203,9 @@ def _new_session(state: SessionState, fence: Fence) -> NewSession:
     )
 
 
-def _voided(header: Header) -> str:
+def _voided(session: str) -> str:
     """A hash, since a deletion leaves no trace of the id."""
-    return f"voided:{hashlib.sha256(header.rank.encode()).hexdigest()[:32]}"
+    return f"voided:{hashlib.sha256(session.encode()).hexdigest()[:32]}"
 
 
 def _check_same(header: Header, start: Start) -> None:

@@ -3,23 +3,24 @@
 import re
 import secrets
 import struct
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from motionwire.errors import StateError
 from motionwire_client.errors import ProtocolError
 from motionwire_client.protocol import binary, limits
-from motionwire_client.protocol.messages import Segment, Set, Span
+from motionwire_client.protocol.messages import Classified, Segment, Set, Span
 from motionwire_service.errors import Refusal
 from motionwire_service.stores.base import Entry, Store, Stored, Wanted
 
 FORMAT_VERSION = 2
 _ID = re.compile("[0-9a-f]{32}")
 _LAST_SECOND = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
+_Shape = TypeVar("_Shape", bound=BaseModel)
 
 
 class Header(BaseModel):
@@ -130,12 +131,27 @@ def header_of(stored: Stored) -> Header:
         raise StateError("its record is damaged") from None
 
 
+def has_damaged_header(stored: Stored) -> bool:
+    with suppress(StateError):
+        header_of(stored)
+        return False
+    return True
+
+
 def segments(stored: Stored) -> list[Segment]:
-    """Those that can be read."""
+    return _readable(Segment, stored.segments)
+
+
+def verdicts(stored: Stored) -> list[Classified]:
+    return _readable(Classified, stored.verdicts)
+
+
+def _readable(shape: type[_Shape], bodies: Iterable[bytes]) -> list[_Shape]:
+    """One that is damaged is left out, and does not hide the rest."""
     found = []
-    for each in stored.segments:
+    for body in bodies:
         with suppress(ValidationError):
-            found.append(Segment.model_validate_json(each))
+            found.append(shape.model_validate_json(body))
     return found
 
 
@@ -153,13 +169,17 @@ def logged(entry: Entry, channels: int) -> binary.Block:
 
 
 async def load(store: Store, session: str, wanted: Wanted) -> Found | None:
-    if (stored := await store.read(session, wanted)) is None:
-        return None
+    stored = await store.read(session, wanted)
+    return await parsed(store, stored) if stored else None
+
+
+async def parsed(store: Store, stored: Stored) -> Found:
     header = header_of(stored)
     try:
         return Found(header, Status.model_validate_json(stored.status), stored)
     except ValidationError:
-        whole = await store.read(session, Wanted(log_from=0, segments_from=0, verdicts_from=0))
+        rest = Wanted(log_from=0, segments_from=0, verdicts_from=0)
+        whole = await store.read(header.session, rest)
         return Found(header, _status_from_the_rest(header, whole or stored), stored)
 
 
@@ -168,7 +188,7 @@ def _status_from_the_rest(header: Header, stored: Stored) -> Status:
     ends = [entry.end for entry in stored.log] + [segment.end for segment in found]
     status = Status(
         next=max(ends, default=0),
-        judged=len(stored.verdicts),
+        judged=max((each.segment + 1 for each in verdicts(stored)), default=0),
         updated_at=header.created_at,
         deadline=header.created_at,
     )
@@ -181,9 +201,10 @@ async def read(
     store: Store, session: str, owner: str, wanted: Wanted, tags: Mapping[str, str] | None = None
 ) -> Found:
     """A session of this owner, with these tags. Any other is refused as one that never was."""
-    found = await load(store, session, wanted) if is_id(session) else None
-    if found is None or found.header.owner != owner:
+    stored = await store.read(session, wanted) if is_id(session) else None
+    if stored is None or stored.owner != owner:
         raise unknown()
+    found = await parsed(store, stored)
     if tags and not tags.items() <= found.header.tags.items():
         raise unknown()
     return found

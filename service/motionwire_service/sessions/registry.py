@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from motionwire_client.protocol.messages import Limits, Ready, Start
 from motionwire_service import errors, metrics
-from motionwire_service.access import EVERYONE
+from motionwire_service.access import EVERYONE, Caller
 from motionwire_service.catalog import Catalog
 from motionwire_service.errors import Refusal
 from motionwire_service.jobs.processes import Jobs
@@ -60,7 +60,7 @@ class Registry:
     ) -> AsyncIterator[Held]:
         """Open or resume a session for the length of the block.
 
-        With `named`, an id from `Caller.session_id`, resume that session or else open it. A session
+        With `named`, an id from `named_session`, resume that session or else open it. A session
         that is resumed must have `tags`.
         """
         session = named or start.session or records.new_id()
@@ -91,6 +91,11 @@ class Registry:
         finally:
             await self._release(owner, session, connection)
 
+    def named_session(self, caller: Caller, name: str) -> str:
+        """The same id on every server and for all of an owner's keys, for a device that can only
+        repeat a name of its own."""
+        return self._signer.session_id(caller.owner, caller.tags, name)
+
     def drain(self) -> None:
         """Send every client elsewhere, once it has the replies that it is owed."""
         self.draining = True
@@ -102,10 +107,9 @@ class Registry:
         if not records.is_id(session):
             raise records.unknown()
         if stored := await self._store.read(session, Wanted()):
-            header = records.header_of(stored)
-            if header.owner != owner:
+            if stored.owner != owner:
                 raise records.unknown()
-            await self._opener.void_ticket(header)
+            await self._opener.void_ticket(session)
         if connection := self.connections.get(session):
             connection.fail(Refusal("unknown_session", "the session was deleted").error)
         removed = await self._store.remove(session)

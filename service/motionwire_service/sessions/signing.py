@@ -7,6 +7,7 @@ import hmac
 import json
 import secrets
 import struct
+from collections.abc import Mapping
 
 from motionwire_client.protocol.messages import Segment
 from motionwire_service.sessions.records import Header
@@ -42,6 +43,10 @@ class Signer:
         """With the client's own `start`, it has all that a header is made of."""
         signature = self._signed(b"header", header.model_dump_json().encode())
         return f"{header.created_at!r} {header.version} {signature}"
+
+    def session_id(self, owner: str, tags: Mapping[str, str], name: str) -> str:
+        """Signed, since a token reaches every session whose id it knows or can work out."""
+        return self._signed(b"session", json.dumps([owner, tags, name], sort_keys=True).encode())
 
     def _signed(self, *parts: bytes) -> str:
         return hmac.digest(self._secret, b"\0".join(parts), "sha256")[:16].hex()

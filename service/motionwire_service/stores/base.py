@@ -59,7 +59,10 @@ class Commit:
 
     @property
     def marked(self) -> bool:
-        """Whether the feed would be wrong without it: it publishes, or it ends the session."""
+        """Whether the feed would be wrong without it: it publishes, or it ends the session.
+
+        The creation of a session is marked too.
+        """
         return bool(self.segments or (self.checkpoint and self.checkpoint.snapshot == b""))
 
 
@@ -106,6 +109,16 @@ class Stored(NamedTuple):
     log: list[Entry]
     segments: list[bytes]
     verdicts: list[bytes]
+    owner: str
+
+
+class Acknowledged(NamedTuple):
+    """What those who wrote a session know of it. The store may have lost some of that."""
+
+    frames: int
+    """It has had at least this many."""
+    unknown_before: float
+    """It may have lost writes before this time, of which nobody can tell. 0 if never."""
 
 
 class Audit(NamedTuple):
@@ -114,7 +127,10 @@ class Audit(NamedTuple):
     born: float
     """When it was first audited."""
     lost_at: float
-    """When it was last found to have lost some, or could not be shown not to have. 0 if never."""
+    """When it was last found to have lost some, or could not be shown not to have. 0 if never.
+
+    With a page of the feed, the owner's last gap counts too.
+    """
     in_doubt: bool = False
     """Whether that is being found out."""
 
@@ -154,8 +170,11 @@ class Store(Protocol):
     async def due(self, now: float, limit: int) -> list[str]:
         """Some of the sessions whose deadline has passed."""
 
-    async def remove(self, session: str) -> bool:
-        """Drop a session. Its segments stay in the feed."""
+    async def acknowledged(self, session: str) -> Acknowledged:
+        """It holds only while the audit is not in doubt."""
+
+    async def remove(self, session: str, *, leaves_gap: bool = False) -> bool:
+        """Drop a session. Its segments stay in the feed, whose followers are told of a gap."""
 
     async def erase(self, session: str, owner: str) -> bool:
         """Drop a removed session's segments from the feed. False if it had none."""

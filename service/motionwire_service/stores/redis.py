@@ -13,6 +13,7 @@ import orjson
 
 from motionwire_service.stores import redis_feed
 from motionwire_service.stores.base import (
+    Acknowledged,
     Audit,
     Commit,
     Conflict,
@@ -55,11 +56,15 @@ class RedisStore:
     async def create(self, new: NewSession) -> bool:
         commit = Commit(new.session, "", new.stamp, checkpoint=new.checkpoint, replicated=True)
         primary = self._redis.replicas.primary(key_of(new.session))
-        if await self._redis.run("commit", key_of(new.session), *_arguments([commit], {}, new)):
+        mark = self._auditor.mark(shard_of(new.session))
+        arguments = _arguments([commit], {id(commit): mark}, new)
+        if await self._redis.run("commit", key_of(new.session), *arguments):
             return False
         (outcome,) = await self._confirmed([commit], primary)
         if outcome is not None:
             raise outcome if isinstance(outcome, StoreError) else _unreplicated()
+        self._auditor.forget(new.session)
+        self._auditor.acknowledge(shard_of(new.session), mark)
         return True
 
     async def commit(self, commits: Sequence[Commit]) -> list[Outcome]:
@@ -93,8 +98,12 @@ class RedisStore:
 
         if any(unconfirmed):
             await asyncio.gather(*map(confirm, unconfirmed, primaries))
-        for commit in commits if marks else ():
-            if id(commit) in marks and failed.get(id(commit)) is None:
+        for commit in commits:
+            if failed and failed.get(id(commit)) is not None:
+                continue
+            if commit.entries:
+                self._auditor.note_frames(commit.session, commit.entries[-1].end)
+            if marks and id(commit) in marks:
                 self._auditor.acknowledge(shard_of(commit.session), marks[id(commit)])
         return [failed.get(id(commit)) for commit in commits]
 
@@ -107,11 +116,11 @@ class RedisStore:
             if self._redis.replicas.under_sentinels:  # it may have opened on the next primary
                 await self._auditor.confirm(shard_of(session), primary)
             return None
-        header, status, stamp, latest, snapshot, log, segments, verdicts = found
+        header, status, stamp, latest, snapshot, log, segments, verdicts, owner = found
         entries = [Entry(int(end.partition(b"-")[0]), pairs[1], pairs[3]) for end, pairs in log]
         return Stored(
-            header, status, stamp.decode(), latest or None, snapshot or None, entries, segments,
-            verdicts,
+            header, status, stamp.decode(errors="replace"), latest or None, snapshot or None,
+            entries, segments, verdicts, owner.decode(errors="replace"),
         )  # fmt: skip
 
     async def find(self, owner: str, label: str, before: str | None, limit: int) -> list[str]:
@@ -122,14 +131,24 @@ class RedisStore:
         return [rank.decode() for rank in heapq.nlargest(limit, chain(*found))]
 
     async def due(self, now: float, limit: int) -> list[str]:
-        found = await self._on_each_shard(
-            "ZRANGEBYSCORE", "deadlines", "-inf", now, "LIMIT", 0, limit
-        )
+        found = []
+        for key in ("deadlines:2", "deadlines"):  # the second has those last written in format 1
+            found += await self._on_each_shard("ZRANGEBYSCORE", key, "-inf", now, "LIMIT", 0, limit)
         return [session.decode() for session in chain(*found)][:limit]
 
-    async def remove(self, session: str) -> bool:
+    async def acknowledged(self, session: str) -> Acknowledged:
+        frames, unknown_before = await self._redis.send(
+            [
+                ("HGET", key_of(session), "acknowledged"),
+                ("HGET", f"{shard_of(session)}audit", "unknown_before"),
+            ]
+        )
+        return Acknowledged(int(frames or 0), float(unknown_before or 0))
+
+    async def remove(self, session: str, *, leaves_gap: bool = False) -> bool:
+        gap_at = [time.time()] if leaves_gap else []
         async with self._on_the_primary():
-            owner = await self._redis.run("remove", key_of(session))
+            owner = await self._redis.run("remove", key_of(session), *gap_at)
         if owner:
             await self.lease(owner.decode(), [session], 0)
         return bool(owner)
@@ -144,7 +163,7 @@ class RedisStore:
         async with self._on_the_primary():
             page = await redis_feed.merged(self._redis, owner, position, limit, not_before)
             # Read last, and moved first by a trim: a page that a trim cut into shows its horizon.
-            horizon, audit = await _horizon(self._redis, 0), await self._auditor.audit()
+            horizon, audit = await _horizon(self._redis, 0), await self._auditor.audit(owner)
             since = max(horizon, audit.born)
             rewound = await redis_feed.rewound(self._redis, owner, position, page.missing, since)
         return FeedPage(page.segments, page.position, page.following, horizon, audit, rewound)

@@ -4,11 +4,11 @@ import asyncio
 import sqlite3
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from motionwire_service.stores.base import (
+    Acknowledged,
     Audit,
     Checkpoint,
     Commit,
@@ -52,28 +52,30 @@ class SqliteStore:
                 [(new.owner, label, new.rank, new.session) for label in new.labels],
             )
             _checkpoint(db, new.session, new.checkpoint)
-            return True
+            marks = self._next_mark(db)
+        self._file.mark.set_count(marks)
+        return True
 
     async def commit(self, commits: Sequence[Commit]) -> list[Outcome]:
         try:
             async with self._file.writing() as db:
                 outcomes: list[Outcome] = [_apply(db, commit) for commit in commits]
-                if not any(commit.marked for commit in commits):
-                    return outcomes
-                self._note_loss(db)
-                db.execute("UPDATE audit SET marks = marks + 1")
-                (marks,) = _column(db, "SELECT marks FROM audit")
+                marks = self._next_mark(db) if any(each.marked for each in commits) else None
         except StoreError as error:
             return [error] * len(commits)
-        with suppress(OSError):  # they are stored, and the next mark makes up for this one
+        if marks:
             self._file.mark.set_count(marks)
+        for commit, outcome in zip(commits, outcomes, strict=True):
+            if commit.entries and outcome is None:
+                self._file.mark.note_frames(commit.session, commit.entries[-1].end)
         return outcomes
 
     async def read(self, session: str, wanted: Wanted) -> Stored | None:
         with self._file.reading() as db:
             row = db.execute(
-                """SELECT header, status, stamp,
-                    (SELECT reply FROM log WHERE session = ?1 ORDER BY end_frame DESC LIMIT 1),
+                """SELECT owner, header, status, stamp,
+                    (SELECT packed_update FROM log WHERE session = ?1
+                        ORDER BY end_frame DESC LIMIT 1),
                     (SELECT snapshot FROM snapshots WHERE ?2 AND session = ?1)
                 FROM sessions JOIN stamps USING (session) WHERE session = ?1""",
                 (session, wanted.snapshot),
@@ -82,17 +84,18 @@ class SqliteStore:
                 return None
             # A comparison with NULL matches nothing, which leaves an unwanted part out.
             log = db.execute(
-                """SELECT end_frame, frames, reply FROM log
+                """SELECT end_frame, frames, packed_update FROM log
                 WHERE session = ? AND end_frame > ? ORDER BY end_frame""",
                 (session, wanted.log_from),
             )
             numbered = "SELECT body FROM {} WHERE session = ? AND number >= ? ORDER BY number"
             return Stored._make(
                 (
-                    *row,
+                    *row[1:],
                     [Entry(*entry) for entry in log],
                     _column(db, numbered.format("segments"), session, wanted.segments_from),
                     _column(db, numbered.format("verdicts"), session, wanted.verdicts_from),
+                    row[0],
                 )
             )
 
@@ -107,8 +110,18 @@ class SqliteStore:
         with self._file.reading() as db:
             return _column(db, query, now, limit)
 
-    async def remove(self, session: str) -> bool:
+    async def acknowledged(self, session: str) -> Acknowledged:
+        if (frames := self._file.mark.frames(session)) is not None:
+            return Acknowledged(frames, 0.0)
+        return Acknowledged(0, (await self.audit()).lost_at)
+
+    async def remove(self, session: str, *, leaves_gap: bool = False) -> bool:
         async with self._file.writing() as db:
+            if leaves_gap:
+                db.execute(
+                    "INSERT OR REPLACE INTO gaps SELECT owner, ? FROM sessions WHERE session = ?",
+                    (time.time(), session),
+                )
             db.execute(
                 """DELETE FROM leases
                 WHERE session = ?1 AND owner = (SELECT owner FROM sessions WHERE session = ?1)""",
@@ -118,7 +131,8 @@ class SqliteStore:
                 db.execute(f"DELETE FROM {table} WHERE session = ?", [session]).rowcount
                 for table in _SESSION_TABLES
             ]
-            return any(removed)
+        self._file.mark.forget(session)
+        return any(removed)
 
     async def erase(self, session: str, owner: str) -> bool:
         async with self._file.writing() as db:
@@ -141,6 +155,7 @@ class SqliteStore:
             ).fetchall()
             (horizon,) = _column(db, "SELECT time FROM horizon")
             known = _column(db, "SELECT 1 FROM feed WHERE position = ?", last)
+            gaps = _column(db, "SELECT time FROM gaps WHERE owner = ?", owner)
         page, audit = rows[:limit], await self.audit()
         forked = not known and last / _MICROSECONDS > max(horizon, audit.born)
         return FeedPage(
@@ -148,7 +163,7 @@ class SqliteStore:
             position=[page[-1][0] if page else last],
             following=rows[limit][0] / _MICROSECONDS if len(rows) > limit else None,
             horizon=horizon,
-            audit=audit,
+            audit=audit._replace(lost_at=max([audit.lost_at, *gaps])),
             rewound=[0] if forked else None,
         )
 
@@ -218,6 +233,11 @@ class SqliteStore:
 
     async def close(self) -> None:
         await self._file.close()
+
+    def _next_mark(self, db: sqlite3.Connection) -> int:
+        self._note_loss(db)
+        db.execute("UPDATE audit SET marks = marks + 1")
+        return int(_column(db, "SELECT marks FROM audit")[0])
 
     def _note_loss(self, db: sqlite3.Connection) -> None:
         query = "UPDATE audit SET marks = ?1, lost_at = ?2 WHERE marks < ?1"

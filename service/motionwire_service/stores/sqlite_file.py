@@ -105,12 +105,15 @@ class SqliteFile:
                     db.execute(statement)
             if version < 1:
                 db.execute("INSERT INTO horizon VALUES (?)", [now])
-                self.mark.set_count(0)
             if version < 2:
                 db.execute("INSERT INTO audit VALUES (?, 0, 0)", [now])
                 db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
-            elif self.mark.was_missing or (left_open and self.mark.rebooted):
-                db.execute("UPDATE audit SET lost_at = ?", [now])
+                self.mark.begin_again(now, 0)
+            else:
+                born, marks = db.execute("SELECT born, marks FROM audit").fetchone()
+                if self.mark.born != born or (left_open and self.mark.rebooted):
+                    db.execute("UPDATE audit SET lost_at = ?", [now])
+                    self.mark.begin_again(born, marks)
             self.mark.note_boot()
         # SQLite does not wait here for another worker that is opening the same new file.
         deadline = time.monotonic() + TIMEOUT_S

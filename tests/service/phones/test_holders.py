@@ -5,8 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from benchmarks import servers
+from motionwire_service import access
 from motionwire_service.phones import holders
-from tests.service.harness import KEY, bearer, local
+from motionwire_service.sessions.registry import Registry
+from tests.service.harness import KEY, OTHER_KEY, bearer, local
 from tests.service.phones.pushes import EPOCH_NS, disordered, pushes
 
 PATH = "/v1/models/imu/sensor-logger"
@@ -167,3 +169,25 @@ def test_a_phones_session_has_its_tokens_tags_and_no_other_tokens_frames(
             server.http.post(PATH, params={"token": made.json()["token"]}, json=pushes(motion)[0])
         listed = server.http.get("/v1/sessions", headers=bearer(KEY)).json()["sessions"]
     assert [session["tags"]["user"] for session in listed] == ["bob", "ann"]
+
+
+@pytest.mark.parametrize("format_version", [1, 2])
+def test_a_recording_stays_one_session_when_its_key_is_rotated(
+    artifacts, tmp_path, imu_model, motion, monkeypatch, format_version
+):
+    def push(key, bodies, *owner_keys):
+        with local(artifacts / "imu", tmp_path, owner_keys=owner_keys) as server:
+            return [server.http.post(PATH, json=b, headers=bearer(key)).json() for b in bodies]
+
+    def as_format_1(_, caller, name):
+        return access._sign(caller.key, f"session {name}")
+
+    bodies, old, new = pushes(motion), f"shop:{KEY}", f"shop:{OTHER_KEY}"
+    with monkeypatch.context() as patch:
+        if format_version == 1:
+            patch.setattr(Registry, "named_session", as_format_1)
+        answers = push(KEY, bodies[:70], old)
+    answers += push(OTHER_KEY, bodies[70:], *([old, new] if format_version == 1 else [new]))
+    (session,) = {answer["session"] for answer in answers}
+    assert spans(s for answer in answers for s in answer["segments"]) == settled(imu_model, motion)
+    assert push(OTHER_KEY, bodies[:1], old, f"lab:{OTHER_KEY}")[0]["session"] != session

@@ -48,6 +48,11 @@ def test_a_memo_of_format_1_goes_on_under_the_new_names(imu_model, motion):
     np.testing.assert_allclose(np.vstack([early, late]), motion.frames, atol=1e-5)
 
 
+def test_a_recording_goes_on_after_a_damaged_memo(imu_model, motion):
+    _, frames, _ = merged(pushes(motion)[40:], imu_model, stored=b"{")
+    np.testing.assert_allclose(frames, motion.frames[400:], atol=1e-5)
+
+
 def test_pushes_that_never_come_leave_a_gap(imu_model, motion):
     bodies = pushes(motion)
     times, frames, _ = merged(bodies[:40] + bodies[50:], imu_model)

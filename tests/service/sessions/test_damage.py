@@ -1,16 +1,31 @@
 """A session whose stored parts are damaged goes on as far as it can, and harms no other."""
 
+import json
+
 import pytest
 
 from benchmarks.servers import wait_for
 from motionwire_client.protocol import limits
-from tests.service.harness import Wire, alter_store, feed, local, metric, spans, undisturbed
+from motionwire_service.stores.redis_shards import key_of
+from tests.service.harness import (
+    KEY,
+    OTHER_KEY,
+    Wire,
+    alter_store,
+    bearer,
+    feed,
+    local,
+    metric,
+    spans,
+    undisturbed,
+    whole_session,
+)
 
 LOST_STATE = [
     "UPDATE snapshots SET snapshot = substr(snapshot, 1, 99)",
     "DELETE FROM snapshots",
-    "UPDATE log SET frames = x'00', reply = x'01'",
-    "UPDATE log SET frames = substr(frames, 1, 32), reply = x'7b'",
+    "UPDATE log SET frames = x'00', packed_update = x'01'",
+    "UPDATE log SET frames = substr(frames, 1, 32), packed_update = x'7b'",
 ]
 LOST_STATUS = "UPDATE sessions SET status = x'00'"
 LOST_HEADER = "UPDATE sessions SET header = x'00'"
@@ -62,6 +77,7 @@ def test_one_bad_session_holds_up_neither_the_listing_nor_expiry(
     alter_store(store, f"{damage} WHERE session = '{spoilt}'")
     with local(artifacts / "imu", tmp_path, session_ttl=0.2) as server:
         assert len(server.http.get("/v1/sessions").json()["sessions"]) == listed
+        cursor = feed(server).cursor
         before = (
             metric(server, "sessions_unsettled_total"),
             metric(server, "sessions_expired_total"),
@@ -74,8 +90,84 @@ def test_one_bad_session_holds_up_neither_the_listing_nor_expiry(
         )
         wait_for(lambda: metric(server, "sessions_expired_total") == before[1] + 2, 20)
         assert metric(server, "sessions_unsettled_total") == before[0] + unsettled
+        told = server.http.get("/v1/segments", params={"after": cursor}).status_code == 410
+        assert told == bool(unsettled)
         published = [each for each in feed(server).segments if each.session == sound]
     assert spans(published) == undisturbed(imu_model, frames)
+
+
+@pytest.fixture(params=["sqlite", "redis"])
+def spoilable(request, tmp_path):
+    """A store, and a function that damages a session's header in it."""
+    if request.param == "sqlite":
+        return tmp_path, lambda _: alter_store(tmp_path / "store.sqlite", LOST_HEADER)
+    redis = request.getfixturevalue("redis")
+    return redis.url, lambda session: redis.call("HDEL", key_of(session), "header")
+
+
+def test_a_session_with_a_damaged_header_is_deleted_by_its_owner_alone(
+    artifacts, spoilable, motion
+):
+    store, spoil = spoilable
+    with local(artifacts / "imu", store, api_keys=(KEY, OTHER_KEY)) as server:
+        session, _ = whole_session(server, motion, token=KEY)
+        spoil(session)
+        url = f"/v1/sessions/{session}"
+        server.http.headers.update(bearer(OTHER_KEY))
+        assert [ask(url).status_code for ask in (server.http.get, server.http.delete)] == [404] * 2
+        server.http.headers.update(bearer(KEY))
+        assert [server.http.delete(url).status_code for _ in range(2)] == [204, 404]
+        assert feed(server).segments == []
+
+
+def test_a_client_s_ticket_mends_a_damaged_header(artifacts, spoilable, motion, expected):
+    store, spoil = spoilable
+    with local(artifacts / "imu", store) as server, Wire(server) as wire, Wire(server) as again:
+        ready = wire.start(motion)
+        wire.play(motion.frames[:700])
+        spoil(ready["session"])
+        resume = {"session": ready["session"], "ticket": ready["ticket"]}
+        with Wire(server) as forger:
+            assert forger.start(motion, **resume, tags={"a": "b"})["code"] == "damaged_session"
+        assert again.start(motion, **resume).get("next") == 700
+        again.play(motion.frames, 700)
+        assert again.ask(type="end")["lost"] == []
+        assert spans(feed(server).segments) == spans(again.segments) == expected
+
+
+def test_a_damaged_verdict_is_left_out_of_the_detail_the_watch_and_a_resume(
+    server, http, motion, expected
+):
+    session, _ = whole_session(server, motion, classify="clips")
+    damage = f"UPDATE verdicts SET body = x'7b' WHERE number = 1 AND session = '{session}'"
+    alter_store(server.folder / "motionwire.sqlite", damage)
+    lines = http.get(f"/v1/sessions/{session}/events").text.splitlines()
+    watched = [json.loads(line[5:]) for line in lines if '"type":"classified"' in line]
+    with Wire(server) as wire:
+        wire.start(motion, session=session)
+        wire.ask(type="end")
+    for verdicts in (
+        http.get(f"/v1/sessions/{session}").json()["verdicts"],
+        watched,
+        wire.verdicts,
+    ):
+        assert [each["segment"] for each in verdicts] == [0, *range(2, len(expected))]
+
+
+@pytest.mark.parametrize("index", [0, 2])
+def test_a_follower_is_told_of_a_damaged_segment_and_gets_the_rest(
+    artifacts, tmp_path, motion, expected, index
+):
+    with local(artifacts / "imu", tmp_path) as server:
+        whole_session(server, motion)
+        damaged = f"json_extract(CAST(body AS TEXT), '$.index') = {index}"
+        alter_store(tmp_path / "store.sqlite", f"UPDATE feed SET body = x'7b' WHERE {damaged}")
+        followed, cursor = [], ""
+        for _ in range(3):
+            answer = server.http.get("/v1/segments", params={"after": cursor})
+            followed += spans(answer.json()["segments"]) if answer.is_success else [410]
+            cursor = answer.json()["cursor"]
+    assert followed == [*expected[:index], 410, *expected[index + 1 :]]
 
 
 def test_a_number_of_segments_that_cannot_be_is_refused(server, motion, expected):

@@ -58,11 +58,11 @@ async def test_a_read_gives_back_all_that_was_committed(store):
     assert await store.commit([commit]) == [None]
     assert await store.read("a", ALL) == (
         *(b"header", b"status", "1", b"update 9", b"\x00\xff snapshot"),
-        *(entries(5, 9), [b"s0", b"s1"], [b"v0"]),
+        *(entries(5, 9), [b"s0", b"s1"], [b"v0"], "ann"),
     )
     later = Wanted(log_from=5, segments_from=1, verdicts_from=1)
-    assert (await store.read("a", later))[4:] == (None, entries(9), [b"s1"], [])
-    assert (await store.read("a", Wanted()))[3:] == (b"update 9", None, [], [], [])
+    assert (await store.read("a", later))[4:8] == (None, entries(9), [b"s1"], [])
+    assert (await store.read("a", Wanted()))[3:8] == (b"update 9", None, [], [], [])
     assert await store.read("b", ALL) is None
 
 
@@ -86,7 +86,7 @@ async def test_a_stale_stamp_writes_nothing_and_costs_its_batch_nothing(store):
     assert await store.commit([Commit("a", None, "taken")]) == [None]
     batch = [Commit(session, "0", "1", entries(5), None, {0: b"s"}) for session in "acb"]
     assert await store.commit(batch) == [Conflict("taken"), Conflict(None), None]
-    assert (await store.read("a", ALL))[5:] == ([], [], [])
+    assert (await store.read("a", ALL))[5:8] == ([], [], [])
     assert (await whole_feed(store)).segments == [b"s"]
 
 
@@ -107,7 +107,7 @@ async def test_a_segment_or_verdict_that_is_written_again_replaces_the_first(sto
     await create(store)
     await store.commit([Commit("a", "0", "1", segments={0: b"s"}, verdicts={0: b"v"})])
     await store.commit([Commit("a", "1", "2", segments={0: b"S"}, verdicts={0: b"V"})])
-    assert (await store.read("a", ALL))[6:] == ([b"S"], [b"V"])
+    assert (await store.read("a", ALL))[6:8] == ([b"S"], [b"V"])
 
 
 @pytest.mark.parametrize(
@@ -168,6 +168,20 @@ async def test_the_feed_outlives_a_session_until_its_owner_erases_it(store):
     assert sorted((await whole_feed(store)).segments) == [b"a", b"b"]
     assert await store.erase("a", "ann")
     assert (await whole_feed(store)).segments == [b"b"]
+
+
+async def test_a_gap_is_news_only_in_the_feed_of_the_session_s_owner(store):
+    async def identities():
+        return [(await whole_feed(store, owner)).audit.identity for owner in ("ann", "bob")]
+
+    for session in "ab":
+        await create(store, session)
+    before = await identities()
+    await store.remove("a")
+    assert await identities() == before
+    await store.remove("b", leaves_gap=True)
+    ann, bob = await identities()
+    assert (ann > before[0], bob, (await store.audit()).lost_at) == (True, before[1], 0)
 
 
 async def test_a_trim_drops_older_segments_and_its_horizon_never_moves_back(store):

@@ -8,7 +8,7 @@ import pytest
 
 from benchmarks import servers
 from benchmarks.servers import wait_for
-from motionwire_service.stores import redis_replicas, sqlite_mark
+from motionwire_service.stores import redis_audit, redis_replicas, sqlite_mark
 from tests.service.harness import (
     Wire,
     copy_store,
@@ -17,6 +17,7 @@ from tests.service.harness import (
     metric,
     spans,
     streaming,
+    undisturbed,
     whole_session,
 )
 
@@ -152,6 +153,94 @@ def test_expiry_after_lost_writes_does_not_cut_short_a_segment_that_a_client_hol
         wait_for(lambda: server.http.get(url).status_code == 404)
         assert spans(feed(server).segments) == expected[:1]
         assert metric(server, "sessions_unsettled_total") == before + 1
+
+
+def vanish(server, motion, frames, meanwhile=lambda: None):
+    """Leave a session in mid-action, with `meanwhile` before its last ten frames."""
+    with Wire(server) as wire:
+        session = wire.start(motion)["session"]
+        assert wire.push(frames[:-10], 0)["segments"]
+        meanwhile()
+        assert not wire.push(frames[-10:], len(frames) - 10)["segments"]
+    wait_for(lambda: session not in server.worker.registry.connections)
+    return session
+
+
+def published_at_expiry(server, session):
+    wait_for(lambda: server.http.get(f"/v1/sessions/{session}").status_code == 404)
+    return spans(each for each in feed(server).segments if each.session == session)
+
+
+@pytest.fixture
+def unfinished(motion):
+    return motion.frames[: motion.intervals[2].end - 5]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("segments_too", [False, True])
+def test_only_the_session_whose_frames_were_lost_expires_unsettled_and_the_feed_says_so(
+    artifacts, backups, motion, imu_model, unfinished, segments_too
+):
+    with (
+        local(artifacts / "imu", backups.address, session_ttl=4) as server,
+        local(artifacts / "imu", backups.address, session_ttl=4) as other,
+    ):
+        cursor = feed(server).cursor
+        intact = vanish(server, motion, unfinished)
+        cut = vanish(other, motion, unfinished, backups.back_up)
+        if segments_too:
+            whole_session(server, motion)
+        backups.restore()
+        answer = after(server, cursor)
+        assert answer.status_code == (410 if segments_too else 200)
+        assert published_at_expiry(server, intact) == undisturbed(imu_model, unfinished)
+        final = imu_model.session().push(unfinished).segments
+        assert (
+            published_at_expiry(server, cut) == spans(final) != undisturbed(imu_model, unfinished)
+        )
+        assert after(server, answer.json()["cursor"]).status_code == 410
+
+
+@pytest.mark.slow
+def test_frames_that_a_client_sent_again_leave_no_gap(
+    artifacts, backups, motion, imu_model, unfinished
+):
+    with local(artifacts / "imu", backups.address, session_ttl=3) as server:
+        cursor = feed(server).cursor
+        session = vanish(server, motion, unfinished, backups.back_up)
+        backups.restore()
+        feed(server)
+        with Wire(server) as wire:
+            wire.play(unfinished, wire.start(motion, session=session)["next"])
+        assert published_at_expiry(server, session) == undisturbed(imu_model, unfinished)
+        assert after(server, cursor).status_code == 200
+
+
+def test_the_feed_tells_of_a_session_that_was_lost_before_its_first_segment(
+    artifacts, backups, motion
+):
+    with local(artifacts / "imu", backups.address) as server, Wire(server) as wire:
+        cursor = feed(server).cursor
+        backups.back_up()
+        wire.start(motion)
+        assert not wire.push(motion.frames[:50], 0)["segments"]
+        backups.restore()
+        assert after(server, cursor).status_code == 410
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("backups", ["redis"], indirect=True)
+def test_a_loss_from_before_a_server_remembers_leaves_every_session_unsettled(
+    artifacts, backups, motion, imu_model, unfinished, monkeypatch
+):
+    monkeypatch.setattr(redis_audit, "REMEMBERED_S", 0.0)
+    with local(artifacts / "imu", backups.address, session_ttl=3) as server:
+        session = vanish(server, motion, unfinished, backups.back_up)
+        cursor = [feed(server).cursor for _ in range(3)][-1]  # each read is an audit
+        backups.restore()
+        assert after(server, cursor).status_code == 410
+        final = imu_model.session().push(unfinished).segments
+        assert published_at_expiry(server, session) == spans(final)
 
 
 def test_reading_the_feed_of_a_redis_that_came_back_empty_deletes_nothing(

@@ -5,12 +5,15 @@ with a session time to live of a century. `clients.json` is what its clients wer
 ended session, an open one, and a cursor two segments into the feed. They are never rewritten.
 """
 
+import asyncio
 import json
 import os
 import re
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -19,6 +22,8 @@ import pytest
 
 import motionwire
 from benchmarks import servers, serving
+from motionwire_service.stores import open_store
+from motionwire_service.stores.redis_shards import shard_of
 from tests.service.harness import KEY, Wire, bearer, feed, local, spans, streaming, whole_session
 
 RELEASED = Path(__file__).parent / "released"
@@ -118,6 +123,43 @@ def test_the_sessions_and_the_cursor_of_the_release_go_on_after_an_upgrade(store
             followed = [each for each in page.segments if each.session == session["session"]]
             assert spans(followed) == spans(ended["segments"][first:])
         assert feed(server, after=page.cursor).segments == []
+
+
+def test_a_server_of_the_release_that_still_runs_cannot_read_an_upgraded_sqlite_store(
+    artifacts, tmp_path
+):
+    (store := Sqlite(tmp_path)).put_released()
+    with closing(sqlite3.connect(store.address)) as released:
+        part_of_every_read = "SELECT reply FROM log"
+        assert released.execute(part_of_every_read).fetchall()
+        with local(artifacts / "imu", store.address), pytest.raises(sqlite3.OperationalError):
+            released.execute(part_of_every_read)
+
+
+def test_a_session_in_redis_expires_under_the_release_that_wrote_it_last_or_a_later_one(
+    redis, tmp_path
+):
+    Redis(redis).put_released()
+    left = json.loads((RELEASED / "clients.json").read_text())["redis"]
+    ended, unfinished = left["ended"]["session"], left["open"]["session"]
+    manifest = motionwire.load(STORED / "model").manifest
+    options = {"api_keys": (KEY,), **A_CENTURY}
+    artifact = shutil.copytree(STORED / "model", tmp_path / "imu")
+    with local(artifact, redis.url, **options) as server, Wire(server) as wire:
+        assert wire.start(manifest, token=KEY, session=unfinished)["type"] == "ready"
+    seen_by_the_release = [
+        redis.call("ZSCORE", f"{shard_of(each)}deadlines", each) for each in (ended, unfinished)
+    ]
+    assert [bool(deadline) for deadline in seen_by_the_release] == [True, False]
+
+    async def due():
+        store = await open_store(redis.url)
+        try:
+            return await store.due(1e10, 10)
+        finally:
+            await store.close()
+
+    assert sorted(asyncio.run(due())) == sorted([ended, unfinished])
 
 
 def test_a_backup_that_is_restored_serves_its_sessions_and_tells_followers(

@@ -51,7 +51,9 @@ local function extend(key, extra, snapshot)
     redis.call('XTRIM', key .. ':log', 'MINID', extra.keep_from .. '-1')
     -- An empty stream still refuses ids below its last.
     if redis.call('XLEN', key .. ':log') == 0 then redis.call('DEL', key .. ':log') end
-    redis.call('ZADD', shard .. 'deadlines', extra.deadline, session)
+    -- Out of sight of a server of format 1, which would expire the session unsettled.
+    redis.call('ZADD', shard .. 'deadlines:2', extra.deadline, session)
+    redis.call('ZREM', shard .. 'deadlines', session)
   end
 end
 
