@@ -28,7 +28,9 @@ from motionwire.signals import body, names
 _MOST_SENSORS = 32
 _MOST_ROWS_IN_TURN = 200
 """Sensors that record together take turns at least this often, even in batches."""
-_FIRST_ROWS, _TELLING_ROWS = 18, 1000
+_FIRST_ROWS = 18
+"""Two rounds of up to nine sensors."""
+_TELLING_ROWS = 1000
 _STRAY = 0.1
 """The share of a sensor's rows that may lack one of its values, or have another sensor's."""
 _MOST_SHARE = 0.75
@@ -98,7 +100,7 @@ def _cycles(block: RowBlock, n: int) -> bool:
 def _may_tag(column: Column, block: RowBlock, n: int) -> bool:
     """Whether a column that its title does not explain could say whose each row is."""
     is_text = column.role == "channel" and not block.series[n].dtype.is_numeric()
-    return (is_text or column.role in ("other", "counter")) and _comes_round(block, n)
+    return (is_text or column.role == "other" or not column.name) and _comes_round(block, n)
 
 
 def _comes_round(block: RowBlock, n: int) -> bool:
@@ -129,13 +131,13 @@ def _tells_sensors(plan: _Plan, block: RowBlock, n: int) -> bool:
 
 def _by_column(plan: _Plan, column: int, table: RowBlock) -> dict[str, _Sensor]:
     starts, found = table.runs(column)
-    distinct, numbers = np.unique(found, return_inverse=True)
+    spelled = {cell: names.tidy(cell).removeprefix("type_") for cell in set(found)}
+    distinct, numbers = np.unique([spelled[cell] for cell in found], return_inverse=True)
     if len(distinct) > _MOST_SENSORS:
         raise DataError(f"{table.name} has rows of more than {_MOST_SENSORS} sensors")
     owners = np.repeat(numbers, np.diff(starts, append=len(table.lines)))
     sensors = {}
-    for number, cell in enumerate(distinct.tolist()):
-        name = names.tidy(cell).removeprefix("type_")
+    for number, name in enumerate(distinct.tolist()):
         rows = table.rows(np.flatnonzero(owners == number))
         sensors[f"sensor_{name}" if name[:1].isdigit() else name] = _Sensor(plan, rows)
     return sensors
@@ -215,8 +217,13 @@ def merged(
     source: InputFile, mixing: Mixing, blocks: Iterator[RowBlock], read: _Read, options: Options
 ) -> Iterator[FileRecording]:
     """A recording for each take and subject."""
-    for name, own in groupby(blocks, lambda block: block.name):
-        sensors = mixing.split(RowBlock.joined(list(own)))
+    for name, take in groupby(blocks, lambda block: block.name):
+        sensors = mixing.split(RowBlock.joined(list(take)))
+        lone = {s: own.rows.place(0) for s, own in sensors.items() if len(own.rows.lines) == 1}
+        notes = [f"{place}: the only row of {sensor} is left out" for sensor, place in lone.items()]
+        sensors = {sensor: own for sensor, own in sensors.items() if sensor not in lone}
+        if not sensors:
+            raise DataError(f"{name} has no sensor with more than one row")
         by_subject: dict[str | None, dict[str, FileRecording]] = defaultdict(dict)
         for sensor, recordings in _read_each(source.name, sensors, read, options).items():
             for recording in recordings:
@@ -225,6 +232,7 @@ def merged(
         for parts in by_subject.values():
             streams = {sensor: iter([parts[sensor]]) for sensor in sensors if sensor in parts}
             [whole] = sensor_files.merged(name, streams, options, source.budget, whole=True)
+            whole = replace(whole, notes=(*whole.notes, *notes))
             yield _as_in_table(whole, parts, mixing.channels) if mixing.channels else whole
 
 

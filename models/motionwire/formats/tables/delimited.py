@@ -86,7 +86,7 @@ def _cleaner(head: Sequence[bytes]) -> tuple[Callable[[bytes], bytes] | None, li
         return None, []
     # Sensors may each print a line of their own.
     kinds = [keys for keys, count in Counter(map(_keys_in, middle)).items() if keys and count > 1]
-    kinds.sort(key=list(map(_keys_in, head)).index)
+    kinds.sort(key=[_keys_in(line.strip()) for line in head].index)
     titles = list(dict.fromkeys(chain(*kinds)))
     if len(titles) < 2:
         return None, []
@@ -95,7 +95,7 @@ def _cleaner(head: Sequence[bytes]) -> tuple[Callable[[bytes], bytes] | None, li
 
 def _keys_in(line: bytes) -> tuple[bytes, ...]:
     """Empty unless the line is nothing but keyed values."""
-    keyed = len(line) < 1000 and not _KEYED_VALUE.sub(b"", line.strip())
+    keyed = len(line) < 1000 and not _KEYED_VALUE.sub(b"", line)
     return tuple(_KEYED_VALUE.findall(line)) if keyed else ()
 
 

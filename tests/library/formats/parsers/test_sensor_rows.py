@@ -130,3 +130,12 @@ def test_sensors_may_each_print_a_line_of_keyed_values():
     [found] = read(rows[1:], rows[0], "a.txt", rate=50)
     assert found.channels == ("ax", "ay", "gx")
     assert found.frames.tolist() == [[n / 8, 1.5, n / 4] for n in range(30)]
+
+
+def test_a_sensor_has_one_name_in_any_case_and_a_stray_row_is_left_out():
+    tags = ["ACC", "gyro", "acc", "Gyro"]
+    rows = [f"{n // 2 / 50},{tags[n % 4]},{n // 2}" for n in range(80)]
+    [found] = read([*rows[:9], "0.08,battery,97", *rows[9:]], "time,sensor,x")
+    assert (found.channels, found.rate) == (("acc_x", "gyro_x"), 50)
+    np.testing.assert_allclose(found.frames, [[n, n] for n in range(40)], atol=1e-4)
+    assert found.notes[-1] == "a.csv, line 11: the only row of battery is left out"
