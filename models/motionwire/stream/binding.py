@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numba
 import numpy as np
+from numba._dispatcher import compute_fingerprint
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
@@ -46,6 +47,10 @@ class _Compiled(NamedTuple):
     forward: Callable[..., int]
 
 
+_COMPILED: dict[tuple[Run, bytes], _Compiled] = {}
+"""By the engine's fingerprint, since working out its type would be most of loading a model."""
+
+
 class Kernel:
     """A model's `Run`. All of a model's engines must have the same type."""
 
@@ -54,7 +59,11 @@ class Kernel:
         self._compiled: _Compiled | None = None
 
     def bound_to(self, engine: Any) -> Bound:
-        compiled = self._compiled = self._compiled or _compile(self.run, engine)
+        if (compiled := self._compiled) is None:
+            key = self.run, compute_fingerprint(engine)
+            compiled = self._compiled = _COMPILED[key] = _COMPILED.get(key) or _compile(
+                self.run, engine
+            )
         block = np.empty(compiled.block_bytes, np.uint8)
         place = block.ctypes.data
         compiled.store(place, engine)
