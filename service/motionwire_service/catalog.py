@@ -1,28 +1,34 @@
-"""The models of a folder, kept current while the server runs, and the built-in one."""
+"""The models of a folder, kept current while the server runs, and the built-in one.
+
+Of a few, all are loaded as soon as they are seen. Of many, only the manifests are read, and a model
+is loaded when it is asked for.
+"""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable
-from contextlib import suppress
+import time
+from collections.abc import Awaitable, Callable
+from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-import motionwire
 from motionwire.api import Model, is_stream
-from motionwire.artifacts.folder import MANIFEST, bundle
 from motionwire.artifacts.kinds import BUILT_IN
 from motionwire.errors import ArtifactError, MotionwireError
-from motionwire.wording import HOW_TO_STREAM
+from motionwire.wording import HOW_TO_STREAM, listed
 from motionwire_service import metrics
 from motionwire_service.errors import Refusal
 from motionwire_service.logs import log
-from motionwire_service.versions import Versions
+from motionwire_service.model_folder import Listing, ModelFolder, Summary
+from motionwire_service.versions import Loaded, Versions
 
 if TYPE_CHECKING:
     from motionwire.clips.model import ClipModel
     from motionwire.stream.model import StreamModel
 
-Listing = frozenset[tuple[str, int, int]]
-"""The name, size and time of each file of an artifact."""
+FEW = 32
+CHECKED_IN_TURN = 100
+"""How many artifacts a refresh checks for changes, besides the new ones and those in memory."""
+LONGEST_PAUSE_S = 0.05
 
 
 class Catalog:
@@ -30,60 +36,82 @@ class Catalog:
         self, folder: Path, versions: Versions, warm_up: Callable[[Model], Awaitable[None]]
     ) -> None:
         self.problems: dict[str, str] = {}
-        self._folder, self._warm_up = folder, warm_up
-        self._loaded: dict[str, Model] = {}
+        self._folder, self._warm_up = ModelFolder(folder), warm_up
+        self._served: dict[str, Summary] = {}
         self._listings: dict[str, Listing] = {}
+        """Of every artifact, served or not. The first is the next to be checked."""
         self._versions = versions
-        self._refreshing = asyncio.Lock()
+        self._refreshing, self._reading = asyncio.Lock(), asyncio.Lock()
+        self._loading: dict[str, asyncio.Task[Loaded | None]] = {}
+        self._next_read = 0.0
         self._built_in = _built_in()
         self._compiling: asyncio.Future[None] | None = None
 
     @property
-    def models(self) -> dict[str, Model]:
+    def summaries(self) -> dict[str, Summary]:
         """An artifact hides the built-in model of its name, even while it cannot be served."""
-        return ({} if BUILT_IN in self.problems else {BUILT_IN: self._built_in}) | self._loaded
+        built_in = {BUILT_IN: Summary.of(BUILT_IN, self._built_in.manifest)}
+        return ({} if BUILT_IN in self.problems else built_in) | self._served
+
+    def version_of(self, name: str) -> str | None:
+        summary = self._served.get(name)
+        return summary.version if summary else None
 
     async def load(self) -> None:
         await self.refresh()
-        if self._loaded:
+        if not self._few:  # so that no session waits for kernels to be compiled
+            examples = {summary.family: name for name, summary in self._served.items()}
+            await asyncio.gather(*map(self._load, examples.values()))
+        if self._served:
             return
-        if causes := "; ".join(self.problems.values()):
-            raise ArtifactError(f"there is no model to serve in {self._folder}: {causes}")
-        log.info("no trained models", folder=str(self._folder), serving=BUILT_IN)
+        folder = self._folder.path
+        if causes := "; ".join(islice(self.problems.values(), FEW)):
+            raise ArtifactError(f"there is no model to serve in {folder}: {causes}")
+        log.info("no trained models", folder=str(folder), serving=BUILT_IN)
         # With nothing else to serve, every client would wait for this, some past their time limit.
         await self._compile_built_in()
 
     async def close(self) -> None:
-        if self._compiling:
-            self._compiling.cancel()
-            await asyncio.gather(self._compiling, return_exceptions=True)
+        unfinished: list[asyncio.Future[Any]] = [*self._loading.values()]
+        unfinished += [self._compiling] if self._compiling else []
+        for each in unfinished:
+            each.cancel()
+        await asyncio.gather(*unfinished, return_exceptions=True)
 
     async def refresh(self) -> None:
-        """Load what is new or changed. A model that fails to load leaves the last good one."""
+        """Take in what is new or changed. A model that fails to load leaves the last good one."""
         async with self._refreshing:
-            found = await asyncio.to_thread(_scan, self._folder)
-            for name in self._listings.keys() - found.keys():
-                del self._listings[name]
-                self._loaded.pop(name, None)
-                self.problems.pop(name, None)
-                log.info("model removed", model=name)
-            async with asyncio.TaskGroup() as warming:
-                for name, (path, listing) in found.items():
-                    if self._listings.get(name) != listing:
-                        self._listings[name] = listing
-                        # One at a time, since two threads that import numba can deadlock.
-                        if model := await self._read(name, path):
-                            warming.create_task(self._adopt(name, path, model))
-            metrics.MODEL_PROBLEMS.set(len(self.problems))
+            new = await self._names() - self._listings.keys()
+            in_turn = list(islice(self._listings, CHECKED_IN_TURN))
+            for name in in_turn:
+                self._listings[name] = self._listings.pop(name)
+            held = {name for name, each in self._served.items() if each.version in self._versions}
+            due = sorted({*new, *in_turn, *held} - self._loading.keys())
+            changes = await asyncio.to_thread(self._folder.changes, due, self._listings.copy())
+            few = len(self._listings.keys() | changes.keys()) <= FEW
+            loads = []
+            for name, (listing, summary) in changes.items():
+                if not listing:
+                    self._forget(name)
+                elif few or self._is_held(name):
+                    loads.append(self._load(name))
+                elif isinstance(summary, Exception):
+                    self._reject(name, listing, summary)
+                else:
+                    self._accept(name, listing, summary)
+            await asyncio.gather(*loads)
 
     async def any_model(self, name: str) -> Model:
-        if name not in self.models and not self._refreshing.locked():
-            await self.refresh()
-        if name in self.models:
-            return self.models[name]
+        if name == BUILT_IN and name not in self._listings:
+            return self._built_in
+        loaded = self._versions.get(self.version_of(name) or "")
+        if not loaded and (name in self._listings or name in await self._names()):
+            loaded = await self._load(name)
+        if loaded:
+            return loaded.model
         if name in self.problems:
             raise Refusal("unknown_model", f"{name!r} cannot be served: {self.problems[name]}")
-        known = ", ".join(sorted(self.models))
+        known = listed(sorted(self.summaries), FEW)
         raise Refusal("unknown_model", f"there is no model {name!r}: this server has {known}")
 
     async def stream_model(self, name: str) -> "StreamModel":
@@ -105,15 +133,45 @@ class Catalog:
         if version == self._built_in.manifest.version:
             await asyncio.shield(self._compile_built_in())
             return self._built_in
-        if model := await self._versions.use(version):
-            return model
-        await self.refresh()
-        return await self._versions.use(version)
+        if not (loaded := await self._find(version)):
+            await self.refresh()
+            loaded = await self._find(version)
+        if not (loaded and is_stream(loaded.model)):
+            return None
+        await self._versions.use(loaded)
+        return loaded.model
 
-    async def keep_versions(self, in_use: Iterable[str]) -> None:
-        """Those that are served count as in use: a stored session may be waiting for one."""
-        served = (model.manifest.version for model in self._loaded.values())
-        await self._versions.renew({*in_use, *served})
+    async def keep_versions(self) -> None:
+        """Of a few models, all count as in use: a stored session may be waiting for one."""
+        in_use = set(self._versions.in_use()) - {self._built_in.manifest.version}
+        for version in in_use:
+            if version not in self._versions:  # it made room while its session was opening
+                await self._find(version)
+        served = {summary.version for summary in self._served.values()}
+        await self._versions.renew(in_use | served if self._few else in_use, served)
+
+    @property
+    def _few(self) -> bool:
+        return len(self._listings) <= FEW
+
+    def _is_held(self, name: str) -> bool:
+        return (self.version_of(name) or "") in self._versions
+
+    async def _find(self, version: str) -> Loaded | None:
+        if held := self._versions.get(version):
+            return held
+        name = next((name for name, each in self._served.items() if each.version == version), None)
+        if name and (loaded := await self._load(name)) and loaded.model.manifest.version == version:
+            return loaded
+        return await self._versions.fetch(version)
+
+    async def _names(self) -> set[str]:
+        """Those in the folder now. Any other is forgotten."""
+        known = set(self._listings)
+        names = await asyncio.to_thread(self._folder.names)
+        for name in known - names:
+            self._forget(name)
+        return names
 
     def _compile_built_in(self) -> "asyncio.Future[None]":
         """Once, and not at every start: many servers never count. A failure is tried again."""
@@ -122,36 +180,67 @@ class Catalog:
             last = self._compiling = asyncio.ensure_future(self._warm_up(self._built_in))
         return last
 
-    async def _read(self, name: str, path: Path) -> "Model | None":
+    def _load(self, name: str) -> "asyncio.Future[Loaded | None]":
+        """What is on disk now, or else the last good one. All who ask meanwhile share the work."""
+        if name not in self._loading:
+            self._loading[name] = asyncio.create_task(self._read(name))
+        return asyncio.shield(self._loading[name])
+
+    async def _read(self, name: str) -> Loaded | None:
         try:
-            return await asyncio.to_thread(motionwire.load, path)
-        except Exception as error:
-            self._reject(name, path, error)
+            listing = await asyncio.to_thread(self._folder.listing, name)
+            while listing:
+                try:
+                    return await self._adopt(name, listing)
+                except Exception as error:
+                    tried, listing = listing, await asyncio.to_thread(self._folder.listing, name)
+                    if listing == tried:  # or else it was being written
+                        self._reject(name, listing, error)
+                        return self._versions.get(self.version_of(name) or "")
+            self._forget(name)
             return None
+        finally:
+            del self._loading[name]
 
-    async def _adopt(self, name: str, path: Path, model: Model) -> None:
-        try:
-            if is_stream(model):
-                files = await asyncio.to_thread(bundle, path, model.manifest)
-            await self._warm_up(model)
-        except Exception as error:
-            self._reject(name, path, error)
-            return
-        self._loaded[name] = model
-        self.problems.pop(name, None)
-        if is_stream(model):
-            self._versions.add(model, files)
-        log.info(
-            "model loaded", model=name, kind=model.manifest.kind, version=model.manifest.version
-        )
+    async def _adopt(self, name: str, listing: Listing) -> Loaded:
+        # One at a time, since two threads that import numba can deadlock.
+        async with self._reading:
+            await asyncio.sleep(self._next_read - time.monotonic())
+            began = time.monotonic()
+            loaded = await asyncio.to_thread(Loaded.read, self._folder.path_of(name))
+            # The thread keeps the GIL from live sessions, which now get as long to catch up.
+            ended = time.monotonic()
+            self._next_read = ended + min(ended - began, LONGEST_PAUSE_S)
+        await self._warm_up(loaded.model)
+        manifest = loaded.model.manifest
+        self._accept(name, listing, Summary.of(name, manifest))
+        log.info("model loaded", model=name, kind=manifest.kind, version=manifest.version)
+        return self._versions.add(loaded)
 
-    def _reject(self, name: str, path: Path, error: Exception) -> None:
+    def _accept(self, name: str, listing: Listing, summary: Summary) -> None:
+        self._listings[name], self._served[name] = listing, summary
+        if self.problems.pop(name, None):
+            metrics.MODEL_PROBLEMS.set(len(self.problems))
+
+    def _reject(self, name: str, listing: Listing, error: Exception) -> None:
         """Clients can read `problems`, so a path or a traceback goes only to the log."""
         if isinstance(error, MotionwireError):
-            cause, self.problems[name] = str(error), _without(path, name, str(error))
+            cause, problem = str(error), _without(self._folder.path_of(name), name, str(error))
         else:
-            cause, self.problems[name] = repr(error), f"{name} does not run: see the server's log"
-        log.error("model rejected", model=name, cause=cause)
+            cause, problem = repr(error), f"{name} does not run: see the server's log"
+        if (listing, problem) != (self._listings.get(name), self.problems.get(name)):
+            log.error("model rejected", model=name, cause=cause)
+        self._listings[name], self.problems[name] = listing, problem
+        if not self._is_held(name):
+            self._served.pop(name, None)
+        metrics.MODEL_PROBLEMS.set(len(self.problems))
+
+    def _forget(self, name: str) -> None:
+        if self._listings.pop(name, None):
+            log.info("model removed", model=name)
+        self._served.pop(name, None)
+        self.problems.pop(name, None)
+        metrics.MODEL_PROBLEMS.set(len(self.problems))
 
 
 def _built_in() -> "StreamModel":
@@ -162,18 +251,3 @@ def _built_in() -> "StreamModel":
 
 def _without(path: Path, name: str, text: str) -> str:
     return text.replace(str(path), name) if path.name else text
-
-
-def _scan(folder: Path) -> dict[str, tuple[Path, Listing]]:
-    """The artifacts in a folder, or the folder itself if it is one."""
-    paths = [folder] if (folder / MANIFEST).is_file() else sorted(folder.glob("[!.]*/"))
-    found = {}
-    for path in paths:
-        listing = set()
-        for file in (*path.glob(MANIFEST), *path.glob("*.safetensors")):
-            with suppress(OSError):
-                stat = file.stat()
-                listing.add((file.name, stat.st_size, stat.st_ctime_ns))
-        if listing:
-            found[path.name or path.resolve().name] = path, frozenset(listing)
-    return found

@@ -15,6 +15,8 @@ from prometheus_client import (
 )
 
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0, 5.0)
+NAMED_MODELS = 100
+_named: set[str] = set()
 
 SESSIONS = Gauge("motionwire_sessions", "Connected sessions.", multiprocess_mode="livesum")
 LOAD = Gauge(
@@ -22,6 +24,9 @@ LOAD = Gauge(
 )
 MODEL_PROBLEMS = Gauge(
     "motionwire_model_problems", "Artifacts that cannot be served.", multiprocess_mode="livemax"
+)
+MODELS_LOADED = Gauge(
+    "motionwire_models_loaded", "Versions of models in memory.", multiprocess_mode="livemax"
 )
 OPENED = Counter("motionwire_sessions_opened", "Sessions opened.", ["model", "how"])
 EXPIRED = Counter("motionwire_sessions_expired", "Sessions that were removed after their deadline.")
@@ -46,6 +51,13 @@ DRIFT = Histogram(
     ["model"],
     buckets=(0.25, 0.5, 1.0, 2.0, 4.0, 8.0),
 )
+
+
+def model_label(name: str) -> str:
+    """A series is never freed, so thousands of models share one. No folder can have its name."""
+    if len(_named) < NAMED_MODELS:
+        _named.add(name)
+    return name if name in _named else ".other"
 
 
 def exposition() -> bytes:

@@ -19,9 +19,10 @@ class ServerSettings:
     https: bool = False
     tls_cert: Path | None = None
     tls_key: Path | None = None
-    max_sessions: int = 500
+    max_sessions: int = 700
     sessions_per_key: int = 10_000
     max_upload_mb: int = 128
+    model_memory_mb: int = 512
     job_memory_mb: int = 3072
     job_seconds: float = 600.0
     session_ttl: float = 3600.0

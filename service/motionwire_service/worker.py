@@ -43,7 +43,7 @@ class Worker:
 
 @asynccontextmanager
 async def running(settings: ServerSettings) -> AsyncIterator[Worker]:
-    """Enters once the store answers and the folder's models are loaded and compiled."""
+    """Enters once the store answers and the kernels of the folder's models are compiled."""
     async with AsyncExitStack() as stack:
         began = time()
         store = await open_store(settings.store)
@@ -52,13 +52,16 @@ async def running(settings: ServerSettings) -> AsyncIterator[Worker]:
         jobs = Jobs(settings.job_memory_mb, settings.job_seconds)
         stack.callback(jobs.close)
         warm_up, signer = partial(_warm_up, jobs), Signer()
-        kept = versions.Versions(store, settings.session_ttl, warm_up)
+        kept = versions.Versions(
+            store, settings.session_ttl, settings.model_memory_mb * 2**20, warm_up
+        )
         catalog = Catalog(settings.artifacts, kept, warm_up)
         stack.push_async_callback(catalog.close)
         await catalog.load()
-        await catalog.keep_versions(in_use=())
+        await catalog.keep_versions()
         await signer.share(store)
         registry = Registry(settings, store, catalog, jobs, signer)
+        kept.in_use = registry.versions_in_use
         keys = Keys(settings)
         phones = Holders(registry, store, keys)
         worker = Worker(settings, keys, store, catalog, jobs, registry, phones)
@@ -107,9 +110,6 @@ def _chores(worker: Worker, signer: Signer, began: float) -> list[asyncio.Task[N
 
     last_loss = began
 
-    async def keep_versions() -> None:
-        await catalog.keep_versions(c.state.header.version for c in registry.connections.values())
-
     async def audit() -> None:
         nonlocal last_loss
         lost_at = (await store.audit()).lost_at
@@ -124,7 +124,7 @@ def _chores(worker: Worker, signer: Signer, began: float) -> list[asyncio.Task[N
         (CHECKPOINT_ROUND_S, registry.checkpoint_idle),
         (LEASE_S / 3, registry.renew_leases),
         (RELOAD_EVERY_S, catalog.refresh),
-        (versions.RENEW_EVERY_S, keep_versions),
+        (versions.RENEW_EVERY_S, catalog.keep_versions),
         (AUDIT_EVERY_S, audit),
         (min(SWEEP_EVERY_S, ttl / 2), Sweeper(store, catalog, signer).sweep),
         (min(TRIM_EVERY_S, retention / 2), lambda: store.trim_feed(time() - retention)),

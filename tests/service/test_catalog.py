@@ -138,20 +138,24 @@ def test_a_model_that_is_added_serves_at_once_and_one_that_is_removed_goes(model
 def test_a_replaced_version_is_dropped_once_no_session_can_need_it(
     models, tmp_path, imu_model, monkeypatch
 ):
-    async def kept(store, catalog, in_use):
-        await catalog.keep_versions(in_use)
+    async def kept(store, catalog):
+        await catalog.keep_versions()
         await store.drop_kept(time.time())
         return await store.fetch(f"model:{old}") is not None
 
     async def run():
         store = await open_store(str(tmp_path / "store.sqlite"))
-        catalog = Catalog(models, Versions(store, 0.2, warm_up), warm_up)
+        versions = Versions(store, 0.2, 2**30, warm_up)
+        catalog = Catalog(models, versions, warm_up)
         await catalog.load()
+        await catalog.keep_versions()
         retrain(models / "imu")
         await catalog.refresh()
-        found = [await kept(store, catalog, [old])]
+        versions.in_use = lambda: [old]
+        found = [await kept(store, catalog)]
+        versions.in_use = tuple
         await asyncio.sleep(0.3)
-        found += [await kept(store, catalog, []), await catalog.version(old)]
+        found += [await kept(store, catalog), await catalog.version(old)]
         await store.close()
         return found
 

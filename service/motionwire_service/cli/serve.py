@@ -81,6 +81,9 @@ def command(
     max_upload_mb: Annotated[
         int, _option("max-upload-mb", "MIB", "The largest body of a request.", min=1)
     ] = ServerSettings.max_upload_mb,
+    model_memory_mb: Annotated[
+        int, _option("model-memory-mb", "MIB", "For a worker's models. Idle ones make room.", min=1)
+    ] = ServerSettings.model_memory_mb,
     job_memory_mb: Annotated[
         int, _option("job-memory-mb", "MIB", "The most memory that a job's process takes.", min=512)
     ] = ServerSettings.job_memory_mb,
@@ -123,6 +126,7 @@ def command(
         max_sessions=max_sessions,
         sessions_per_key=sessions_per_key,
         max_upload_mb=max_upload_mb,
+        model_memory_mb=model_memory_mb,
         job_memory_mb=job_memory_mb,
         job_seconds=job_seconds,
         session_ttl=session_ttl,

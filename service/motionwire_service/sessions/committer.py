@@ -69,7 +69,7 @@ def next_commit(state: SessionState, fence: Fence) -> Commit:
     """Stamp what a session has done since its last commit, and count it in the metrics."""
     commit = state.fill_commit(fence.commit(state.header.session), time.time())
     if commit.checkpoint:
-        tally, model = state.take_tally(), state.header.model
+        tally, model = state.take_tally(), metrics.model_label(state.header.model)
         for label in tally.labels:
             metrics.SEGMENTS.labels(model, label).inc()
         for drift in tally.drifts:

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from typing import NamedTuple
 
@@ -117,6 +117,13 @@ class Registry:
             raise records.unknown()
         log.info("session deleted", session=short(session))
 
+    def versions_in_use(self) -> Iterator[str]:
+        for connection in self.connections.values():
+            header = connection.state.header
+            yield header.version
+            if header.classify and (version := self._catalog.version_of(header.classify)):
+                yield version
+
     async def checkpoint_idle(self) -> None:
         """Keep quiet sessions from expiring. It also tells them of a takeover or a deletion."""
         before = time.time() - min(CHECKPOINT_EVERY_S, self._settings.session_ttl / 3)
@@ -167,7 +174,7 @@ class Registry:
         self.connections[header.session] = connection
         self._count()
         how = "resumed" if resumed else "new"
-        metrics.OPENED.labels(header.model, how).inc()
+        metrics.OPENED.labels(metrics.model_label(header.model), how).inc()
         log.debug("session opened", session=short(header.session), model=header.model, how=how)
         if opened.lost:
             log.warning("frames lost", session=short(header.session), **opened.lost.model_dump())

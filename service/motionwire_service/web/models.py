@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query, Request, Response
 from pydantic import Field
 
-from motionwire.api import Model
 from motionwire.formats.options import parse_names
 from motionwire_client.errors import ProtocolError
 from motionwire_client.protocol import rest
+from motionwire_service import model_folder
 from motionwire_service.jobs import inputs, tasks
 from motionwire_service.web import bodies
 from motionwire_service.web.context import AnyCaller, TheWorker
@@ -40,15 +40,18 @@ class SegmentOptions(bodies.ReadingQuery):
     """A label file, or with `cycle_start` the cycles as csv or html."""
 
 
-@router.get("")
-async def list_models(worker: TheWorker, _: AnyCaller) -> rest.Models:
-    models = [_info(*each) for each in sorted(worker.catalog.models.items())]
-    return rest.Models(models=models, problems=worker.catalog.problems)
+@router.get("", response_model=rest.Models)
+async def list_models(worker: TheWorker, _: AnyCaller) -> Response:
+    # From JSON that is ready, since thousands of models would hold up the live sessions.
+    catalog = worker.catalog
+    models = b",".join(summary.info for _, summary in sorted(catalog.summaries.items()))
+    content = b'{"models":[%b],"problems":%b}' % (models, json.dumps(catalog.problems).encode())
+    return Response(content, media_type="application/json")
 
 
 @router.get("/{name}")
 async def get_model(name: str, worker: TheWorker, _: AnyCaller) -> rest.ModelInfo:
-    return _info(name, await worker.catalog.any_model(name))
+    return model_folder.info(name, (await worker.catalog.any_model(name)).manifest)
 
 
 @router.post(
@@ -117,11 +120,6 @@ async def explain(
     model = await worker.catalog.any_model(name)
     quick = format == "json"
     return _response(await jobs.run(tasks.explain, model, name, format, top, quick=quick))
-
-
-def _info(name: str, model: Model) -> rest.ModelInfo:
-    fields = model.manifest.model_dump(exclude={"details"})
-    return rest.ModelInfo(name=name, version=model.manifest.version, **fields)
 
 
 def _response(answer: tasks.Answer) -> Response:

@@ -15,6 +15,7 @@ from motionwire_client.protocol.messages import Segment, Set
 from motionwire_client.sources import Result
 from motionwire_service.catalog import Catalog
 from motionwire_service.sessions.records import Status
+from motionwire_service.versions import Versions
 from tests.service.harness import Wire, alter_store, copy_store, feed, local
 from tests.service.phones.pushes import pushes
 from tests.workouts import COUNTS, REST_S, workout
@@ -202,7 +203,7 @@ def test_beside_trained_models_it_is_compiled_at_first_use_and_gives_way_to_its_
         warmed.append(model.manifest.classes)
 
     async def run():
-        catalog = Catalog(tmp_path, Mock(), warm_up)
+        catalog = Catalog(tmp_path, Versions(Mock(), 60.0, 2**30, warm_up), warm_up)
         await catalog.load()
         assert ("repetition",) not in warmed
         built_in, _ = await asyncio.gather(*map(catalog.stream_model, ["repetitions"] * 2))
