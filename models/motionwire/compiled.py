@@ -4,8 +4,11 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 
 from motionwire import kernel_cache
+from motionwire.kernel_progress import Reporter
+from motionwire.kernel_steps import StepCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -14,10 +17,12 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # a kernel asks `abs(x) < np.inf`.
 FAST_MATH = {"contract", "reassoc", "arcp", "nsz"}
 
+event.register("numba:compile", Reporter())
+
 
 def kernel(function: Function) -> Function:
     """Compile with numba on first use, cached on disk, without the GIL."""
-    return _cached(_compile(function))
+    return _cached(_compile(function, _nrt=True))
 
 
 def lean_kernel(function: Function) -> Function:
@@ -30,14 +35,16 @@ def lean_kernel(function: Function) -> Function:
 
 
 def kernel_step(function: Function) -> Function:
-    """A part of a lean kernel. Python must not call it: leaving that out halves compilation."""
-    return _compile(function, _nrt=False, no_cpython_wrapper=True)
+    """A part of a lean kernel, which Python cannot call: it has no machine code of its own."""
+    return _compile(function, _nrt=False, no_cpython_wrapper=True, pipeline_class=StepCompiler)
 
 
 def inlined_step(function: Function) -> Function:
     """A `kernel_step` that is copied into its caller. A call passes every array of a tuple by
     value, which for a whole model costs more than a frame's arithmetic."""
-    return _compile(function, _nrt=False, no_cpython_wrapper=True, forceinline=True)
+    return _compile(
+        function, _nrt=False, no_cpython_wrapper=True, pipeline_class=StepCompiler, forceinline=True
+    )
 
 
 def specialised(function: Function, *example: object) -> Function:
@@ -51,7 +58,7 @@ def _cached(compiled: Function) -> Function:
     return compiled
 
 
-def _compile(function: Function, **options: bool) -> Function:
+def _compile(function: Function, **options: object) -> Function:
     common = {
         "nogil": True,
         "fastmath": FAST_MATH,

@@ -34,7 +34,7 @@ def install(tmp_path):
     """A small library whose kernel calls one in a second file, with a constant from a third."""
     package = tmp_path / "motionwire"
     package.mkdir()
-    for name in ("compiled.py", "kernel_cache.py"):
+    for name in ("compiled.py", "kernel_cache.py", "kernel_progress.py", "kernel_steps.py"):
         shutil.copy(LIBRARY / name, package)
     files = {"__init__": "", "caller": CALLER, "callee": CALLEE, "factor": "FACTOR = 2"}
     for name, text in files.items():
@@ -58,6 +58,20 @@ def test_a_read_only_install_caches_its_kernels_until_any_of_their_sources_chang
     assert ask(install, home) == (14, True)
     (install / "factor.py").write_text("FACTOR = 3")
     assert ask(install, home) == (21, False)
+
+
+def test_only_a_first_run_logs_how_far_its_compilation_has_come(install):
+    env = os.environ | {"PYTHONPATH": "", "NUMBA_CACHE_DIR": str(install.parent / "cache")}
+    watch = (
+        "import logging, sys; logging.basicConfig(level='INFO', stream=sys.stdout);"
+        "from motionwire import kernel_progress; kernel_progress.FIRST_SECONDS = -1;"
+    )
+    command = [sys.executable, "-c", watch + ASK]
+    first, second = (
+        subprocess.check_output(command, cwd=install.parent, env=env, text=True) for _ in range(2)
+    )
+    assert "Compiling caller.answer, on this first run only: 60%" in first
+    assert second.split() == ["14", "1"]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux reads XDG_CACHE_HOME")

@@ -44,8 +44,6 @@ def command(
         raise DataError(
             f"{model_path} does not count: train it with --repeats, or leave out --model"
         )
-    with output.compiling():
-        model.warm_up()
     if report:  # only a drawing needs whole recordings in memory
         recordings = inputs.recordings(data, reading, model)
         results = [segmenting.follow(model, [each], min_confidence) for each in recordings]

@@ -67,6 +67,7 @@ def _patterns_joined(words: list[str]) -> list[str]:
 def main() -> None:
     """Run a command. What the user can put right ends as one line and exit status 1."""
     output.use_utf8()
+    output.show_compiling()
     sys.argv = _patterns_joined(sys.argv)
     try:
         app(prog_name="motionwire")

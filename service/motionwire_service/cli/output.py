@@ -4,9 +4,9 @@ Labels and file names come from users, so nothing here reads markup or passes co
 """
 
 import io
+import logging
 import re
 import sys
-import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -22,9 +22,6 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-
-COMPILING_S = 8.0
-"""Longer than loading the kernels from their cache takes."""
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _OPTION = re.compile(r"\(option (\w+)\)")
@@ -142,16 +139,17 @@ def write(path: Path, text: str, what: str) -> None:
     note(f"Wrote {what} to {path}")
 
 
-@contextmanager
-def compiling() -> Iterator[None]:
-    """Explain the wait, if there is one."""
-    words = "Loading the kernels. The first run compiles them, which takes about a minute."
-    timer = threading.Timer(COMPILING_S, note, [words])
-    timer.start()
-    try:
-        yield
-    finally:
-        timer.cancel()
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        if not logging.root.handlers:  # a server's log has it already
+            note(record.getMessage())
+
+
+def show_compiling() -> None:
+    """Explain the first run's wait."""
+    log = logging.getLogger("motionwire.kernel_progress")
+    log.setLevel(logging.INFO)
+    log.handlers = [_Notes()]
 
 
 @contextmanager

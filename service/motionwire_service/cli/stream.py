@@ -145,8 +145,7 @@ def _destination(
     from motionwire_service import server
 
     output.note(f"No server at {USUAL_URL} can be used, so counting here. Nothing is stored.")
-    with output.compiling():
-        private = stack.enter_context(server.private())
+    private = stack.enter_context(server.private())
     return private, _served(private, None, BUILT_IN)
 
 

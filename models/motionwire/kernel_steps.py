@@ -1,0 +1,30 @@
+"""Compile the steps of a kernel only as parts of it.
+
+numba optimises every function and makes machine code of it, with all that it calls, and then does
+so again inside each caller. Nothing runs a step's own machine code, so here a step stops at LLVM's
+unoptimised form, and the kernel is optimised once.
+"""
+
+from typing import Any
+
+import llvmlite.binding as llvm
+from numba.core import codegen, compiler
+
+
+class StepCompiler(compiler.Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _StepLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
+class _StepLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        """Keep the code for callers. Only the variables, which numba then sets, are loaded."""
+        self._finalized = True
+        whole = self._get_module_for_linking()
+        variables = [str(v) for v in whole.global_variables if v.linkage == llvm.Linkage.common]
+        self._final_module = llvm.parse_assembly("\n".join(variables))
+        super()._finalize_final_module()
