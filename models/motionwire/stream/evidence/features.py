@@ -174,8 +174,13 @@ def normalised(pose: Pose, frames: Floats) -> Floats:
 
 def extract(recipe: Recipe, frames: Floats, stride: int) -> Floats:
     """(step, feature): the features after every `stride` of the (time, channel) frames."""
-    out = np.empty((len(frames) // stride, width(recipe)), F32)
-    _extract(recipe, new_memory(recipe), np.ascontiguousarray(frames, F32), stride, out)
+    return after(recipe, frames, np.arange(stride - 1, len(frames), stride))
+
+
+def after(recipe: Recipe, frames: Floats, numbers: Ints) -> Floats:
+    """(number, feature): the features after the frames with these rising `numbers`."""
+    out = np.empty((len(numbers), width(recipe)), F32)
+    _extract(recipe, new_memory(recipe), np.ascontiguousarray(frames, F32), numbers, out)
     return out
 
 
@@ -187,11 +192,11 @@ def _normalise_all(pose: Pose, stance: Array, tracks: Array, frames: Floats, out
 
 
 @lean_kernel
-def _extract(recipe: Recipe, memory: Memory, frames: Floats, stride: int, out: Floats) -> None:
-    for time in range(len(frames)):
-        absorb(recipe, memory, frames[time])
-        if (time + 1) % stride == 0:
-            describe(recipe, memory, out[time // stride])
+def _extract(recipe: Recipe, memory: Memory, frames: Floats, numbers: Ints, out: Floats) -> None:
+    for row in range(len(numbers)):
+        while memory.frames[0] <= numbers[row]:
+            absorb(recipe, memory, frames[memory.frames[0]])
+        describe(recipe, memory, out[row])
 
 
 @inlined_step

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -62,7 +63,7 @@ class Corpus:
     def actions(self) -> int:
         return len(self.classes) + 1
 
-    @property
+    @cached_property
     def spans(self) -> Ints:
         """(span, 4) the action, start, end and take of all that is not ignored."""
         rows = [np.insert(t.spans, 3, n, axis=1) for n, t in enumerate(self.takes)]

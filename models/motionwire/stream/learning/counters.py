@@ -22,14 +22,14 @@ from motionwire.stream.learning.network import fitting
 from motionwire.stream.learning.network.augment import WORN_ANY_WAY
 from motionwire.stream.learning.network.scenes import Scenes
 from motionwire.stream.learning.network.symmetries import Mirroring
-from motionwire.stream.learning.network.training import MIN_UPDATES
 from motionwire.stream.results import Segment
 from motionwire.stream.settings import REST_LABELS, Settings
 
 WORN_OTHERWISE = 0.1  # of the examples: enough that a turned sensor is not taken for rest
 VARIETY = 2.0  # twice the recogniser's: a whole set is voted on, so no detail is needed
 STEP_SECONDS = 0.2
-UPDATES, MAX_UPDATES = 35.0, 5000  # for each √second of labelled data, and in all
+UPDATES = 35.0  # for each √second of labelled data
+MIN_UPDATES, MAX_UPDATES = 300, 5000
 INPUT_NOISE = 0.45
 VALIDATION_EFFORT = 0.6
 NEAR_A_WORTH = 0.25  # in nats
@@ -83,7 +83,8 @@ def _learn(corpus: Corpus, settings: Settings, progress: Progress, effort: float
     labelled = sum(durations.sum() for durations in corpus.durations())
     updates = max(MIN_UPDATES, round(effort * min(UPDATES * np.sqrt(labelled), MAX_UPDATES)))
     outputs = corpus.actions * PHASES
-    network = fitting.fit(iter(scenes), outputs, updates, INPUT_NOISE, rng, progress)
+    supply = scenes.pools(fitting.rows_for(updates))
+    network = fitting.fit(supply, outputs, updates, INPUT_NOISE, rng, progress)
     return Learned(
         Namer(recipe, network, np.full((corpus.actions, len(WORTHS)), np.nan)),
         norms.learn(corpus.schema.channels, recipe.pose, stretches, any_way_round=True),
@@ -103,9 +104,10 @@ def _sets(counter: Counter, take: Take) -> list[tuple[str, list[Segment]]]:
 def _validate(
     corpus: Corpus, manifest: Manifest, settings: Settings, progress: Progress
 ) -> Validation | None:
-    groups, unit = holding_out.groups_of(corpus)
-    if (fold := next(holding_out.folds(groups), None)) is None:
+    split = holding_out.split(corpus, most_folds=1)
+    if not split.folds:
         return None
+    [fold] = split.folds
     learned = _learn(replace(corpus, takes=fold.kept), settings, progress, VALIDATION_EFFORT)
     counter, takes = (
         Counter(manifest, learned),
@@ -115,14 +117,11 @@ def _validate(
     if not sets:
         return None
     named = [2 * sum(s.label == label for s in found) > len(found) for label, found in sets]
-    held_out = sum(group[0] in fold.held_out for group in groups)
-    return Validation(
-        split=f"{held_out} of {len(groups)} {unit} held out",
-        scores={
+    return split.scored(
+        {
             "sets_found": 100 * float(np.mean([bool(found) for _, found in sets])),
             "sets_named": 100 * float(np.mean(named)),
-        },
-        shares_subjects=unit != "subjects",
+        }
     )
 
 

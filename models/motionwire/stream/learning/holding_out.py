@@ -1,19 +1,48 @@
 """Which takes validation holds out: whole people, or else recordings, or else blocks of time."""
 
-from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
+from motionwire.artifacts.manifest import Validation
 from motionwire.scoring.folds import Fold, by_person, deal
 from motionwire.stream.inference.filter import BACKGROUND
 from motionwire.stream.learning.corpus import Corpus, Take
 
 FOLDS = 3
-ENOUGH_SEGMENTS = 150  # held out; more folds would only take longer
-MAX_HELD_SECONDS = 4000.0
+ENOUGH_SEGMENTS = 40  # held out; more folds would only take longer
+MAX_HELD_SECONDS = 2400.0
 
 
-def groups_of(corpus: Corpus) -> tuple[list[list[Take]], str]:
+class Split(NamedTuple):
+    folds: list[Fold[Take]]
+    """None if there is too little data to hold any out."""
+    words: str
+    shares_subjects: bool
+
+    def scored(self, scores: dict[str, float]) -> Validation:
+        return Validation(split=self.words, scores=scores, shares_subjects=self.shares_subjects)
+
+
+def split(corpus: Corpus, most_folds: int = FOLDS) -> Split:
+    """The folds with actions on both sides, until enough segments have been held out."""
+    groups, unit = _groups(corpus)
+    folds: list[Fold[Take]] = []
+    segments = 0
+    for fold in deal(groups, FOLDS):
+        held_out = count_segments(fold.held_out)
+        if count_segments(fold.kept) and held_out and segments < ENOUGH_SEGMENTS:
+            segments += held_out
+            folds.append(fold)
+    folds = folds[:most_folds]
+    held = sum(any(group[0] in fold.held_out for fold in folds) for group in groups)
+    words = f"{held} of {len(groups)} {unit} held out"
+    if len(folds) > 1:
+        words += f", in {len(folds)} folds"
+    return Split(folds, words, shares_subjects=unit != "subjects")
+
+
+def _groups(corpus: Corpus) -> tuple[list[list[Take]], str]:
     """The takes in groups that are held out whole, and what those are."""
     by_subject = by_person(corpus.takes)
     by_recording: dict[int, list[Take]] = {}
@@ -39,16 +68,6 @@ def _mostly_shared(groups: list[list[Take]]) -> bool:
     present = [np.unique(np.concatenate([t.spans[:, 0] for t in group])) for group in groups]
     actions, counts = np.unique(np.concatenate(present), return_counts=True)
     return bool(np.median(counts[actions > BACKGROUND]) > 1)
-
-
-def folds(groups: list[list[Take]]) -> Iterator[Fold[Take]]:
-    """Those with actions on both sides, until enough segments have been held out."""
-    segments = 0
-    for fold in deal(groups, FOLDS):
-        held_out = count_segments(fold.held_out)
-        if count_segments(fold.kept) and held_out and segments < ENOUGH_SEGMENTS:
-            segments += held_out
-            yield fold
 
 
 def count_segments(takes: list[Take]) -> int:

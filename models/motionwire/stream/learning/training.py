@@ -1,19 +1,23 @@
 """From recordings to a validated stream model."""
 
+import math
 from collections.abc import Sequence
+from functools import partial
 
 from threadpoolctl import threadpool_limits
 
 from motionwire.artifacts.manifest import Manifest, Validation
+from motionwire.cores import Jobs
 from motionwire.errors import DataError
-from motionwire.progress import Progress, part_of, silent
+from motionwire.progress import Progress, silent
 from motionwire.signals import checks
 from motionwire.signals.recording import Recording
 from motionwire.stream.counting.model import Counter
-from motionwire.stream.learning import assembly, counters, validation
+from motionwire.stream.learning import assembly, counters, holding_out, validation
 from motionwire.stream.learning.corpus import Corpus, gather
 from motionwire.stream.model import StreamModel
 from motionwire.stream.recogniser import Recogniser
+from motionwire.stream.recognising import Learned
 from motionwire.stream.settings import Settings
 
 NO_OTHER_MOTION = (
@@ -50,12 +54,31 @@ def train(
             names, scores, more = counters.train(recordings, corpus, manifest, settings, progress)
             model: StreamModel = Counter(_completed(manifest, scores, warnings + more), names)
         else:
-            choice = validation.choose(corpus, manifest, settings, part_of(progress, 0, 0.5))
-            learned = assembly.learn(corpus, settings, part_of(progress, 0.5, 1))
-            manifest = _completed(manifest, choice.validation if choice else None, warnings)
-            model = Recogniser(manifest, choice.applied_to(learned) if choice else learned)
+            learned, scores = _recogniser(corpus, manifest, settings, progress)
+            model = Recogniser(_completed(manifest, scores, warnings), learned)
     progress("done", 1.0)
     return model
+
+
+def _recogniser(
+    corpus: Corpus, manifest: Manifest, settings: Settings, progress: Progress
+) -> tuple[Learned, Validation | None]:
+    """The model of all the data is learned beside those of the folds, which then tune it."""
+    split = holding_out.split(corpus)
+    effort = validation.EFFORT / math.sqrt(len(split.folds) or 1)
+    with Jobs(progress) as jobs:
+        whole = jobs.start(partial(assembly.learn, corpus, settings))
+        folds = [
+            jobs.start(
+                partial(validation.try_mixes, corpus, manifest, settings, fold, effort), effort
+            )
+            for fold in split.folds
+        ]
+    learned = whole.result()
+    if not folds:
+        return learned, None
+    choice = validation.choose(corpus, settings, learned, split, [fold.result() for fold in folds])
+    return choice.applied_to(learned), choice.validation
 
 
 def _completed(manifest: Manifest, scores: Validation | None, warnings: list[str]) -> Manifest:

@@ -8,19 +8,22 @@ from motionwire.arrays import Floats
 from motionwire.artifacts.manifest import Manifest, Validation
 from motionwire.progress import Progress, part_of
 from motionwire.scoring import metrics
+from motionwire.scoring.folds import Fold
 from motionwire.scoring.metrics import Labelling
 from motionwire.signals.recording import Recording
+from motionwire.signals.timing import longest_pause
 from motionwire.stream.evidence.mixing import Mix
 from motionwire.stream.learning import assembly, confidence, holding_out, tempo
 from motionwire.stream.learning.confidence import Trial
-from motionwire.stream.learning.corpus import IGNORED, Corpus
+from motionwire.stream.learning.corpus import IGNORED, Corpus, Take
+from motionwire.stream.learning.holding_out import Split
 from motionwire.stream.recogniser import Recogniser
 from motionwire.stream.recognising import Learned
 from motionwire.stream.settings import Settings
 
 SLACK = 1.25  # times the model's patience: a median delay that costs nothing
 LATENESS = 30.0  # points that each further second costs
-EFFORT = 0.5
+EFFORT = 0.7  # of the one fold; several share it out
 MARGIN = 10.0  # points ÷ √segments by which another mix must beat the default
 
 # Factors on the default's (network, Kalman) weights. The live filter and settling are independent,
@@ -51,30 +54,57 @@ def with_mixes(learned: Learned, live_mix: Mix, settle_mix: Mix) -> Learned:
     return learned._replace(tables=learned.tables._replace(judge=judge))
 
 
-def choose(
-    corpus: Corpus, manifest: Manifest, settings: Settings, progress: Progress
-) -> Choice | None:
-    """None if there is too little data to hold any out."""
-    mixes = [
+def try_mixes(
+    corpus: Corpus,
+    manifest: Manifest,
+    settings: Settings,
+    fold: Fold[Take],
+    effort: float,
+    progress: Progress,
+) -> list[Trial]:
+    """For each mix, what a model of the fold's kept takes makes of those held out."""
+    kept = replace(corpus, takes=fold.kept)
+    learned = assembly.learn(kept, settings, part_of(progress, 0, 0.7), effort)
+    takes, mixes = holding_out.within_budget(fold.held_out, corpus.rate), _mixes(corpus, settings)
+    take, recording = _end_to_end(takes, corpus)
+    trials = []
+    for tried, mix in enumerate(mixes):
+        progress("validating", 0.7 + 0.3 * tried / len(mixes))
+        model = Recogniser(manifest, with_mixes(learned, *mix))
+        trials.append(Trial(take, model.trace(recording, min_confidence=0.0)))
+    return trials
+
+
+def _end_to_end(takes: list[Take], corpus: Corpus) -> tuple[Take, Recording]:
+    """As one stream with a break after each, since a session costs more than a short take."""
+    lengths = [len(take.frames) for take in takes]
+    firsts = np.cumsum([0, *lengths[:-1]])
+    spans = np.vstack([take.spans for take in takes])
+    spans[:, 1:] += np.repeat(firsts, [len(take.spans) for take in takes])[:, None]
+    frames = np.vstack([take.frames for take in takes])
+    breaks = np.repeat(np.arange(len(takes)), lengths) * 2 * longest_pause(corpus.rate)
+    times = np.arange(len(frames)) / corpus.rate + breaks
+    recording = Recording(frames, tuple(corpus.schema.channels), corpus.rate, times=times)
+    return Take(frames, spans, 0, None), recording
+
+
+def _mixes(corpus: Corpus, settings: Settings) -> list[list[Mix]]:
+    return [
         [Mix(mix.network * a, mix.kalman * b) for mix in tempo.mixes(corpus, settings)]
         for a, b in (HYBRID_FACTORS if settings.has_network else PAPER_FACTORS)
     ]
-    groups, unit = holding_out.groups_of(corpus)
-    folds = list(holding_out.folds(groups))
-    trials: list[list[Trial]] = [[] for _ in mixes]
-    for number, (kept, held) in enumerate(folds):
-        part = part_of(progress, number / len(folds), (number + 1) / len(folds))
-        learned = assembly.learn(
-            replace(corpus, takes=kept), settings, part_of(part, 0, 0.8), EFFORT
-        )
-        for tried, (results, mix) in enumerate(zip(trials, mixes, strict=True)):
-            part("validating", 0.8 + 0.2 * tried / len(mixes))
-            model = Recogniser(manifest, with_mixes(learned, *mix))
-            for take in holding_out.within_budget(held, corpus.rate):
-                recording = Recording(take.frames, manifest.channels, corpus.rate)
-                results.append(Trial(take, model.trace(recording, min_confidence=0.0)))
-    if not folds:
-        return None
+
+
+def choose(
+    corpus: Corpus,
+    settings: Settings,
+    learned: Learned,
+    split: Split,
+    by_fold: list[list[Trial]],
+) -> Choice:
+    """From what `try_mixes` gave for each fold of the split."""
+    mixes = _mixes(corpus, settings)
+    trials = [list(of_mix) for of_mix in zip(*by_fold, strict=True)]
     leniency = [confidence.leniency(results, corpus.classes) for results in trials]
     trials = [
         confidence.given(results, lenient, learned.min_confidence)
@@ -82,7 +112,7 @@ def choose(
     ]
     scores = [score(results, corpus.classes) for results in trials]
     margin = MARGIN / np.sqrt(holding_out.count_segments([trial.take for trial in trials[0]]))
-    if unit != "subjects":
+    if split.shares_subjects:
         margin *= 2  # what suits the same person says less about the next
     prompt = SLACK * learned.tables.promptness.patience_seconds
     settled = [
@@ -92,19 +122,12 @@ def choose(
     ]
     for_live = _best([s["live_accuracy"] for s in scores], margin / 2)
     for_settling = _best(settled, 2 * margin)
-    held_out = len({id(group) for group in groups for _, held in folds if group[0] in held})
-    validation = Validation(
-        split=f"{held_out} of {len(groups)} {unit} held out"
-        + (f", in {len(folds)} folds" if len(folds) > 1 else ""),
-        scores=scores[for_settling] | {"live_accuracy": scores[for_live]["live_accuracy"]},
-        shares_subjects=unit != "subjects",
-    )
     return Choice(
         mixes[for_live][0],
         mixes[for_settling][1],
         confidence.calibrate_live(trials[for_live]),
         leniency[for_settling],
-        validation,
+        split.scored(scores[for_settling] | {"live_accuracy": scores[for_live]["live_accuracy"]}),
     )
 
 

@@ -7,8 +7,9 @@ from scipy.special import log_softmax
 from motionwire.progress import silent
 from motionwire.stream.evidence import network
 from motionwire.stream.evidence.network import Network
-from motionwire.stream.learning.network import fitting
-from motionwire.stream.learning.network.fitting import Dense
+from motionwire.stream.learning.network import descent, fitting
+from motionwire.stream.learning.network.descent import Batches, Dense
+from motionwire.stream.learning.network.fitting import unrounded
 
 
 def random_layers(rng, sizes, dtype):
@@ -23,10 +24,6 @@ def logits(layers, inputs):
     for layer in layers[:-1]:
         inputs = np.maximum(inputs @ layer.weights + layer.bias, 0)
     return inputs @ layers[-1].weights + layers[-1].bias
-
-
-def unrounded(net):
-    return [Dense(layer.weights * layer.units[:, None], layer.bias) for layer in net[2:]]
 
 
 def test_the_compiled_network_equals_the_matrix_products():
@@ -47,8 +44,11 @@ def test_the_compiled_network_equals_the_matrix_products():
 
 def test_the_gradient_is_that_of_the_loss_and_ignores_missing_targets():
     rng = np.random.default_rng(0)
-    layers, slopes = (random_layers(rng, [4, 5, 5, 6], "f8") for _ in range(2))
-    inputs, targets = rng.normal(size=(8, 4)), rng.integers(-1, 3, (8, 2))
+    layers = random_layers(rng, [4, 5, 5, 6], "f8")
+    inputs, targets = rng.normal(size=(8, 4)).astype("f4"), rng.integers(-1, 3, (8, 2))
+    learner = descent.new_learner(layers, 8, 2)
+    noise, kept = np.zeros((8, 4), "f4"), np.ones((8, 5), "f4")
+    batch = Batches(np.arange(8)[None], np.zeros(1), 1, noise, kept, np.zeros((1, 2), int))
 
     def loss():
         log_posterior = log_softmax(logits(layers, inputs).reshape(8, 2, 3), axis=2)
@@ -59,7 +59,8 @@ def test_the_gradient_is_that_of_the_loss_and_ignores_missing_targets():
             / 8
         )
 
-    fitting.backpropagate(layers, inputs, targets, np.ones((8, 5)), slopes)
+    descent.learn(learner, inputs, targets, batch)
+    slopes = learner.slopes
     for values, slope in zip(itertools.chain(*layers), itertools.chain(*slopes), strict=True):
         for index in np.ndindex(values.shape):
             before = loss()

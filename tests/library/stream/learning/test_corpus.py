@@ -21,7 +21,8 @@ def test_a_joint_at_the_origin_is_missing_and_is_not_resampled_into_its_neighbou
 
 def test_two_spellings_of_a_name_are_one_person():
     corpus = gather([replace(TAKE, subject=name) for name in ("Ann", "Bo", "ann")], Settings())
-    groups, unit = holding_out.groups_of(corpus)
-    assert ([[take.recording for take in g] for g in groups], unit) == ([[0, 2], [1]], "subjects")
+    split = holding_out.split(corpus)
+    held_out = sorted([take.recording for take in fold.held_out] for fold in split.folds)
+    assert (held_out, split.words) == ([[0, 2], [1]], "2 of 2 subjects held out, in 2 folds")
     assert corpus.people == 2
     assert training.describe(corpus, Settings()).details["subjects"] == ["Ann", "Bo"]

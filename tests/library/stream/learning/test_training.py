@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numba
 import numpy as np
 import pytest
 
@@ -27,7 +28,7 @@ NEW_PERSON = simulate.perform("imu", simulate.routine(50, person=11), person=11)
 def test_the_papers_models_are_settings_and_each_recognises(
     imu_recordings, variant, prior, primitives, timed
 ):
-    model = training.train(imu_recordings, Settings(variant, prior))
+    model = motionwire.train(imu_recordings, variant=variant, prior=prior)
     squat = next(action for action in model.structure() if action.label == "squat")
     assert len(squat.stages) == primitives
     assert (squat.hazard[-1] > squat.hazard[0]) == timed
@@ -41,7 +42,9 @@ def test_validation_holds_out_whole_people(imu_model):
 
 
 @pytest.mark.slow
-def test_one_short_recording_with_a_dead_channel_trains_repeatably_with_warnings(imu_recordings):
+def test_one_short_recording_with_a_dead_channel_trains_repeatably_with_warnings(
+    imu_recordings, monkeypatch
+):
     short = imu_recordings[0].cut(0, 1000)
     frames = np.column_stack([short.frames, np.full(1000, 7.0), np.full(1000, np.nan)])
     recording = replace(short, frames=frames, channels=[*short.channels, "stuck", "empty"])
@@ -49,6 +52,7 @@ def test_one_short_recording_with_a_dead_channel_trains_repeatably_with_warnings
     assert "blocks of time" in model.manifest.validation.split
     assert any("stuck" in warning for warning in model.manifest.warnings)
     assert motionwire.evaluate(model, [recording]).scores["segment_f1"] > 80
+    monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 1)  # on any number of cores
     assert motionwire.train([recording]).manifest.version == model.manifest.version
 
 

@@ -1,37 +1,44 @@
-"""Fit the network by AdamW on an endless supply of freshly augmented examples.
+"""Fit the network on a supply of freshly augmented examples.
 
 It has several softmax heads over one body, and a row may have no target for a head. scikit-learn's
 network offers neither that nor dropout.
 """
 
-from collections.abc import Iterator
-from itertools import chain, pairwise
+from collections.abc import Iterator, Sequence
+from itertools import chain, repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from motionwire.arrays import Floats, Ints
-from motionwire.compiled import lean_kernel
 from motionwire.progress import Progress
 from motionwire.stream.evidence.network import Network, rounded
+from motionwire.stream.learning.network import descent
+from motionwire.stream.learning.network.descent import Batches, Dense
 
 HIDDEN = (256, 128)
 BATCH = 256
-PASSES = 2  # over each pool: making an example costs more than learning from it
+PASSES = 2  # over each pool: making an example costs as much as learning from it
+DRAWS = 6 * BATCH  # of noise
 LEARNING_RATE = 3e-3
-WEIGHT_DECAY = 0.05
 DROPOUT = 0.15
 MIN_SPREAD = 0.02  # a feature that varies less is not magnified further
-NO_TARGET = -1
+NO_TARGET = descent.NO_TARGET
 
 F32 = np.float32
 Examples = tuple[Floats, Ints]
 """(row, feature) features and (row, head) targets."""
 
 
-class Dense(NamedTuple):
-    weights: Floats
-    bias: Floats
+class _Schedule(NamedTuple):
+    updates: int
+    learning_rate: float
+    input_noise: float
+
+
+def rows_for(updates: int) -> int:
+    """How many examples so many updates use up."""
+    return updates * BATCH // PASSES
 
 
 def fit(
@@ -46,76 +53,72 @@ def fit(
 
     `input_noise` is in standard deviations of a feature.
     """
-    features, targets = next(supply)
+    features, targets = first = next(supply)
     centre, scale = features.mean(axis=0), 1 / np.maximum(features.std(axis=0), MIN_SPREAD)
-    sizes = [features.shape[1], *HIDDEN, targets.shape[1] * outputs]
-    values, gradient, mean, square = np.zeros(
-        (4, sum((a + 1) * b for a, b in pairwise(sizes))), F32
-    )
-    layers, slopes = _layers(values, sizes), _layers(gradient, sizes)
-    for layer in layers:
-        layer.weights[:] = rng.standard_normal(layer.weights.shape) / np.sqrt(len(layer.weights))
-    # Drawing fresh noise would cost as much as the products, so batches take slices of one draw.
-    noise = input_noise * rng.standard_normal((8 * BATCH, sizes[0]), F32)
-    kept = (rng.random((8 * BATCH, max(HIDDEN))) > DROPOUT).astype(F32) / F32(1 - DROPOUT)
-    batches = _batches(chain([(features, targets)], supply), rng)
-    for update, (rows, wanted) in zip(range(updates), batches, strict=False):
-        a, b = rng.integers(7 * BATCH, size=2)
-        inputs = (rows - centre) * scale + noise[a : a + len(rows)]
-        backpropagate(layers, inputs, wanted, kept[b : b + len(rows)], slopes)
-        done = (update + 1) / updates
-        rate = LEARNING_RATE * min(done / 0.05, 1.02 - done)
-        _adam(values, gradient, mean, square, rate, update + 1)
-        if update % 50 == 0:
-            progress("learning the evidence", done)
-    return Network(centre, scale, *(rounded(*layer) for layer in layers))
+    layers, inputs = [], features.shape[1]
+    for units in (*HIDDEN, targets.shape[1] * outputs):
+        weights = rng.standard_normal((inputs, units), F32) / np.sqrt(inputs)
+        layers.append(Dense(weights, np.zeros(units)))
+        inputs = units
+    pools = (_standardised(pool, centre, scale) for pool in chain([first], supply))
+    schedule = _Schedule(updates, LEARNING_RATE, input_noise)
+    learned = _descend(layers, pools, targets.shape[1], schedule, rng, progress)
+    return Network(centre, scale, *(rounded(*layer) for layer in learned))
 
 
-def _layers(flat: Floats, sizes: list[int]) -> list[Dense]:
-    layers = []
-    for inputs, outputs in pairwise(sizes):
-        block, flat = flat[: (inputs + 1) * outputs], flat[(inputs + 1) * outputs :]
-        layers.append(Dense(block[:-outputs].reshape(inputs, outputs), block[-outputs:]))
-    return layers
+def refine(
+    network: Network,
+    examples: Examples,
+    updates: int,
+    learning_rate: float,
+    input_noise: float,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> Network:
+    """The network after `updates` more batches, all from these examples."""
+    pools = repeat(_standardised(examples, network.centre, network.scale))
+    schedule = _Schedule(updates, learning_rate, input_noise)
+    learned = _descend(unrounded(network), pools, examples[1].shape[1], schedule, rng, progress)
+    return Network(network.centre, network.scale, *(rounded(*layer) for layer in learned))
 
 
-def _batches(supply: Iterator[Examples], rng: np.random.Generator) -> Iterator[Examples]:
-    for features, targets in supply:
-        order = np.concatenate([rng.permutation(len(features)) for _ in range(PASSES)])
-        for rows in np.array_split(order, -(-len(order) // BATCH)):
-            yield features[rows], targets[rows]
+def unrounded(network: Network) -> list[Dense]:
+    layers = network.first, network.second, network.last
+    return [Dense(layer.weights * layer.units[:, None], layer.bias) for layer in layers]
 
 
-def backpropagate(
-    layers: list[Dense], inputs: Floats, targets: Ints, kept: Floats, slopes: list[Dense]
-) -> None:
-    """Write into `slopes` the gradient of the heads' summed cross-entropy, averaged over rows."""
-    activations, gates = [inputs], []
-    for layer in layers[:-1]:
-        hidden = activations[-1] @ layer.weights + layer.bias
-        gates.append((hidden > 0) * kept[:, : hidden.shape[1]])
-        activations.append(hidden * gates[-1])
-    logits = (activations[-1] @ layers[-1].weights + layers[-1].bias).reshape(*targets.shape, -1)
-    error = np.exp(logits - logits.max(axis=2, keepdims=True))
-    error /= error.sum(axis=2, keepdims=True)
-    error[np.arange(len(targets))[:, None], np.arange(targets.shape[1]), targets] -= 1
-    error[targets == NO_TARGET] = 0
-    error = error.reshape(len(targets), -1) / len(targets)
-    for depth in reversed(range(len(layers))):
-        np.matmul(activations[depth].T, error, out=slopes[depth].weights)
-        error.sum(axis=0, out=slopes[depth].bias)
-        if depth:
-            error = (error @ layers[depth].weights.T) * gates[depth - 1]
+def _standardised(examples: Examples, centre: Floats, scale: Floats) -> Examples:
+    inputs = np.subtract(examples[0], centre, dtype=F32)
+    inputs *= scale
+    return inputs, examples[1].astype(np.int64)
 
 
-@lean_kernel
-def _adam(
-    values: Floats, gradient: Floats, mean: Floats, square: Floats, rate: float, update: int
-) -> None:
-    step = F32(rate * np.sqrt(1 - 0.99**update) / (1 - 0.9**update))
-    decay = F32(1 - rate * WEIGHT_DECAY)
-    for at in range(len(values)):
-        slope = gradient[at] + F32(1e-15)  # an idle unit's moments must not turn subnormal
-        mean[at] = F32(0.9) * mean[at] + F32(0.1) * slope
-        square[at] = F32(0.99) * square[at] + F32(0.01) * slope * slope
-        values[at] = decay * values[at] - step * mean[at] / (np.sqrt(square[at]) + F32(1e-8))
+def _descend(
+    layers: Sequence[Dense],
+    pools: Iterator[Examples],
+    heads: int,
+    schedule: _Schedule,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> Sequence[Dense]:
+    learner, done = descent.new_learner(layers, BATCH, heads), 0
+    noise = F32(schedule.input_noise) * rng.standard_normal((DRAWS, len(layers[0].weights)), F32)
+    widest = max(len(layer.bias) for layer in layers[:-1])
+    kept = (rng.random((DRAWS, widest), F32) > DROPOUT) / F32(1 - DROPOUT)
+    while done < schedule.updates:
+        inputs, targets = next(pools)
+        order = np.concatenate([rng.permutation(len(inputs)) for _ in range(PASSES)])
+        count = min(-(-len(order) // BATCH), schedule.updates - done)
+        shares = (done + 1 + np.arange(count)) / schedule.updates
+        batches = Batches(
+            rows=np.resize(order, (count, BATCH)),
+            rates=schedule.learning_rate * np.minimum(shares / 0.05, 1.02 - shares),
+            first_update=done + 1,
+            noise=noise,
+            kept=kept,
+            draws=rng.integers(DRAWS - BATCH, size=(count, 2)),
+        )
+        descent.learn(learner, inputs, targets, batches)
+        done += count
+        progress("learning the evidence", done / schedule.updates)
+    return learner.layers

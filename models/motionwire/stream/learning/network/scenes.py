@@ -5,11 +5,15 @@ made-up noise, rest and aimless motion among them. It is played at another speed
 through another device, and only then turned into features, so no two examples are the same.
 """
 
+from bisect import bisect_left
 from collections.abc import Iterator
+from itertools import chain, repeat
+from typing import NamedTuple
 
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
+from motionwire import cores
 from motionwire.arrays import Floats, Ints
 from motionwire.signals.resampling import at_positions
 from motionwire.stream.evidence import features
@@ -19,18 +23,20 @@ from motionwire.stream.inference.filter import BACKGROUND
 from motionwire.stream.learning import phases
 from motionwire.stream.learning.corpus import IGNORED, Corpus, Take
 from motionwire.stream.learning.network import symmetries
-from motionwire.stream.learning.network.augment import Augmenter
-from motionwire.stream.learning.network.fitting import NO_TARGET, Examples
+from motionwire.stream.learning.network.augment import Augmenter, jump
+from motionwire.stream.learning.network.fitting import BATCH, NO_TARGET, Examples
 
 SCENE_SECONDS = 14.0
 WARM_UP_SECONDS = 2.0  # at a scene's start the averages lack their past, as they seldom do in use
 LONGEST_PIECE_SECONDS = 8.0
 JOIN_SECONDS = 0.15
+TREMOR_SECONDS = 0.15  # of aimless motion
 ROWS_A_SECOND = 10.0
 POOL_VALUES = 6_000_000  # features shuffled together
 SPEED_SPREAD = 0.16
 # The probability of each treatment of a scene.
 SPLICED = 0.5
+ANYONE_NEXT = 0.25  # of a spliced piece; otherwise the same person goes on
 MADE_UP = 0.08
 FROM_THE_START = 0.2
 UNWARPED = 0.2
@@ -45,6 +51,16 @@ POSE_OF_AN_ACTION = 0.3
 NOTHING = BACKGROUND * PHASES + phases.MIDDLE
 Scene = tuple[Floats, Ints]
 """(time, channel) frames and (time,) targets: action * PHASES + phase."""
+
+
+class _Choice(NamedTuple):
+    spans: list[list[int]]
+    """The action, start, end and take of each."""
+    odds: list[float]
+    """Their running sum."""
+
+    def draw(self, rng: np.random.Generator) -> list[int]:
+        return self.spans[bisect_left(self.odds, rng.random() * self.odds[-1])]
 
 
 class Scenes:
@@ -63,7 +79,8 @@ class Scenes:
     ):
         """`wanders` says whether to make up aimless motion, and `rests` whether rest may be."""
         self._corpus, self._recipe, self._stride, self._lags = corpus, recipe, stride, lags
-        self._rng, self._rate, self._spans = rng, corpus.rate, corpus.spans
+        self._rate, self._spans = corpus.rate, corpus.spans
+        self._rng = rng.spawn(1)[0]  # its own, for pools are made on another thread
         self._augmenter = augmenter
         self._targets = [self._take_targets(take) for take in corpus.takes]
         self._mirroring = mirroring
@@ -72,11 +89,28 @@ class Scenes:
         # Rare actions are shown more often than they occur, and long examples less.
         actions, lengths = self._spans[:, 0], np.sqrt(self._spans[:, 2] - self._spans[:, 1])
         shares = np.sqrt(np.bincount(actions, lengths**2))[actions] * lengths
-        self._odds = np.cumsum(shares / np.bincount(actions, lengths)[actions])
+        odds = shares / np.bincount(actions, lengths)[actions]
+        self._anyones = _Choice(self._spans.tolist(), odds.cumsum().tolist())
+        subjects = np.array([take.subject or "" for take in corpus.takes])[self._spans[:, 3]]
+        self._by_subject = {
+            who or None: _Choice(self._spans[own].tolist(), odds[own].cumsum().tolist())
+            for who in np.unique(subjects).tolist()
+            for own in [subjects == who]
+        }
+        self._fading = np.exp(
+            -np.arange(1, 8 * JOIN_SECONDS * self._rate) / JOIN_SECONDS / self._rate
+        )
+        self._fading = self._fading.astype(np.float32)[:, None]
+        self._tremor = self._noise(4 * SCENE_SECONDS, TREMOR_SECONDS)
+        for hand in augmenter.hands:  # whose spread is that of its path, and would tear it apart
+            self._tremor[:, hand] = 0
 
-    def __iter__(self) -> Iterator[Examples]:
-        while True:
-            yield self.pool(POOL_VALUES // features.width(self._recipe))
+    def pools(self, expected: int) -> Iterator[Examples]:
+        """Without end. They are made ahead, and so are small after the `expected` rows."""
+        size = POOL_VALUES // features.width(self._recipe)
+        count = -(-max(0, expected) // size)
+        sizes = chain(repeat(expected // max(1, count), count), repeat(BATCH))
+        return cores.ahead(self.pool, sizes)
 
     def pool(self, rows: int) -> Examples:
         parts: list[Examples] = []
@@ -99,11 +133,6 @@ class Scenes:
     def _happens(self, probability: float) -> bool:
         return bool(self._rng.random() < probability)
 
-    def _any_span(self) -> list[int]:
-        chosen = np.searchsorted(self._odds, self._rng.random() * self._odds[-1])
-        span: list[int] = self._spans[chosen].tolist()
-        return span
-
     def _examples(self) -> Examples:
         frames, targets = self._spliced() if self._happens(SPLICED) else self._as_recorded()
         if self._mirroring and self._happens(MIRRORED):
@@ -116,14 +145,16 @@ class Scenes:
             targets = np.where(targets == NO_TARGET, NO_TARGET, TURNED)
         elif self._happens(LOST_PARTS):
             self._augmenter.lose_parts(frames, self._rng)
-        rows, stride = features.extract(self._recipe, frames, self._stride), self._stride
-        steps = np.arange(len(rows))[:, None] - self._lags
-        wanted = np.where(steps >= 0, targets[steps.clip(0) * stride + stride // 2], NO_TARGET)
-        kept = (wanted != NO_TARGET).any(axis=1)
-        kept &= self._rng.random(len(rows)) < ROWS_A_SECOND * stride / self._rate
+        stride = self._stride
+        kept = self._rng.random(len(frames) // stride) < ROWS_A_SECOND * stride / self._rate
         if len(frames) > 3 * WARM_UP_SECONDS * self._rate and not self._happens(FROM_THE_START):
             kept[: round(WARM_UP_SECONDS * self._rate / stride)] = False
-        return rows[kept], wanted[kept]
+        steps = np.flatnonzero(kept)
+        seen = steps[:, None] - self._lags
+        wanted = np.where(seen >= 0, targets[np.maximum(seen, 0) * stride + stride // 2], NO_TARGET)
+        useful = wanted.max(axis=1) != NO_TARGET
+        after = (steps[useful] + 1) * stride - 1
+        return features.after(self._recipe, frames, after), wanted[useful]
 
     def _mirrored_targets(self, images: Ints, targets: Ints) -> Ints:
         image = images[targets // PHASES]
@@ -134,7 +165,7 @@ class Scenes:
         return np.where(known, mirrored, NO_TARGET)
 
     def _as_recorded(self) -> Scene:
-        _, start, end, take = self._any_span()
+        _, start, end, take = self._anyones.draw(self._rng)
         frames, length = self._corpus.takes[take].frames, round(SCENE_SECONDS * self._rate)
         first = int(self._rng.integers(start, end) - self._rng.integers(length))
         first = max(0, min(first, len(frames) - length))
@@ -142,20 +173,20 @@ class Scenes:
 
     def _spliced(self) -> Scene:
         pieces: list[Scene] = []
-        who = None
-        while sum(len(frames) for frames, _ in pieces) < SCENE_SECONDS * self._rate:
-            for _ in range(8):  # the same person, if that is easily had
-                action, start, end, take = self._any_span()
-                if who in (None, self._corpus.takes[take].subject):
-                    break
-            who = self._corpus.takes[take].subject
+        choice, length = self._anyones, 0
+        while length < SCENE_SECONDS * self._rate:
+            action, start, end, take = choice.draw(self._rng)
+            same_person = self._by_subject[self._corpus.takes[take].subject or None]
+            choice = self._anyones if self._happens(ANYONE_NEXT) else same_person
             frames, targets = self._piece(action, start, end, take)
             if pieces:
                 frames = self._joined(pieces[-1][0][-1], frames)
             pieces.append((frames, targets))
+            length += len(frames)
             for nothing in self._interruptions(frames):
                 pieces.append((nothing, np.full(len(nothing), NOTHING)))
-        return np.vstack([p[0] for p in pieces]), np.concatenate([p[1] for p in pieces])
+                length += len(nothing)
+        return np.concatenate([p[0] for p in pieces]), np.concatenate([p[1] for p in pieces])
 
     def _piece(self, action: int, start: int, end: int, take: int) -> Scene:
         """A whole example, or any part of a long one."""
@@ -164,8 +195,8 @@ class Scenes:
         if end - start > longest:
             length = max(1, round(longest * self._rng.uniform(0.4, 1)))
             start += int(self._rng.integers(end - start - length + 1))
-            end = start + length
-        return frames[start:end], self._span_targets(action, end - start)
+            return frames[start : start + length], self._span_targets(action, length)
+        return frames[start:end], self._targets[take][start:end]
 
     def _interruptions(self, before: Floats) -> Iterator[Floats]:
         """Made-up stretches of no action, to follow the frames `before`."""
@@ -177,36 +208,46 @@ class Scenes:
     def _joined(self, last: Floats, frames: Floats) -> Floats:
         """`frames`, moved to where the body stands and eased in from the `last` frame."""
         frames = self._augmenter.placed(frames, last)
-        jump = np.nan_to_num(last - frames[0])
-        fading = np.exp(-np.arange(1, len(frames) + 1) / (JOIN_SECONDS * self._rate))
-        frames += fading[:, None] * jump
+        fading = self._fading[: len(frames)]
+        frames[: len(fading)] += fading * jump(frames[0], last)
         return frames
+
+    def _noise(self, seconds: float, smooth_seconds: float = 0.0) -> Floats:
+        """(time, channel), with each channel's spread."""
+        length, size = (max(1, round(s * self._rate)) for s in (seconds, smooth_seconds))
+        spread = self._augmenter.spread
+        noise: Floats = self._rng.standard_normal((length, len(spread)), np.float32)
+        if size > 1:
+            noise = uniform_filter1d(noise, size, axis=0)
+        noise *= spread * np.sqrt(size)
+        return noise
 
     def _made_up(self, before: Floats) -> Floats:
         """What is no action: rest in the pose that `before` ends in, or noise."""
-        rng, spread = self._rng, self._augmenter.spread
-        noise = rng.standard_normal(
-            (max(1, round(rng.uniform(1, 6) * self._rate)), len(spread)), np.float32
-        )
+        rng, seconds = self._rng, self._rng.uniform(1, 6)
         if self._rest_is_free and self._happens(0.5):
             pose = before[-max(1, round(0.1 * self._rate)) :].mean(axis=0)
-            rest = self._augmenter.at_rest(pose) + noise * spread * 10 ** rng.uniform(-3, -1.5)
-            return self._joined(before[-1], rest.astype(np.float32))
-        size = 1 if self._happens(0.5) else max(1, round(rng.uniform(0.02, 0.1) * self._rate))
-        noise = uniform_filter1d(noise, size, axis=0) * np.sqrt(size) * 10 ** rng.uniform(-0.4, 0.4)
-        centre = self._augmenter.mean if self._happens(0.7) else 0.0
-        return np.asarray(centre + noise * spread, np.float32)
+            rest = self._noise(seconds) * 10 ** rng.uniform(-3, -1.5)
+            rest += self._augmenter.at_rest(pose)
+            return self._joined(before[-1], rest)
+        noise = self._noise(seconds, 0.0 if self._happens(0.5) else rng.uniform(0.02, 0.1))
+        noise *= 10 ** rng.uniform(-0.4, 0.4)
+        noise += self._augmenter.mean if self._happens(0.7) else 0.0
+        return noise
 
     def _wandering(self, last: Floats) -> Floats:
         """Aimless motion from the `last` frame, through poses that people take between actions."""
-        poses = []
-        for _ in range(self._rng.integers(2, 7)):
-            action, start, end, take = self._any_span()
-            at = self._rng.choice([start, end - 1])
+        rng, poses = self._rng, []
+        for _ in range(rng.integers(2, 7)):
+            action, start, end, take = self._anyones.draw(rng)
+            at = start if self._happens(0.5) else end - 1
             if action == BACKGROUND or self._happens(POSE_OF_AN_ACTION):
-                at = self._rng.integers(start, end)
+                at = int(rng.integers(start, end))
             poses.append(self._corpus.takes[take].frames[at])
-        return self._augmenter.wander(last, poses, self._rate, self._rng)
+        frames = self._augmenter.wander(last, poses, self._rate, rng)
+        first = rng.integers(len(self._tremor) - len(frames))
+        frames += self._tremor[first : first + len(frames)] * 10 ** rng.uniform(-2, -0.7)
+        return frames
 
     def _retimed(self, frames: Floats, targets: Ints) -> Scene:
         """At another and uneven speed, and at times from a device with fewer frames."""

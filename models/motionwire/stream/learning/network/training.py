@@ -1,5 +1,6 @@
 """Learn the network's evidence, and what counts as familiar to it."""
 
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -19,11 +20,11 @@ from motionwire.stream.settings import Settings
 
 LAG_SHARES = (0.0, 0.45, 1.0)  # of the hindsight, for each head
 # Each pair is for one person and for a crowd. One person is soon learned by heart.
-UPDATES = (80.0, 110.0)  # for each √second of labelled data
+UPDATES = (48.0, 60.0)  # for each √second of labelled data
 INPUT_NOISE = (0.7, 0.42)
 EVERY_MOUNTING = 2.0  # times as many updates
-MIN_UPDATES, MAX_UPDATES = 300, 8000
-SURVEY_ROWS = 12_000
+MIN_UPDATES, MAX_UPDATES = 400, 4800
+SURVEY_ROWS = 10_000
 
 F32 = np.float32
 
@@ -63,9 +64,11 @@ def learn(
     length, noise = (crowd + (one - crowd) / corpus.people for one, crowd in (UPDATES, INPUT_NOISE))
     if settings.worn == "any":
         length *= EVERY_MOUNTING
-    updates = max(MIN_UPDATES, round(effort * min(length * np.sqrt(labelled), MAX_UPDATES)))
-    network = fitting.fit(iter(scenes), corpus.actions * PHASES, updates, noise, rng, progress)
-    seen = familiarity.survey(scenes.pool(SURVEY_ROWS), corpus, recipe)
+    updates = round(effort * np.clip(length * np.sqrt(labelled), MIN_UPDATES, MAX_UPDATES))
+    surveyed = scenes.pool(SURVEY_ROWS)
+    supply = chain([surveyed], scenes.pools(fitting.rows_for(updates) - SURVEY_ROWS))
+    network = fitting.fit(supply, corpus.actions * PHASES, updates, noise, rng, progress)
+    seen = familiarity.survey(surveyed, corpus, recipe)
     familiar = familiarity.learn(seen, recipe, corpus.actions, network)
     return NetworkEvidence(network, lags, boosts(corpus, seen), familiar)
 

@@ -1,14 +1,17 @@
 """The moments of a Gaussian chain, from its block-tridiagonal precision.
 
-This is the Kalman smoother in information form. Cyclic reduction takes out every second step at
-once, so the work is a few batched products for each halving and there is no loop over time.
+This is the Kalman smoother in information form. A forward sweep integrates out each step in turn,
+which leaves x[t] as a Gaussian given x[t + 1], and a backward sweep chains those.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from motionwire.arrays import Floats
+from motionwire.compiled import kernel_step, lean_kernel
+from motionwire.products import multiply
 
 
 class Moments(NamedTuple):
@@ -25,44 +28,66 @@ class Moments(NamedTuple):
 def smooth(diagonal: Floats, below: Floats, linear: Floats) -> Moments:
     """For the density exp(hᵀx − xᵀJx / 2), with J[t, t] = `diagonal[t]`, J[t + 1, t] = `below[t]`
     and h = `linear`."""
-    count, dims = linear.shape
-    if count <= 2:
-        blocks = (
-            [[diagonal[0], below[0].T], [below[0], diagonal[1]]] if count == 2 else [[diagonal[0]]]
-        )
-        whole = np.linalg.inv(np.block(blocks))
-        by_step = whole.reshape(count, dims, count, dims)
-        mean, cov = (whole @ linear.ravel()).reshape(count, dims), np.einsum("titj->tij", by_step)
-        return Moments(mean, cov, by_step[1:, :, 0], -float(np.linalg.slogdet(whole)[1]))
-    if count % 2 == 0:  # an unconnected step at the end gives every odd step two neighbours
-        mean, cov, cross, log_det = smooth(
-            np.concatenate([diagonal, np.eye(dims)[None]]),
-            np.concatenate([below, np.zeros((1, dims, dims))]),
-            np.concatenate([linear, np.zeros((1, dims))]),
-        )
-        return Moments(mean[:-1], cov[:-1], cross[:-1], log_det)
-    # Given its neighbours, an odd step is N(own + back · previous + ahead · next, alone).
-    alone = np.linalg.inv(diagonal[1::2])
-    to_previous, to_next = below[0::2], below[1::2].mT
-    back, ahead, own = -alone @ to_previous, -alone @ to_next, _times(alone, linear[1::2])
-    even_diagonal, even_linear = diagonal[0::2].copy(), linear[0::2].copy()
-    even_diagonal[:-1] += to_previous.mT @ back
-    even_diagonal[1:] += to_next.mT @ ahead
-    even_linear[:-1] -= _times(to_previous.mT, own)
-    even_linear[1:] -= _times(to_next.mT, own)
-    even = smooth(even_diagonal, to_next.mT @ back, even_linear)
-    with_previous = back @ even.cov[:-1] + ahead @ even.cross
-    with_next = back @ even.cross.mT + ahead @ even.cov[1:]
-    mean, cov, cross = np.empty_like(linear), np.empty_like(diagonal), np.empty_like(below)
-    mean[0::2], cov[0::2] = even.mean, even.cov
-    mean[1::2] = own + _times(back, even.mean[:-1]) + _times(ahead, even.mean[1:])
-    cov[1::2] = alone + with_previous @ back.mT + with_next @ ahead.mT
-    cross[0::2], cross[1::2] = with_previous, with_next.mT
-    return Moments(
-        mean, cov, cross, even.log_det + float(np.linalg.slogdet(diagonal[1::2])[1].sum())
-    )
+    mean, cov, cross = linear.copy(), diagonal.copy(), below.copy()
+    gains, spare = np.empty(below.shape), np.empty(diagonal.shape[1:])
+    log_det = _sweep(mean, cov, cross, gains, spare)
+    return Moments(mean, cov, cross, log_det)
 
 
-def _times(matrices: Floats, vectors: Floats) -> Floats:
-    product: Floats = (matrices @ vectors[..., None])[..., 0]
-    return product
+@lean_kernel
+def _sweep(mean: Floats, cov: Floats, cross: Floats, gains: Floats, spare: Floats) -> float:
+    """Turn the blocks of h and J into the moments, in place."""
+    steps, log_det = len(mean), 0.0
+    for step in range(steps):
+        log_det += _invert(cov[step])
+        for dim in range(len(spare)):
+            spare[0, dim], mean[step, dim] = -mean[step, dim], 0
+        _subtract_product(spare[0], cov[step], mean[step])
+        if step + 1 < steps:
+            # Given the next step, this one is N(mean − next · gain, cov).
+            multiply(cross[step], cov[step], gains[step])
+            _subtract_product(mean[step], cross[step].T, mean[step + 1])
+            multiply(gains[step], cross[step].T, spare)
+            _subtract(spare, cov[step + 1])
+    for step in range(steps - 2, -1, -1):
+        _subtract_product(mean[step + 1], gains[step], mean[step])
+        multiply(cov[step + 1], gains[step], spare)
+        for row in range(len(spare)):
+            for column in range(len(spare)):
+                cross[step, row, column] = -spare[row, column]
+        multiply(gains[step].T, cross[step], spare)
+        _subtract(spare, cov[step])
+    return log_det
+
+
+@kernel_step
+def _invert(matrix: Floats) -> float:
+    """Gauss-Jordan in place, for a positive definite matrix. Returns its log determinant."""
+    log_det = 0.0
+    for pivot in range(len(matrix)):
+        own, scale = matrix[pivot], 1 / matrix[pivot, pivot]
+        log_det -= math.log(scale)
+        own[pivot] = 1
+        for column in range(len(own)):
+            own[column] *= scale
+        for row in range(len(matrix)):
+            if row != pivot:
+                other, share = matrix[row], matrix[row, pivot]
+                other[pivot] = 0
+                for column in range(len(own)):
+                    other[column] -= share * own[column]
+    return log_det
+
+
+@kernel_step
+def _subtract_product(vector: Floats, matrix: Floats, out: Floats) -> None:
+    for row in range(len(vector)):
+        for column in range(len(out)):
+            out[column] -= vector[row] * matrix[row, column]
+
+
+@kernel_step
+def _subtract(matrix: Floats, out: Floats) -> None:
+    for row in range(len(out)):
+        for column in range(len(out)):
+            out[row, column] -= matrix[row, column]

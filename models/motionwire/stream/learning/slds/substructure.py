@@ -80,15 +80,13 @@ def fit(examples: Examples, posterior: Floats, prior: Prior, iterations: int = I
     none = np.zeros((*observed.shape, observed.shape[1]))
     moments = Moments(observed, none, none[1:], 0.0)
     counts: Floats = (posterior[:-1] * ~first[1:, None]).T @ posterior[1:]
-    paired, errors = _statistics(examples, moments)
     bounds: list[float] = []
     for _ in range(iterations):
-        weighted = np.tensordot(posterior.T, paired, 1), np.tensordot(posterior.T, errors, 1)
-        systems = _maximise(*weighted, posterior.sum(axis=0), prior)
+        paired, errors = _statistics(examples, moments, posterior)
+        systems = _maximise(paired, errors, posterior.sum(axis=0), prior)
         moves = estimate_moves(counts, prior)
         moments = _infer_states(examples, posterior, systems)
-        paired, errors = _statistics(examples, moments)
-        likelihood = _expected_log_likelihood(systems, paired, errors) + anchors
+        likelihood = _expected_log_likelihood(systems, examples, moments) + anchors
         posterior, counts, bound = _infer_primitives(likelihood, first, moves)
         unlinked = (moments.mean[~linked] ** 2).sum() + np.einsum("tii->", moments.cov[~linked])
         bound -= (unlinked / START_VARIANCE + moments.log_det) / 2
@@ -107,18 +105,32 @@ def _with_previous(states: Floats) -> Floats:
     return np.column_stack([states, np.roll(states, 1, axis=0), np.ones(len(states))])
 
 
-def _statistics(examples: Examples, moments: Moments) -> tuple[Floats, Floats]:
-    """For each step, the second moments of (x, previous x, 1) and of the observation's error."""
+def _statistics(examples: Examples, moments: Moments, posterior: Floats) -> tuple[Floats, Floats]:
+    """For each primitive, the summed second moments of (x, previous x, 1) and of the observation's
+    error."""
     mean, cov, cross, _ = moments
     rows, error, dims = _with_previous(mean), examples.observed - mean, mean.shape[1]
-    now, before = slice(0, dims), slice(dims, 2 * dims)
-    paired = rows[:, :, None] * rows[:, None, :]
-    paired[:, now, now] += cov
-    paired[1:, before, before] += cov[:-1]
-    paired[1:, now, before] += cross
-    paired[1:, before, now] += cross.mT
-    paired[~examples.linked] = 0
-    return paired, error[:, :, None] * error[:, None, :] + cov
+    now, before, moving = slice(0, dims), slice(dims, 2 * dims), posterior.T * examples.linked
+    paired = (moving[:, None] * rows.T) @ rows
+    paired[:, now, now] += _weighted(moving, cov)
+    paired[:, before, before] += _weighted(moving[:, 1:], cov[:-1])
+    together = _weighted(moving[:, 1:], cross)
+    paired[:, now, before] += together
+    paired[:, before, now] += together.mT
+    return paired, (posterior.T[:, None] * error.T) @ error + _weighted(posterior.T, cov)
+
+
+def _weighted(weights: Floats, matrices: Floats) -> Floats:
+    """(sum, dim, dim) from (sum, matrix) `weights` and (matrix, dim, dim) `matrices`."""
+    count, rows, columns = matrices.shape
+    return (weights @ matrices.reshape(count, rows * columns)).reshape(-1, rows, columns)
+
+
+def _traces(matrices: Floats, forms: Floats) -> Floats:
+    """(matrix, form) the sum of their elementwise product."""
+    size = forms[0].size
+    traces: Floats = matrices.reshape(-1, size) @ forms.reshape(-1, size).T
+    return traces
 
 
 def _regress(paired: Floats) -> tuple[Floats, Floats]:
@@ -141,25 +153,41 @@ def _maximise(paired: Floats, errors: Floats, steps: Floats, prior: Prior) -> Sy
     return Systems(weights[..., :-1], weights[..., -1], dynamics_cov, observation_cov)
 
 
-def _expected_log_likelihood(
-    systems: Systems, paired: Floats, errors: Floats, steps: float = 1.0
-) -> Floats:
-    """(time, primitive), up to a constant."""
-    dynamics, offset, dynamics_cov, observation_cov = systems
+def _dynamics_form(systems: Systems) -> Floats:
+    """For each primitive, −2 log p(x | previous x) as a quadratic form in (x, previous x, 1)."""
+    dynamics, offset, dynamics_cov, _ = systems
     identity = np.broadcast_to(np.eye(offset.shape[1]), dynamics.shape)
     residual = np.concatenate([identity, -dynamics, -offset[..., None]], axis=2)
-    form = residual.mT @ np.linalg.solve(dynamics_cov, residual)
+    form: Floats = residual.mT @ np.linalg.solve(dynamics_cov, residual)
     form[:, -1, -1] += np.linalg.slogdet(dynamics_cov)[1]
-    cost: Floats = np.tensordot(paired, form, ([1, 2], [1, 2]))
-    cost += np.tensordot(errors, np.linalg.inv(observation_cov), ([1, 2], [1, 2]))
-    cost += steps * np.linalg.slogdet(observation_cov)[1]
-    return -cost / 2
+    return form
+
+
+def _observation_cost(systems: Systems, squares: Floats) -> Floats:
+    """(time, primitive) −2 log p(y | x), for the (time, dim) mean squares of y − x."""
+    variances = np.einsum("zii->zi", systems.observation_cov)
+    cost: Floats = squares @ (1 / variances).T + np.log(variances).sum(axis=1)
+    return cost
+
+
+def _expected_log_likelihood(systems: Systems, examples: Examples, moments: Moments) -> Floats:
+    """(time, primitive), up to a constant."""
+    mean, cov, cross, _ = moments
+    rows, form, dims = _with_previous(mean), _dynamics_form(systems), mean.shape[1]
+    now, before = slice(0, dims), slice(dims, 2 * dims)
+    cost: Floats = np.einsum("zti,ti->tz", rows @ form, rows) + _traces(cov, form[:, now, now])
+    cost[1:] += _traces(cov[:-1], form[:, before, before])
+    cost[1:] += 2 * _traces(cross, form[:, now, before])
+    cost[~examples.linked] = 0
+    squares = (examples.observed - mean) ** 2 + np.einsum("tii->ti", cov)
+    return -(cost + _observation_cost(systems, squares)) / 2
 
 
 def _log_prior(systems: Systems, moves: Floats, prior: Prior) -> float:
     """Transitions that the penalty has removed are left out: there the prior is unbounded."""
     paired, errors = _pseudo_statistics(prior)
-    total = _expected_log_likelihood(systems, paired[None], errors[None], PRIOR_STEPS).sum()
+    observing = PRIOR_STEPS * _observation_cost(systems, np.diag(errors) / PRIOR_STEPS)
+    total = -((paired * _dynamics_form(systems)).sum() + observing.sum()) / 2
     in_order = ~transitions.out_of_order(prior.stages)
     total += IN_ORDER_COUNT * np.log(moves[in_order & (moves > 0)]).sum()
     charged = moves
@@ -175,14 +203,15 @@ def _infer_states(examples: Examples, posterior: Floats, systems: Systems) -> Mo
     dynamics, offset, dynamics_cov, observation_cov = systems
     moving = posterior * examples.linked[:, None]
     precision, pull = np.linalg.inv(dynamics_cov), np.linalg.solve(dynamics_cov, dynamics)
-    diagonal = np.tensordot(posterior, np.linalg.inv(observation_cov), 1)
-    linear = np.einsum("tij,tj->ti", diagonal, examples.observed)
-    diagonal += np.tensordot(moving, precision, 1)
-    diagonal[:-1] += np.tensordot(moving[1:], dynamics.mT @ pull, 1)
+    sharpness = posterior @ (1 / np.einsum("zii->zi", observation_cov))
+    linear = sharpness * examples.observed
+    weights = np.hstack([moving, np.roll(moving, -1, axis=0)])  # the first step is never linked
+    diagonal = _weighted(weights, np.concatenate([precision, dynamics.mT @ pull]))
+    np.einsum("tii->ti", diagonal)[:] += sharpness
     diagonal[~examples.linked] += np.eye(offset.shape[1]) / START_VARIANCE
     linear += moving @ np.einsum("zij,zj->zi", precision, offset)
     linear[:-1] -= moving[1:] @ np.einsum("zji,zj->zi", pull, offset)
-    return smooth(diagonal, -np.tensordot(moving[1:], pull, 1), linear)
+    return smooth(diagonal, _weighted(moving[1:], -pull), linear)
 
 
 def _infer_primitives(

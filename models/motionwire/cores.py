@@ -1,0 +1,71 @@
+"""Work on all cores. Kernels and NumPy's products release the GIL, so threads are enough."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_EXCEPTION, CancelledError, Future, ThreadPoolExecutor, wait
+from typing import Any, Self, TypeVar
+
+import numba
+
+from motionwire.progress import Progress
+
+REPORT_SECONDS = 0.1
+
+Result = TypeVar("Result")
+
+
+class Jobs:
+    """Jobs that run side by side, and are all done when the `with` block ends.
+
+    Their progress is summed and reported on the caller's thread. If that or a job raises, the
+    others stop at their next report.
+    """
+
+    def __init__(self, progress: Progress):
+        self._progress = progress
+        self._threads = ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS, "motionwire")
+        self._futures: list[Future[Any]] = []
+        self._costs: list[float] = []
+        self._spent: list[float] = []
+        self._step, self._stopped = "starting", False
+
+    def start(self, job: Callable[[Progress], Result], cost: float = 1.0) -> Future[Result]:
+        """Start the costliest first."""
+        number = len(self._costs)
+        self._costs.append(cost)
+        self._spent.append(0.0)
+
+        def report(step: str, done: float) -> None:
+            if self._stopped:
+                raise CancelledError
+            self._step, self._spent[number] = step, done * cost
+
+        future = self._threads.submit(job, report)
+        self._futures.append(future)
+        return future
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        try:
+            waiting = set() if failure else set(self._futures)
+            while waiting:
+                finished, waiting = wait(waiting, REPORT_SECONDS, FIRST_EXCEPTION)
+                for future in finished:
+                    future.result()
+                self._progress(self._step, sum(self._spent) / sum(self._costs))
+        finally:
+            self._stopped = True
+            self._threads.shutdown(cancel_futures=True)
+
+
+def ahead(make: Callable[[int], Result], sizes: Iterable[int]) -> Iterator[Result]:
+    """`make` of each size, in order. Another thread makes the next while this one is used."""
+    with ThreadPoolExecutor(1, "motionwire") as thread:
+        made = None
+        for size in sizes:
+            made, before = thread.submit(make, size), made
+            if before:
+                yield before.result()
+        if made:
+            yield made.result()
