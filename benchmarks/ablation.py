@@ -8,8 +8,9 @@ import argparse
 import numpy as np
 
 import motionwire
+from motionwire.artifacts.kinds import VARIANTS
 from motionwire.stream.learning.training import train
-from motionwire.stream.settings import VARIANTS, Settings
+from motionwire.stream.settings import Settings
 
 SCORES = ("live_accuracy", "final_accuracy", "segment_f1", "boundary_error_s")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from motionwire.artifacts import folder
-from motionwire.artifacts.kinds import BUILT_IN, KINDS
+from motionwire.artifacts.kinds import BUILT_IN, KINDS, Prior, Variant
 from motionwire.errors import ArtifactError, DataError
 from motionwire.progress import Progress, silent
 from motionwire.signals import checks
@@ -51,6 +51,8 @@ def train(
     background: Sequence[str] = (),
     delay: float | None = None,
     worn: Literal["as_recorded", "any"] = "as_recorded",
+    variant: Variant | None = None,
+    prior: Prior | None = None,
     seed: int = 0,
     progress: Progress = silent,
     warn: Callable[[str], None] = lambda warning: None,
@@ -68,10 +70,12 @@ def train(
         background: Labels that mean that nothing is happening, such as `idle`.
         delay: The most seconds that a segment may come after its end. By default 2.9.
         worn: With `any`, sensors may be upside down, back to front or on the other side.
+        variant: One of the paper's four stream models, or by default `hybrid`.
+        prior: On a stream model's transitions: `sparse`, or by default `blockwise`.
         seed: The same seed gives the same model.
         progress: Called with a step's name and the share done, from 0 to 1.
         warn: Called with each of the manifest's warnings: those about the data before the wait.
-        **stream_settings: The other fields of `stream.settings.Settings`, such as `variant`.
+        **stream_settings: The other fields of `stream.settings.Settings`.
 
     Raises:
         DataError: The recordings cannot be learned from, or the options do not fit the kind.
@@ -79,6 +83,7 @@ def train(
     if not recordings:
         raise DataError("there are no recordings to train on")
     given = {"background": background, "max_delay_seconds": delay, "worn": worn}
+    given |= {"variant": variant, "prior": prior}
     unset: tuple[object, ...] = ((), [], None, "as_recorded")
     stream_settings |= {name: value for name, value in given.items() if value not in unset}
     kind = kind or ("stream" if repeats or stream_settings else default_kind(recordings))

@@ -3,10 +3,9 @@
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
+from motionwire.artifacts.kinds import PRIORS, VARIANTS, Prior, Variant
 from motionwire.errors import DataError
 
-Variant = Literal["hybrid", "stm+dbm", "stm", "dbm", "slds"]
-VARIANTS: tuple[Variant, ...] = ("slds", "stm", "dbm", "stm+dbm", "hybrid")
 MIN_RATE, MAX_RATE = 1.0, 2000.0
 REST_LABELS = ("rest", "resting", "idle", "pause", "break", "none", "null", "other", "background")
 """Among sets, these labels are background without being named so."""
@@ -15,9 +14,7 @@ REST_LABELS = ("rest", "resting", "idle", "pause", "break", "none", "null", "oth
 @dataclass(frozen=True)
 class Settings:
     variant: Variant = "hybrid"
-    """One of the paper's four models, or STM+DBM with the network's evidence added."""
-    prior: Literal["blockwise", "sparse"] = "blockwise"
-    """On the transitions between primitives: equation 12, or equation 7."""
+    prior: Prior = "blockwise"
     unlabelled: Literal["background", "ignore"] = "background"
     repeats: bool = False
     """Whether a labelled span is a set, in which the model is to count repetitions."""
@@ -36,7 +33,7 @@ class Settings:
         object.__setattr__(self, "background", tuple(names))
         choices = {
             "variant": VARIANTS,
-            "prior": ("blockwise", "sparse"),
+            "prior": PRIORS,
             "unlabelled": ("background", "ignore"),
             "worn": ("as_recorded", "any"),
         }

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from motionwire.artifacts.kinds import KINDS
+from motionwire.artifacts.kinds import KINDS, PRIORS, VARIANTS
 from motionwire_service.cli import inputs, output
 from motionwire_service.cli.reading import ReadingKeywords, with_reading
 
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 
 Kind = StrEnum("Kind", {kind: kind for kind in KINDS})  # type: ignore[misc]
+Variant = StrEnum("Variant", {name: name for name in VARIANTS})  # type: ignore[misc]
+Prior = StrEnum("Prior", {name: name for name in PRIORS})  # type: ignore[misc]
 
 
 class Unlabelled(StrEnum):
@@ -76,6 +78,13 @@ def command(
     worn: Annotated[
         Worn, typer.Option(help="With any, a sensor may be upside down or on the other wrist.")
     ] = Worn.as_recorded,
+    variant: Annotated[
+        Variant | None,
+        typer.Option(help="One of the paper's four stream models. By default the hybrid."),
+    ] = None,
+    prior: Annotated[
+        Prior | None, typer.Option(help="On a stream model's transitions. By default blockwise.")
+    ] = None,
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same model.")] = 0,
     *,
     reading: ReadingKeywords,
@@ -87,6 +96,7 @@ def command(
     recordings = inputs.recordings(data, reading | {"rate": rate})
     options = chosen(kind, unlabelled, repeats=repeats)
     options |= {"rate": rate, "delay": delay, "worn": worn.value, "seed": seed}
+    options |= {"variant": variant and variant.value, "prior": prior and prior.value}
     labels = [label.strip() for label in background.split(",") if label.strip()]
     model = train_and_save(recordings, out, background=labels, **options)
     if kind is None and model.manifest.kind != "stream":
@@ -126,6 +136,11 @@ def train_and_save(recordings: "Sequence[Recording]", out: Path, **options: Any)
         output.scores(
             f"validation, {held.split}", held.scores, shares_subjects=held.shares_subjects
         )
+        if not is_counter(model):
+            output.say(
+                "These scores also chose the model's settings, so they lean high. "
+                "For a figure to quote, use `motionwire evaluate`."
+            )
     else:
         output.say("There was too little data to hold any out, so there are no validation scores.")
     return model

@@ -55,6 +55,7 @@ def test_train_warns_first_then_says_what_it_built_and_on_which_split(run, clips
     manifest = motionwire.load("artifacts/moves").manifest
     assert "Built a fused model" in done.out and "add --kind stream" in done.out
     assert f"validation, {manifest.validation.split}" in done.out
+    assert "These scores also chose the model's settings" in done.out
 
 
 @pytest.mark.slow
@@ -63,6 +64,13 @@ def test_the_options_of_a_stream_model_make_class_folders_give_one(run, clips):
     model = motionwire.load("live")
     assert done.status == 0 and model.manifest.classes == ("punch", "raise", "squat")
     assert model.settings.max_delay_seconds == 1.5
+
+
+@pytest.mark.slow
+def test_the_papers_variants_are_options(run, clips):
+    done = run("train", "clips", "--out", "paper", "--variant", "stm+dbm", "--prior", "sparse")
+    settings = motionwire.load("paper").settings
+    assert (done.status, settings.variant, settings.prior) == (0, "stm+dbm", "sparse")
 
 
 def test_train_refuses_a_bad_place_before_it_trains(run, session):
