@@ -13,7 +13,6 @@ STEP_BACK_SECONDS = 1.0
 """Clocks are corrected, and packets overtake each other, by less than this."""
 SNAP = 0.01
 """Of a frame. Times are rounded when written, so one this near to a frame's is that frame's."""
-_SMALL_UNITS = {"milliseconds": 1e3, "microseconds": 1e6, "nanoseconds": 1e9}
 
 
 def rate_of(times: Floats) -> float | None:
@@ -68,12 +67,6 @@ def breaks(times: Floats, rate: float) -> Ints:
     """The frames that follow a gap, or a long step back in time."""
     steps = np.diff(spread(times, rate))
     return np.flatnonzero((steps < -STEP_BACK_SECONDS) | (steps > longest_pause(rate))) + 1
-
-
-def small_unit(step: float, rate: float) -> str | None:
-    """The unit, other than seconds, in which frames would come about `step` apart."""
-    near = (unit for unit, size in _SMALL_UNITS.items() if 1 / 3 < step * rate / size < 3)
-    return next(near, None)
 
 
 def same_rate(one: float, other: float) -> bool:

@@ -88,6 +88,16 @@ def factor(source: str, target: str) -> float | None:
     return sign * _UNITS[source.removeprefix("-")][1] / _UNITS[target.removeprefix("-")][1]
 
 
+def spellings() -> list[str]:
+    """Every unit that has a size, in its usual spellings and with either sign."""
+    return [sign + unit for unit in dict.fromkeys([*_UNITS, *_SPELLINGS]) for sign in ("", "-")]
+
+
+def keys_of(channel: str) -> list[str]:
+    """Under which a channel's unit may be declared, nearest first."""
+    return [*names.stems(channel), *names.tidy(channel).split("_")[1:-1], "*"]
+
+
 def by_channel(declared: Mapping[str, str] | None, channels: Sequence[str]) -> dict[str, str]:
     """Each channel's unit, from keys that are channels, stems such as `acc`, or `*` for all."""
     if not declared:
@@ -95,8 +105,7 @@ def by_channel(declared: Mapping[str, str] | None, channels: Sequence[str]) -> d
     units = {names.key(name): standard(unit) for name, unit in declared.items()}
     found = {}
     for channel in channels:
-        keys = [*names.stems(channel), *names.tidy(channel).split("_")[1:-1], "*"]
-        if unit := next((units[key] for key in keys if key in units), ""):
+        if unit := next((units[key] for key in keys_of(channel) if key in units), ""):
             found[channel] = unit
     return found
 

@@ -2,7 +2,7 @@
 
     frame -> sensor checks -> clock -> features
     every `stride` frames, a step: evidence -+-> live filter -> reading
-                                             +-> settling -> shapes -> segments
+                                             +-> settling -> shapes -> publishing -> segments
 
 Everything is decided a frame at a time, so nothing depends on how frames were batched.
 """
@@ -16,7 +16,7 @@ from motionwire.arrays import Array, Floats
 from motionwire.compiled import inlined_step, kernel_step, lean_kernel
 from motionwire.stream import clock as clocks
 from motionwire.stream import intake as intakes
-from motionwire.stream import sensor_checks, shapes
+from motionwire.stream import publishing, sensor_checks, shapes
 from motionwire.stream.clock import CLOCK, Source
 from motionwire.stream.evidence import features, mixing
 from motionwire.stream.evidence.features import Memory, Recipe
@@ -27,7 +27,9 @@ from motionwire.stream.inference.filter import BACKGROUND, Chain, Particles
 from motionwire.stream.inference.readout import Readout
 from motionwire.stream.inference.settle import Promptness, Settling, Timing
 from motionwire.stream.intake import Intake
+from motionwire.stream.ledger import Ledger, new_ledger
 from motionwire.stream.placing import in_one_block
+from motionwire.stream.publishing import Publisher
 from motionwire.stream.sensor_checks import Norms, Sensors
 from motionwire.stream.shapes import Shapes
 
@@ -83,15 +85,24 @@ class Engine(NamedTuple):
     timing: Timing
     state: State
     work: Workspace
+    publisher: Publisher
+    ledger: Ledger
 
 
-def new_engine(tables: Tables, source: Source, max_delay: float) -> Engine:
-    mixer, chain, step = tables.judge, tables.chain, tables.judge.step_seconds
-    lag, reach = int(mixer.lags.max(initial=0)), max(1, round(refine.REACH_SECONDS / step))
+def waits(
+    source: Source, max_delay: float, patience_seconds: float, lag: int, step: float
+) -> tuple[int, int]:
+    """The patience and the deadline of `Timing`, in steps of `step` seconds."""
     # A slow client's frames come in lumps, and the last of a lump must still meet the deadline.
     lump = max(0.0, 1 / source.rate - 1 / source.model_rate)
     deadline = max(lag + 2, math.floor((max_delay - lump) / step - 1e-9))
-    patience = min(deadline - 1, max(lag + 1, round(tables.promptness.patience_seconds / step)))
+    return min(deadline - 1, max(lag + 1, round(patience_seconds / step))), deadline
+
+
+def new_engine(tables: Tables, calibration: Floats, max_delay: float, source: Source) -> Engine:
+    mixer, chain, step = tables.judge, tables.chain, tables.judge.step_seconds
+    lag, reach = int(mixer.lags.max(initial=0)), max(1, round(refine.REACH_SECONDS / step))
+    patience, deadline = waits(source, max_delay, tables.promptness.patience_seconds, lag, step)
     sharpness = 1 / (step * (mixer.settle_mix.network or mixer.settle_mix.kalman))
     refinement = refine.OBSERVATIONS_A_SECOND * step * sharpness
     timing = Timing(lag, patience, deadline, reach, sharpness, refinement, tables.promptness)
@@ -114,7 +125,9 @@ def new_engine(tables: Tables, source: Source, max_delay: float) -> Engine:
     shapes_work = shapes.new_workspace(len(chain.switches))
     work = Workspace(blended, np.zeros(2), mixing_work, settling_work, shapes_work)
     intake = Intake(source, tables.norms, state.sensors, state.last_frame, frame)
-    engine = Engine(tables, intake, timing, state, work)
+    publisher = publishing.new_publisher(calibration, step)
+    ledger = new_ledger(len(chain.switches), capacity)
+    engine = Engine(tables, intake, timing, state, work, publisher, ledger)
     return in_one_block(engine, shared=(tables, tables.norms, tables.promptness, source))
 
 
@@ -122,11 +135,13 @@ def new_engine(tables: Tables, source: Source, max_delay: float) -> Engine:
 def run(engine: Engine, frames: Floats, times: Floats, trace: Floats, stop: bool) -> int:
     """Take frames until there is something to report, and return how many were taken.
 
-    The count is negated if segments wait in the outbox, or a sensor has a fault to report. `times`
-    and `trace` may be empty; `trace` gets a reading for each frame. With `stop`, settle what is
-    open instead.
+    The count is negated if the ledger may have fresh segments, or there is a fault to report.
+    `times` and `trace` may be empty; `trace` gets a reading for each frame. With `stop`, settle
+    what is open instead.
     """
     source, state, clock = engine.intake.source, engine.state, engine.state.clock[0]
+    outbox, taken = engine.work.settling.outbox, len(frames)
+    outbox.size[0] = engine.ledger.book[0].fresh = 0
     for row in range(1 if stop else len(frames)):
         time = clocks.time_of(source, clock, times, row)
         if clock.made and (stop or clocks.is_break(source, clock, time)):
@@ -136,9 +151,15 @@ def run(engine: Engine, frames: Floats, times: Floats, trace: Floats, stop: bool
         if clocks.admits(source, clock, time):
             _take(engine, frames[row], time)
         intakes.pass_on(clock, state.reading, trace, row)
-        if engine.work.settling.outbox.size[0] or sensor_checks.has_report(state.sensors):
-            return -(row + 1)
-    return len(frames)
+        if outbox.size[0] or sensor_checks.has_report(state.sensors):
+            taken = -(row + 1)
+            break
+    if outbox.size[0]:
+        finals, size = outbox.finals[: outbox.size[0]], state.memory.stance[0].size
+        publishing.publish(
+            engine.publisher, finals, size, source.rate, source.dropout, engine.ledger
+        )
+    return taken
 
 
 @inlined_step
@@ -156,7 +177,7 @@ def _take(engine: Engine, frame: Floats, time: float) -> None:
 @inlined_step
 def _make_frames(engine: Engine, time: float, sound: bool) -> None:
     """Make and absorb the model frames that lie up to this client frame."""
-    tables, intake, _, state, work = engine
+    tables, intake, state, work = engine.tables, engine.intake, engine.state, engine.work
     source, clock, marks = intake.source, state.clock[0], state.settling.recent.marks
     while True:
         share = clocks.next_share(source, clock, time)
@@ -178,7 +199,7 @@ def _make_frames(engine: Engine, time: float, sound: bool) -> None:
 @inlined_step
 def _step(engine: Engine, step: int, unheard: float) -> None:
     """`unheard` is the seconds since the last sound frame."""
-    tables, _, timing, state, work = engine
+    tables, timing, state, work = engine.tables, engine.timing, engine.state, engine.work
     mixed, missing, known = work.mixing, 1.0, unheard < features.HOLD_SECONDS
     if known:
         missing = features.describe(tables.recipe, state.memory, mixed.features)
@@ -220,7 +241,7 @@ def _complete(engine: Engine, given: int, step: int) -> None:
 
     A sliver becomes background.
     """
-    tables, intake, _, state, work = engine
+    tables, intake, state, work = engine.tables, engine.intake, engine.state, engine.work
     clock, rate = state.clock[0], intake.source.model_rate / tables.stride
     for final in work.settling.outbox.finals[given : work.settling.outbox.size[0]]:
         if clock.dropout_time < final.end[1] <= clock.dropout_end:
@@ -266,14 +287,14 @@ def _settle(engine: Engine, step: int) -> None:
 @kernel_step
 def _stop(engine: Engine) -> None:
     """Settle the steps that were waiting for hindsight, and close what is open."""
-    tables, intake, timing, state, work = engine
+    tables, timing, state, work = engine.tables, engine.timing, engine.state, engine.work
     clock, outbox = state.clock[0], work.settling.outbox
     given = outbox.size[0]
     steps = clock.made // tables.stride
     for step in range(max(0, steps - timing.lag), steps):
         _settle(engine, step)
     if steps:
-        clocks.mark_end(intake.source, clock, work.end)
+        clocks.mark_end(engine.intake.source, clock, work.end)
         settle.finish(tables.chain, timing, state.settling, steps - 1, work.end, outbox)
         _complete(engine, given, steps - 1)
     clock.made = 0

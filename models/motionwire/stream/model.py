@@ -18,6 +18,7 @@ from motionwire.signals.channels import Schema
 from motionwire.signals.recording import Recording
 from motionwire.stream import snapshot
 from motionwire.stream.inference import readout
+from motionwire.stream.plan import Plan
 from motionwire.stream.results import Segment
 from motionwire.stream.sensor_checks import Norms
 from motionwire.stream.session import Session
@@ -71,6 +72,10 @@ class ActionStructure:
 
 
 class StreamModel(ABC, Displayed):
+    min_confidence = 0.0
+    """A session leaves out segments with less, unless it is given another value."""
+    _session_type: type[Session]
+
     def __init__(self, manifest: Manifest, arrays: Mapping[str, Array], norms: Norms | None):
         """`arrays` are those that the manifest's hash covers. An untrained model has no `norms`."""
         self.manifest, self._arrays = manifest, arrays
@@ -102,10 +107,13 @@ class StreamModel(ABC, Displayed):
         schema = Schema(
             tuple(self.manifest.channels if channels is None else channels), units, layout
         )
-        return self._session(schema, self.manifest.rate if rate is None else rate, min_confidence)
+        plan = self.plan(schema, self.manifest.rate if rate is None else rate)
+        least = self.min_confidence if min_confidence is None else min_confidence
+        return self._session_type(plan, least)
 
     @abstractmethod
-    def _session(self, schema: Schema, rate: float, min_confidence: float | None) -> Session: ...
+    def plan(self, schema: Schema, rate: float) -> Plan:
+        """For sessions whose frames have this schema and rate."""
 
     def resume(self, state: bytes) -> Session:
         """Go on from what `Session.to_bytes` gave."""

@@ -1,6 +1,7 @@
 """A trained live recogniser."""
 
 from collections.abc import Mapping
+from functools import partial
 
 import numpy as np
 
@@ -12,11 +13,13 @@ from motionwire.signals.channels import Schema
 from motionwire.stream import engine, migration, validity
 from motionwire.stream.binding import Kernel
 from motionwire.stream.model import ActionStructure, StreamModel
+from motionwire.stream.plan import Plan
 from motionwire.stream.recognising import Learned, RecognisingSession
-from motionwire.stream.session import Session
 
 
 class Recogniser(StreamModel):
+    _session_type = RecognisingSession
+
     def __init__(
         self, manifest: Manifest, learned: Learned, stored: Mapping[str, Array] | None = None
     ):
@@ -26,6 +29,7 @@ class Recogniser(StreamModel):
             manifest = folder.sealed(manifest, stored)
         super().__init__(manifest, stored, learned.tables.norms)
         self.learned, self.tables, self._kernel = learned, learned.tables, Kernel(engine.run)
+        self.min_confidence = learned.min_confidence
 
     @classmethod
     def from_artifact(cls, manifest: Manifest, arrays: Mapping[str, Array]) -> "Recogniser":
@@ -55,11 +59,10 @@ class Recogniser(StreamModel):
             actions.append(ActionStructure(label, stages, moves, seconds, ending, float(typical)))
         return actions
 
-    def _session(self, schema: Schema, rate: float, min_confidence: float | None) -> Session:
-        least = self.learned.min_confidence if min_confidence is None else min_confidence
-        return RecognisingSession(
-            self.learned, self.manifest, self.schema, self._kernel, schema, rate, least
-        )
+    def plan(self, schema: Schema, rate: float) -> Plan:
+        calibration, delay = self.learned.segment_calibration, self.settings.max_delay_seconds
+        new_engine = partial(engine.new_engine, self.tables, calibration, delay)
+        return Plan(self.manifest, self.schema, self._kernel, new_engine, schema, rate)
 
     def __reduce__(self) -> tuple[type["Recogniser"], tuple[object, ...]]:
         return Recogniser, (self.manifest, self.learned, self._arrays)

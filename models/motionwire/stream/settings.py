@@ -7,6 +7,7 @@ from motionwire.artifacts.kinds import PRIORS, VARIANTS, Prior, Variant
 from motionwire.errors import DataError
 
 MIN_RATE, MAX_RATE = 1.0, 2000.0
+NO_RATE = f"the rate must be {MIN_RATE:g} to {MAX_RATE:,g} Hz, not {{rate:g}}"
 REST_LABELS = ("rest", "resting", "idle", "pause", "break", "none", "null", "other", "background")
 """Among sets, these labels are background without being named so."""
 
@@ -63,6 +64,10 @@ class Settings:
         return self.variant == "hybrid"
 
 
+def is_rate(rate: float) -> bool:
+    return MIN_RATE * 0.999 <= rate <= MAX_RATE * 1.001
+
+
 def check_rate(rate: float) -> None:
-    if not MIN_RATE * 0.999 <= rate <= MAX_RATE * 1.001:
-        raise DataError(f"the rate must be {MIN_RATE:g} to {MAX_RATE:,g} Hz, not {rate:g}")
+    if not is_rate(rate):
+        raise DataError(NO_RATE.format(rate=rate))

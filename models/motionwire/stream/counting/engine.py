@@ -19,18 +19,20 @@ from motionwire.stream import intake as intakes
 from motionwire.stream import sensor_checks
 from motionwire.stream.clock import CLOCK, Source
 from motionwire.stream.counting import cycle as cycles
-from motionwire.stream.counting import following, naming, octaves, periods, sets, travel
+from motionwire.stream.counting import following, naming, octaves, periods, publishing, sets, travel
 from motionwire.stream.counting import view as views
 from motionwire.stream.counting.following import Follower, Piece
 from motionwire.stream.counting.naming import Namer, Naming
 from motionwire.stream.counting.octaves import KEPT, STRIDES, TICK_RATE, Octaves
 from motionwire.stream.counting.periods import Periods
+from motionwire.stream.counting.publishing import Publisher
 from motionwire.stream.counting.sets import Outbox, Sets
 from motionwire.stream.counting.view import View
 from motionwire.stream.evidence.features import Memory
 from motionwire.stream.inference import readout
 from motionwire.stream.inference.filter import BACKGROUND
 from motionwire.stream.intake import Intake
+from motionwire.stream.ledger import Ledger, new_ledger
 from motionwire.stream.placing import in_one_block
 from motionwire.stream.sensor_checks import Norms, Sensors
 
@@ -95,13 +97,19 @@ class Engine(NamedTuple):
     max_delay: float
     state: State
     work: Workspace
+    publisher: Publisher
+    ledger: Ledger
+
+
+def frames_a_mark(source: Source) -> int:
+    return math.ceil(source.model_rate / MARKS_A_SECOND)
 
 
 def new_engine(
     view: View, namer: Namer | None, norms: Norms, source: Source, max_delay: float
 ) -> Engine:
     names, opinions = naming.new_naming(namer) if namer else None, naming.new_opinions(namer)
-    actions, mark_frames = opinions.shape[1], math.ceil(source.model_rate / MARKS_A_SECOND)
+    actions, mark_frames = opinions.shape[1], frames_a_mark(source)
     kept_frames = (KEPT + 3) * STRIDES[-1] / TICK_RATE * source.model_rate
     last_frame, held, mean, frame, blended = np.zeros((5, len(source.columns)), F32)
     signals, before = np.zeros((2, len(view.groups)), F32)
@@ -132,7 +140,9 @@ def new_engine(
         outbox=sets.new_outbox(),
     )
     intake = Intake(source, norms, state.sensors, last_frame, frame)
-    engine = Engine(view, names, intake, mark_frames, max_delay, state, work)
+    publisher = publishing.new_publisher(sets.OUTBOX_SIZE)
+    ledger = new_ledger(actions, sets.OUTBOX_SIZE)
+    engine = Engine(view, names, intake, mark_frames, max_delay, state, work, publisher, ledger)
     return in_one_block(engine, shared=(view, namer, norms, source))
 
 
@@ -140,6 +150,8 @@ def new_engine(
 def run(engine: Engine, frames: Floats, times: Floats, trace: Floats, stop: bool) -> int:
     """As the recogniser's `engine.run`."""
     source, state, clock = engine.intake.source, engine.state, engine.state.clock[0]
+    outbox, taken = engine.work.outbox, len(frames)
+    outbox.size[0] = engine.ledger.book[0].fresh = 0
     for row in range(1 if stop else len(frames)):
         time = clocks.time_of(source, clock, times, row)
         if clock.made and (stop or clocks.is_break(source, clock, time)):
@@ -152,11 +164,14 @@ def run(engine: Engine, frames: Floats, times: Floats, trace: Floats, stop: bool
                 _make_frames(engine, time, sound)
             intakes.remember(engine.intake, clock, time, sound)
         if clock.made == 0:
-            sets.end_if_rested(state.sets, time, engine.work.outbox)
+            sets.end_if_rested(state.sets, time, outbox)
         intakes.pass_on(clock, state.reading, trace, row)
-        if engine.work.outbox.size[0] or sensor_checks.has_report(state.sensors):
-            return -(row + 1)
-    return len(frames)
+        if outbox.size[0] or sensor_checks.has_report(state.sensors):
+            taken = -(row + 1)
+            break
+    done, resting = outbox.repetitions[: outbox.size[0]], state.sets.current[0].action == BACKGROUND
+    publishing.publish(engine.publisher, done, resting, source.rate, engine.ledger)
+    return taken
 
 
 @inlined_step

@@ -1,6 +1,7 @@
 """A model that counts repetitions: the built-in one, or one that was trained to name them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import partial
 
 from motionwire.arrays import Array
 from motionwire.artifacts import folder
@@ -8,14 +9,16 @@ from motionwire.artifacts.manifest import Manifest
 from motionwire.artifacts.tuple_trees import flatten, rebuild
 from motionwire.errors import ArtifactError, DataError
 from motionwire.signals.channels import Schema, with_joint_names
-from motionwire.stream import migration, validity
+from motionwire.stream import migration, sensor_checks, validity
 from motionwire.stream.binding import Kernel
+from motionwire.stream.clock import Source
 from motionwire.stream.counting import engine
 from motionwire.stream.counting.naming import WORTHS, Learned
 from motionwire.stream.counting.octaves import TICK_RATE
 from motionwire.stream.counting.session import CountingSession
+from motionwire.stream.counting.view import view_of
 from motionwire.stream.model import StreamModel
-from motionwire.stream.session import Session
+from motionwire.stream.plan import Plan
 from motionwire.stream.settings import Settings
 
 LABEL = "repetition"
@@ -26,6 +29,8 @@ REVISION = 1
 
 class Counter(StreamModel):
     """One with no `learned` part has no channels either, and takes any."""
+
+    _session_type = CountingSession
 
     def __init__(
         self, manifest: Manifest, learned: Learned | None, stored: Mapping[str, Array] | None = None
@@ -66,16 +71,24 @@ class Counter(StreamModel):
     def warm_up(self) -> None:
         self.session(self.manifest.channels or ["signal"])
 
-    def _session(self, schema: Schema, rate: float, min_confidence: float | None) -> Session:
+    def plan(self, schema: Schema, rate: float) -> Plan:
         manifest, wanted = self.manifest, self.schema
         if not self.learned:
             if not schema.channels:
                 raise DataError("this model takes any channels, so a session must name its own")
             wanted = schema = with_joint_names(schema)
             manifest = manifest.model_copy(update={"channels": schema.channels, "rate": rate})
-        return CountingSession(
-            self.learned, manifest, wanted, self._kernel, schema, rate, min_confidence or 0.0
+        new_engine = partial(self._new_engine, manifest.channels)
+        return Plan(manifest, wanted, self._kernel, new_engine, schema, rate)
+
+    def _new_engine(self, channels: Sequence[str], source: Source) -> engine.Engine:
+        view, delay = view_of(channels), self.settings.max_delay_seconds
+        if self.learned:
+            return engine.new_engine(view, self.learned.namer, self.learned.norms, source, delay)
+        norms = sensor_checks.untrained(
+            view.joints.ravel() if len(view.joints) else view.terms[:, 0], len(source.columns)
         )
+        return engine.new_engine(view, None, norms, source, delay)
 
     def __reduce__(self) -> tuple[type["Counter"], tuple[object, ...]]:
         return Counter, (self.manifest, self.learned, self._arrays)
