@@ -1,5 +1,6 @@
 """Work on all cores. Kernels and NumPy's products release the GIL, so threads are enough."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, CancelledError, Future, ThreadPoolExecutor, wait
 from typing import Any, Self, TypeVar
@@ -69,3 +70,28 @@ def ahead(make: Callable[[int], Result], sizes: Iterable[int]) -> Iterator[Resul
                 yield before.result()
         if made:
             yield made.result()
+
+
+def in_order(jobs: Iterable[Callable[[], Result]]) -> Iterator[Result]:
+    """Run jobs on all cores, and give the results and the first error that a loop would.
+
+    `jobs` is read on the caller's thread, and only a little ahead of the results.
+    """
+    cores = numba.config.NUMBA_NUM_THREADS
+    threads = ThreadPoolExecutor(cores, "motionwire")
+    pending, waiting = deque[Future[Result]](), iter(jobs)
+    try:
+        while True:
+            try:
+                job = next(waiting, None)
+            except Exception:
+                yield from (future.result() for future in pending)
+                raise
+            if job is None:
+                break
+            pending.append(threads.submit(job))
+            if len(pending) > 2 * cores:  # so that one long job leaves no core idle
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)

@@ -3,17 +3,20 @@
 `formats` is imported on use: frames that are in memory need no polars.
 """
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
-from itertools import chain, groupby
+from functools import partial
+from itertools import chain, groupby, islice, takewhile
 from pathlib import Path
+from threading import Event
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from motionwire.arrays import Floats, Ints
+from motionwire.cores import in_order
 from motionwire.errors import DataError
 from motionwire.signals.recording import Recording
 from motionwire.signals.timing import breaks
@@ -21,6 +24,9 @@ from motionwire.stream.results import Segment
 
 if TYPE_CHECKING:
     from motionwire.stream.model import StreamModel
+
+HELD_PIECES = 16
+"""A recording of fewer is read whole, for a thread. A longer one is followed as it is read."""
 
 
 @dataclass(frozen=True)
@@ -51,29 +57,50 @@ def follow_files(
     label_format: str | None = None,
     **options: Any,
 ) -> Iterator[SegmentedFile]:
-    """Segment each recording in a file, folder or zip, or in the files of one recording's sensors.
+    """Segment each recording in files, folders or zips, on all cores and in order.
 
     The other keywords are those of `read`.
     """
-    from motionwire.formats.reader import read_chunks
+    from motionwire.formats.reader import groups, read_chunks
 
-    chunks = read_chunks(path, model=model, **options)
-    first, *others = [Path(path)] if isinstance(path, str | Path) else path
-    for _, pieces in groupby(chunks, lambda piece: (piece.name, piece.subject)):
-        place = first.parent if others else first
-        yield _follow_file(model, place, pieces, min_confidence, label_format)
+    places = deque[tuple[Path, Recording]]()
+
+    def recordings() -> Iterator[Iterable[Recording]]:
+        for group in groups(path, **options):
+            chunks = read_chunks(group, model=model, **options)
+            for _, pieces in groupby(chunks, lambda piece: (piece.name, piece.subject)):
+                first = next(pieces)
+                places.append((group[0].parent if group[1:] else group[0], _first_frame(first)))
+                yield chain([first], pieces)  # noqa: B031
+
+    for found in follow_each(model, recordings(), min_confidence, label_format):
+        yield SegmentedFile(*places.popleft(), found)
 
 
-def _follow_file(
+def follow_each(
     model: "StreamModel",
-    path: Path,
-    pieces: Iterator[Recording],
-    min_confidence: float | None,
-    label_format: str | None,
-) -> SegmentedFile:
-    first = next(pieces)
-    found = follow(model, chain([first], pieces), min_confidence, label_format)
-    return SegmentedFile(path, _first_frame(first), found)
+    recordings: Iterable[Iterable[Recording]],
+    min_confidence: float | None = None,
+    label_format: str | None = None,
+) -> Iterator[Segmented]:
+    """`follow` the pieces of each recording, on all cores and in order."""
+    run = partial(follow, model, min_confidence=min_confidence, label_format=label_format)
+    abandoned = Event()
+
+    def jobs() -> Iterator[Callable[[], Segmented]]:
+        for number, pieces in enumerate(map(iter, recordings)):
+            held = list(islice(pieces, HELD_PIECES))
+            if number == 0 and held:  # compile here, where Ctrl-C can stop it
+                run([held[0].cut(0, 1)])
+            if len(held) < HELD_PIECES:
+                yield partial(run, takewhile(lambda _: not abandoned.is_set(), held))
+            else:
+                yield partial(replace, run(chain(held, pieces)))
+
+    try:
+        yield from in_order(jobs())
+    finally:
+        abandoned.set()
 
 
 def _first_frame(recording: Recording) -> Recording:

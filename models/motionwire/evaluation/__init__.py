@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from motionwire.api import Model, default_kind, is_built_in, is_stream, train
 from motionwire.artifacts.manifest import Manifest
+from motionwire.cores import in_order
 from motionwire.errors import DataError
 from motionwire.evaluation import clips, splits, streams
 from motionwire.evaluation.results import Evaluation, Tables
@@ -138,12 +139,15 @@ def _recordings(data: Data, model: "Model | None" = None) -> list[Recording]:
 def _observe(
     model: Model, recordings: Sequence[Recording], min_confidence: float | None, progress: Progress
 ) -> list[Tables]:
+    observe: Callable[[Recording], Tables]
+    if is_stream(model):
+        observe = partial(streams.observe, model, min_confidence=min_confidence)
+    else:
+        observe = partial(clips.observe, model)
+    progress("scoring", 0.0)
+    model.warm_up()  # compile here, where Ctrl-C can stop it
     tables = []
-    for number, recording in enumerate(recordings):
-        progress("scoring", number / len(recordings))
-        if is_stream(model):
-            tables.append(streams.observe(model, recording, min_confidence))
-        else:
-            tables.append(clips.observe(model, recording))
-    progress("scoring", 1.0)
+    for found in in_order(partial(observe, recording) for recording in recordings):
+        tables.append(found)
+        progress("scoring", len(tables) / len(recordings))
     return tables

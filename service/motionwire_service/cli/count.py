@@ -46,7 +46,7 @@ def command(
         )
     if report:  # only a drawing needs whole recordings in memory
         recordings = inputs.recordings(data, reading, model)
-        results = [segmenting.follow(model, [each], min_confidence) for each in recordings]
+        results = list(segmenting.follow_each(model, [[r] for r in recordings], min_confidence))
         segment.warn_of(results)
     else:
         results = [each.found for each in segment.segmented(model, data, reading, min_confidence)]

@@ -97,16 +97,13 @@ def segmented(
     min_confidence: float | None,
     label_format: str | None = None,
 ) -> "list[SegmentedFile]":
-    from motionwire.formats.reader import groups
     from motionwire.segmenting import follow_files
 
-    results = [
-        result
-        for group in groups(paths, **reading)
-        for result in follow_files(
-            model, group, min_confidence=min_confidence, label_format=label_format, **reading
+    results = list(
+        follow_files(
+            model, paths, min_confidence=min_confidence, label_format=label_format, **reading
         )
-    ]
+    )
     inputs.tell(note for result in results for note in result.head.notes)
     warn_of([result.found for result in results])
     return results

@@ -36,6 +36,9 @@ class Scripted:
             return before._replace(count=before.count + 1, end=end)
         return Set(n, label, 1, start, end, start / 10, end / 10, None, 1.0)
 
+    def warm_up(self):
+        pass
+
     def trace(self, recording, min_confidence):
         return SimpleNamespace(
             segments=[
