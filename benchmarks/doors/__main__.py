@@ -3,6 +3,7 @@ import os
 import sys
 import tempfile
 from collections import defaultdict
+from contextlib import nullcontext
 from functools import cache, partial
 from pathlib import Path
 from types import SimpleNamespace
@@ -12,10 +13,12 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", POLARS_MAX_THRE
 
 from benchmarks import doors
 from benchmarks.doors.inputs import SIZES
-from benchmarks.doors.jobs import Clips, Recordings
+from benchmarks.doors.jobs import Clips, Recordings, Workouts
 from benchmarks.doors.rig import HERE, IMPORTS, Worker, echo_server, run, seconds
 
-JOBS = tuple(dict.fromkeys(Recordings.JOBS + Clips.JOBS))
+KINDS = (Recordings, Clips, Workouts)
+JOBS = tuple(dict.fromkeys(job for kind in KINDS for job in kind.JOBS))
+NODE = "node", "--experimental-websocket", "--no-warnings", HERE / "client.mjs"
 PEERS = (*IMPORTS, "Echo server", "Bare Python")
 
 
@@ -69,24 +72,25 @@ def main():
     parser = argparse.ArgumentParser(
         description=doors.__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("python", help="The Python of the peers' environment.")
+    parser.add_argument("python", nargs="?", help="That of the trained peers, to run them too.")
+    parser.add_argument("--no-javascript", action="store_true")
     parser.add_argument("--jobs", nargs="+", choices=JOBS, default=JOBS)
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=SIZES)
-    parser.add_argument("--only", choices=["recordings", "clips"])
+    parser.add_argument("--only", choices=[kind.__name__.lower() for kind in KINDS])
     args = parser.parse_args()
     with (
         tempfile.TemporaryDirectory() as folder,
-        Worker(args.python, "-P", HERE / "peers.py") as peers,
-        Worker("node", "--experimental-websocket", "--no-warnings", HERE / "client.mjs") as node,
+        Worker(args.python, "-P", HERE / "peers.py") if args.python else nullcontext() as peers,
+        nullcontext() if args.no_javascript else Worker(*NODE) as node,
         echo_server(folder) as echo,
     ):
-        for kind in (Recordings, Clips):
+        for kind in KINDS:
             jobs = [job for job in kind.JOBS if job in args.jobs]
             sizes = [size for size in kind.SIZES if size in args.sizes]
             if jobs and sizes and args.only in (None, kind.__name__.lower()):
                 rig = SimpleNamespace(peers=peers, node=node, echo=echo, first_size=sizes[0])
                 by_job = measure(kind, jobs, sizes, Path(folder), rig)
-                report(kind.__name__, by_job, sizes, args.python)
+                report(kind.__name__, by_job, sizes, args.python or sys.executable)
 
 
 if __name__ == "__main__":

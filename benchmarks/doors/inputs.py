@@ -50,6 +50,13 @@ def recordings(size):
     return grown(train, [test], size)
 
 
+def workouts(size):
+    """Two sets in about 50 s. The built-in counter learns nothing, so both halves are the same."""
+    script = [(None, 2), *[("squat", 2.2)] * 8, (None, 14), *[("raise", 2.0)] * 6, (None, 3)]
+    workout = simulate.perform("imu", script * (TIMES if size == "frames" else 1), person=7)
+    return grown([workout], [workout], size)
+
+
 def clips(size):
     made = simulate.clips("imu", 5, 2 * (TIMES if size == "clips" else 1))
     if size == "frames":

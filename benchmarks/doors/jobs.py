@@ -14,6 +14,8 @@ from benchmarks import servers
 from benchmarks.doors import inputs, sockets
 from benchmarks.doors.rig import cli, cpu_of, echo_server, run, seconds
 from benchmarks.doors.sockets import HOP
+from benchmarks.peers import autocorrelation
+from motionwire.artifacts.kinds import BUILT_IN
 
 
 class Case(ExitStack):
@@ -27,12 +29,15 @@ class Case(ExitStack):
         self.learn_files = inputs.write(self.folder / "learn", self.learn)
         self.test_files = inputs.write(self.folder / "test", self.test)
         self.model, self.peers_trained = None, False
+        self.served_as = self.name
 
     def ask(self, peer, job):
         half = "learn" if job == "train" else "test"
         return self.rig.peers.ask(peer, job, self.folder / f"{half}.npz")
 
     def peers(self, job):
+        if self.rig.peers is None:
+            return
         if job != "train" and not self.peers_trained:
             for peer in self.PEERS:
                 self.ask(peer, "train")
@@ -59,7 +64,7 @@ class Case(ExitStack):
         return self.enter_context(servers.serving(self.path, self.folder))
 
     def rest(self, method, route, **request):
-        url = f"{self.server.url}/v1/models/{self.name}/{route}"
+        url = f"{self.server.url}/v1/models/{self.served_as}/{route}"
         with httpx.Client(timeout=None, trust_env=False) as http:
 
             def call():
@@ -91,9 +96,18 @@ class Case(ExitStack):
             yield "CLI", seconds(partial(cli, "train", self.folder / "learn", "--out", out))
         yield "Library", seconds(self.fit)
 
+    def adapt(self):
+        """To the test half, beside a peer that is trained again on the other."""
+        yield from self.peers("train")
+        job = partial(self.trained.adapt, self.test)
+        job()  # compiles or loads the kernels
+        yield "Library", seconds(job)
+        words = self.path, self.folder / "test", "--out", self.folder / "adapted"
+        yield "CLI", seconds(partial(cli, "adapt", *words))
+
     def evaluate(self):
         yield from self.peers("evaluate")
-        for peer in self.PEERS:
+        for peer in self.PEERS if self.rig.peers else ():
             print(f"{peer} is right on {self.ask(peer, 'evaluate'):.0%}", file=sys.stderr)
         yield "Library", seconds(partial(motionwire.evaluate, self.trained, self.test))
         yield self.command("evaluate", self.folder / "test")
@@ -106,7 +120,7 @@ def as_body(recording):
 
 class Clips(Case):
     PEERS = ("MiniRocket",)
-    JOBS = ("read", "train", "evaluate", "classify", "explain")
+    JOBS = ("read", "train", "adapt", "evaluate", "classify", "explain")
     SIZES = inputs.SIZES
     made = staticmethod(inputs.clips)
 
@@ -125,13 +139,20 @@ class Clips(Case):
 
 class Recordings(Case):
     PEERS = ("LightGBM", "TCN", "hmmlearn")
-    JOBS = ("read", "train", "evaluate", "segment", "explain", "push", "stream", "resume", "start")
+    JOBS = (
+        "read", "train", "adapt", "evaluate", "segment", "explain", "push", "stream", "resume",
+        "start",
+    )  # fmt: skip
     SIZES = tuple(size for size in inputs.SIZES if size != "clips")
     made = staticmethod(inputs.recordings)
 
     @property
     def opening(self):
-        return {"model": self.name, "channels": self.test[0].channels, "rate": self.test[0].rate}
+        return {
+            "model": self.served_as,
+            "channels": self.test[0].channels,
+            "rate": self.test[0].rate,
+        }
 
     def segment(self):
         yield from self.peers("label")
@@ -158,11 +179,13 @@ class Recordings(Case):
         )
 
     def javascript(self, start):
+        if self.rig.node is None:
+            return
         path = self.folder / "test.json"
         path.write_text(json.dumps(as_body(self.test[0])))
         job = partial(self.rig.node.ask, self.server.url, start, path, HOP)
         job()
-        return "JavaScript client", seconds(job, self.server.process, self.rig.node)
+        yield "JavaScript client", seconds(job, self.server.process, self.rig.node)
 
     def stream(self):
         server, start = self.server, self.opening
@@ -172,21 +195,22 @@ class Recordings(Case):
         yield "WebSocket, JSON", self.bare(server, start, sockets.as_json)
         job = partial(sockets.python_client, server.url, start, self.test[0].frames)
         yield "Python client", seconds(job, server.process)
-        yield self.javascript(start)
-        words = "stream", self.test_files[0], "--url", server.url, "--speed", 0, "--json"
+        yield from self.javascript(start)
+        words = "stream", self.test_files[0], "--url", server.url, "--model", self.served_as
+        words += "--speed", 0, "--json"
         yield "CLI", seconds(partial(cli, *words), server.process)
 
     def resume(self):
         server, frames = self.server, self.test[0].frames
         yield "Echo server", self.bare(self.rig.echo, self.opening)
-        session = self.trained.session()
+        session = self.trained.session(self.test[0].channels, self.test[0].rate)
         session.push(frames)
         yield "Library", seconds(partial(self.trained.resume, session.to_bytes()))
         start = self.opening | {"session": sockets.left_open(server.url, self.opening, frames)}
         yield "WebSocket, JSON", self.bare(server, start)
         job = partial(sockets.left_open, server.url, start)
         yield "Python client", seconds(job, server.process)
-        yield self.javascript(start)
+        yield from self.javascript(start)
 
     def start(self):
         def until_it_listens(server):
@@ -202,3 +226,28 @@ class Recordings(Case):
         yield "Library", seconds(partial(python, load))
         yield "Echo server", until_it_listens(echo_server(self.folder))
         yield "`serve`", until_it_listens(servers.serving(self.path, self.folder))
+
+
+class Workouts(Recordings):
+    """The built-in counter, on a server with no other model."""
+
+    JOBS = ("count", "stream", "resume")
+    SIZES = ("small", "frames", "channels")
+    made = staticmethod(inputs.workouts)
+
+    def __init__(self, size, folder, rig):
+        super().__init__(size, folder, rig)
+        self.served_as = BUILT_IN
+
+    @cached_property
+    def trained(self):
+        model = motionwire.load(BUILT_IN)
+        model.warm_up()
+        return model
+
+    def count(self):
+        (workout,), settings = self.test, autocorrelation.Settings()
+        yield "Autocorrelation", seconds(partial(autocorrelation.count, workout, settings))
+        yield "Library", seconds(partial(self.trained.segment, workout))
+        yield "CLI", seconds(partial(cli, "count", self.test_files[0], "--json"))
+        yield from self.posted("segment", as_body(workout))

@@ -17,6 +17,7 @@ IMPORTS = {
     "LightGBM": "polars, lightgbm",
     "TCN": "polars, torch",
     "hmmlearn": "polars, hmmlearn.hmm",
+    "Autocorrelation": "polars, scipy.signal, scipy.ndimage",
     "MiniRocket": "polars, aeon.classification.convolution_based",
 }
 
