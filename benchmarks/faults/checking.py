@@ -6,13 +6,14 @@ from functools import cache
 from pytest import approx
 
 import motionwire
+from motionwire.artifacts.kinds import BUILT_IN
 from motionwire_client.protocol.messages import Segment
 
 EXACT = "Client: exactly the undisturbed segments"
 FED = "Feed: exactly the undisturbed segments, each once"
-TOLD = "Feed: its last segments are missing, as the store lost them after its client left, with 410"
-UNSETTLED = "Feed: a vanished device's open action is missing after lost writes, with 410"
-CUT = "Feed: a vanished device's open action lacks frames that a failover or crash lost"
+LOST = "Feed: lacks what the store lost after the client had left, with 410"
+UNKNOWN = "Feed: lacks a vanished device's open action, as a server died as Redis changed, with 410"
+COUNTING = "Sessions that count"
 REPEATS = "Segments that the follower read twice"
 GAPS = "Answers of 410 to the follower"
 
@@ -21,6 +22,8 @@ GAPS = "Answers of 410 to the follower"
 TOLERANCE = 1e-6
 # Servers go on sending frames to a primary that has been replaced for about a second.
 LAST_FRAMES_S = 3.0
+# Redis takes a killed server for alive for up to this long, and waits less for one to vouch.
+UNVOUCHED_S = 15.0
 
 load = cache(motionwire.load)
 
@@ -34,6 +37,7 @@ def check(rig):
         read, stored = followed.pop(visit.session, []), fresh.pop(visit.session, [])
         once = [segment for at, segment in enumerate(read) if segment not in read[:at]]
         outcomes.update({"Sessions": 1, "Segments": len(held), REPEATS: len(read) - len(once)})
+        outcomes[COUNTING] += visit.model == BUILT_IN
         final, still_open = undisturbed(rig, visit)
         outcomes[ending(rig, visit, held, final if visit.abandoned else final + still_open)] += 1
         whole = held + still_open if visit.abandoned else held
@@ -41,7 +45,7 @@ def check(rig):
     outcomes["Resumes"] = sum(device.reconnects for device in rig.devices)
     if followed or fresh:
         rig.complain(f"the feed has sessions that no client had: {[*followed, *fresh]}")
-    if (outcomes[REPEATS] or rig.gaps) and not (rig.lossy or rig.group):
+    if (outcomes[REPEATS] or rig.gaps) and not (rig.lossy or rig.failovers):
         rig.complain("the follower got a 410 or a segment twice, though no write was lost")
     for server in rig.servers:
         if "Traceback" in server.log():
@@ -51,12 +55,20 @@ def check(rig):
 
 def undisturbed(rig, visit):
     """The segments that the frames make final, and those that the end settles."""
-    session = load(rig.versions[visit.version]).session()
+    model = load(BUILT_IN if visit.model == BUILT_IN else rig.versions[visit.version])
+    session = model.session(rig.motion.channels, rig.motion.rate)
     times = None if visit.times is None else visit.times[: len(visit.frames)]
     return [
-        [approx(segment._asdict(), abs=TOLERANCE) for segment in found]
+        [nearly(Segment.of(segment).model_dump()) for segment in found]
         for found in (session.push(visit.frames, times).segments, session.end())
     ]
+
+
+def nearly(value):
+    """`approx`, which does not itself reach into a segment's repetition and set."""
+    if isinstance(value, dict):
+        return {name: nearly(each) for name, each in value.items()}
+    return approx(value, abs=TOLERANCE) if isinstance(value, float) else value
 
 
 def ending(rig, visit, held, expected):
@@ -70,21 +82,37 @@ def ending(rig, visit, held, expected):
 def feeding(rig, visit, held, whole, copies):
     if all(copy == whole for copy in copies.values()):
         return FED
-    # A client that has left cannot give back what the store then loses.
-    lost = within(rig.lossy, visit.answered, 0)
-    told = any(gap > visit.answered for gap in rig.gaps)
-    if told and all(copy == whole[: len(copy)] for copy in copies.values()):
-        if lost:
-            return TOLD
-        if all(len(copy) >= len(held) for copy in copies.values()):
-            return UNSETTLED
-    last_frames_lost = lost or within(rig.failovers, visit.answered, LAST_FRAMES_S)
-    all_held = all(copy[: len(held)] == held for copy in copies.values())
-    if visit.abandoned and last_frames_lost and all_held:
-        return CUT
+    lost, told = store_lost(rig, visit), any(gap > visit.answered for gap in rig.gaps)
+    if told and lost and all(copy == whole[: len(copy)] for copy in copies.values()):
+        return LOST
+    if told and nobody_can_tell(rig, visit) and all(copy == held for copy in copies.values()):
+        return UNKNOWN
     where = next(name for name, copy in copies.items() if copy != whole)
     cause = difference(copies[where], whole)
     return rig.complain(f"the {where} of session {visit.session} {cause} ({lost=}, {told=})")
+
+
+def store_lost(rig, visit):
+    """Whether it lost some of the session after the client, who could give that back, had left."""
+    if visit.answered < rig.emptied_at:
+        return True
+    in_a_loss = within(rig.lossy, visit.answered, 0)
+    if not visit.abandoned:
+        return in_a_loss
+    in_a_failover = within(rig.failovers, visit.answered, LAST_FRAMES_S)
+    return visit.kept < len(visit.frames) and (in_a_loss or in_a_failover)
+
+
+def nobody_can_tell(rig, visit):
+    """Whether Redis restarted or failed over while the session waited to expire, and a server that
+    may have been writing to it never came back to say what it wrote."""
+    for first, last in rig.lossy + rig.failovers if rig.group else ():
+        waiting = first - rig.ttl - 2 * UNVOUCHED_S < visit.answered < last + UNVOUCHED_S
+        for server in rig.servers if waiting else ():
+            killed = any(first - UNVOUCHED_S < at < last + UNVOUCHED_S for at in server.killed_at)
+            if killed or any(first < at < last + UNVOUCHED_S for at in server.drained_at):
+                return True
+    return False
 
 
 def by_session(feed):

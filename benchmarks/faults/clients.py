@@ -8,12 +8,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from benchmarks import serving
+from motionwire.artifacts.kinds import BUILT_IN
 from motionwire_client import aio
 from motionwire_client.errors import ClientError, ConnectionFailed, ServerError
 
 SESSION_FRAMES = 500, 4000
 MESSAGE_FRAMES = 1, 100
 PAUSE_S = 0.15
+COUNTING_SHARE = 0.3
 
 
 @dataclass
@@ -22,8 +24,11 @@ class Visit:
 
     frames: np.ndarray
     times: np.ndarray | None
+    model: str
     session: str
     version: str
+    has_ticket: bool
+    """Whether it began with one, which the last release does not give."""
     began: float
     answered: float
     """When the last reply came."""
@@ -31,6 +36,9 @@ class Visit:
     segments: list = field(default_factory=list)
     error: ClientError | None = None
     abandoned: bool = False
+    kept: int = 0
+    """Once it is abandoned, how many frames the store was last seen to have."""
+    gone: bool = False
 
 
 class Vanished(Exception):
@@ -68,7 +76,7 @@ class Device:
         """A second client claims the session. The first then sends other motion, in vain."""
         older, timed = self._stream, visit.times is not None
         seen, reconnects = len(visit.segments) + len(older.segments), older.reconnects
-        newer = await self._connect(timed=timed, session=visit.session, seen=seen)
+        newer = await self._connect(visit.model, timed=timed, session=visit.session, seen=seen)
         try:
             await older.push(-visit.frames[:50], visit.times[:50] if timed else None)
             how = "came back" if older.reconnects > reconnects else "could still write"
@@ -83,17 +91,28 @@ class Device:
     async def _visit(self):
         rig, rng = self._rig, self._rng
         size = rng.randint(*SESSION_FRAMES)
-        frames = rig.motion.frames[rng.randrange(len(rig.motion) - size) :][:size]
-        times = 1000 + np.arange(size) / rig.motion.rate if rng.random() < 0.3 else None
+        counting = rng.random() < COUNTING_SHARE and rig.releases[0].zygote.counts
+        model, motion = (BUILT_IN, rig.workout) if counting else ("imu", rig.motion)
+        frames = motion.frames[rng.randrange(len(motion) - size) :][:size]
+        times = 1000 + np.arange(size) / motion.rate if rng.random() < 0.3 else None
         served, began = rig.served, time.monotonic()
         try:
-            stream = self._stream = await self._connect(timed=times is not None)
+            stream = self._stream = await self._connect(model, timed=times is not None)
         except ConnectionFailed:  # the first connection is not retried, and nothing was sent
             await asyncio.sleep(PAUSE_S)
             return
-        visit = Visit(frames, times, stream.session, stream.ready.version, began, time.monotonic())
+        visit = Visit(
+            frames,
+            times,
+            model,
+            stream.session,
+            stream.ready.version,
+            has_ticket=bool(stream.ready.ticket),
+            began=began,
+            answered=time.monotonic(),
+        )
         self.visits.append(visit)
-        if visit.version not in list(rig.versions)[served:]:
+        if not counting and visit.version not in list(rig.versions)[served:]:
             rig.complain(f"session {visit.session} began on a replaced model")
         try:
             while visit.sent < len(visit.frames):
@@ -117,11 +136,11 @@ class Device:
                 done.set_result(None)
         await asyncio.sleep(0)  # so that whoever asked goes first
 
-    async def _connect(self, **options):
+    async def _connect(self, model, **options):
         motion = self._rig.motion
         return await self._stack.enter_async_context(
             aio.connect(
-                self.line.url, "imu", motion.channels, motion.rate, token=serving.KEY, **options
+                self.line.url, model, motion.channels, motion.rate, token=serving.KEY, **options
             )
         )
 

@@ -6,14 +6,18 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks import servers
+from motionwire.artifacts.kinds import BUILT_IN
 
 
 class Zygote:
-    def __init__(self, process):
+    def __init__(self, process, *, counts):
+        self.counts = counts
+        """Whether its servers have the built-in model."""
         self._process, self._asking = process, threading.Lock()
 
     def ask(self, **request):
@@ -24,16 +28,17 @@ class Zygote:
 
 @contextmanager
 def zygote(model, checkout=None):
-    """`model` is a stream model's folder, and `checkout` has other sources to run."""
+    """`model` is a stream model's folder, and `checkout` has the last release's sources."""
     env = {k: v for k, v in os.environ.items() if not k.startswith("MOTIONWIRE_")}
     env["OPENBLAS_NUM_THREADS"] = "1"  # threads do not survive a fork
     if checkout:
         parts = ("models", "clients", "service")
         env["PYTHONPATH"] = os.pathsep.join(str(checkout.resolve() / part) for part in parts)
     command = [sys.executable, "-P", Path(__file__).with_name("zygote.py"), model]
+    command += [] if checkout else [BUILT_IN]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(command, env=env, text=True, **pipes) as process:
-        yield Zygote(process)
+        yield Zygote(process, counts=not checkout)
 
 
 class Forked:
@@ -61,6 +66,16 @@ class ForkedServer(servers.Server):
         port = servers.free_port()
         super().__init__(["serve", *arguments, "--port", port], port, folder)
         self.parent, self.env = parent, env
+        self.killed_at, self.drained_at = [], []
+
+    def kill(self):
+        super().kill()
+        self.killed_at.append(time.monotonic())
+
+    def terminate(self):
+        status = super().terminate()
+        self.drained_at.append(time.monotonic())
+        return status
 
     def _spawn(self, log):
         request = {"arguments": self.command, "folder": str(self.folder), "env": self.env}

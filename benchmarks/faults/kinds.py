@@ -55,7 +55,9 @@ def plan(store, count, rng, *, upgraded):
     possible = [fault for fault in KINDS if store in fault.stores]
     first = [upgrade] if upgraded else []
     faults = rng.choices(possible, [fault.weight for fault in possible], k=count - len(first))
-    faults.sort(key=lambda fault: rng.random() * (0.3 if fault is vanish else 1))
+    faults.sort(
+        key=lambda fault: rng.random() * (0.3 if fault in (vanish, vanish_in_a_loss) else 1)
+    )
     return first + faults
 
 
@@ -112,9 +114,13 @@ async def drop_all(rig, _):
 @kind(3)
 async def takeover(rig, rng):
     """Two connections claim one session"""
-    device = min(rng.sample(rig.devices, len(rig.devices)), key=lambda each: each.turn.locked())
+    device = least_busy(rig, rng)
     async with device.turn:
         await device.next_pause(device.take_over)
+
+
+def least_busy(rig, rng):
+    return min(rng.sample(rig.devices, len(rig.devices)), key=lambda each: each.turn.locked())
 
 
 @kind(1)
@@ -140,6 +146,25 @@ async def misbehave(rig, rng):
     await asyncio.to_thread(spoil, rig, session, rng.choice(("header", "status")))
     if (answer := await rig.http.get(f"{url}/v1/sessions")).status_code not in (200, 503):
         rig.complain(f"the listing answered {answer.text}")
+    if rng.random() < 0.5:  # the others are left to expire
+        answer = await rig.http.delete(f"{url}/v1/sessions/{session}")
+        if answer.status_code not in (204, 503):
+            rig.complain(f"deleting a damaged session answered {answer.text}")
+
+
+@kind(1)
+async def damage_header(rig, rng):
+    """A live session's stored header is damaged, and its connection drops"""
+
+    async def strike(visit):
+        if visit.has_ticket:
+            await asyncio.to_thread(spoil, rig, visit.session, "header")
+        device.line.cut()
+
+    device = least_busy(rig, rng)
+    async with device.turn:
+        await device.next_pause(strike)
+        await rig.steady([device])
 
 
 def spoil(rig, session, part):
@@ -251,8 +276,12 @@ async def refusing(rig, rng):
     await asyncio.sleep(rng.uniform(0.2, 1))
 
 
+async def a_moment(rng):
+    await asyncio.sleep(rng.uniform(0.1, 1.5))
+
+
 @kind(1, ("sqlite",))
-async def restore(rig, rng):
+async def restore(rig, rng, meanwhile=a_moment):
     """SQLite is put back to a backup of a moment ago"""
 
     def copy(source, target):
@@ -264,7 +293,7 @@ async def restore(rig, rng):
 
     with during(rig.lossy):
         await asyncio.to_thread(copy, sqlite_file(rig), rig.folder / "backup")
-        await asyncio.sleep(rng.uniform(0.1, 1.5))
+        await meanwhile(rng)
         await asyncio.to_thread(copy, rig.folder / "backup", sqlite_file(rig))
 
 
@@ -294,25 +323,25 @@ async def restart_redis(rig, rng):
 
 
 @kind(0.7, UNREPLICATED)
-async def cut_power(rig, rng):
+async def cut_power(rig, rng, meanwhile=a_moment):
     """Redis restarts without its last writes"""
-    await lose_last_writes(rig, rng, [])
+    await lose_last_writes(rig, rng, [], meanwhile)
 
 
 @kind(0.5, UNREPLICATED)
 async def crash_host(rig, rng):
     """The host crashes: both servers die, and Redis restarts without its last writes"""
-    await lose_last_writes(rig, rng, rig.servers)
+    await lose_last_writes(rig, rng, rig.servers, a_moment)
 
 
-async def lose_last_writes(rig, rng, others):
+async def lose_last_writes(rig, rng, others, meanwhile):
     node = rng.choice(primaries(rig))
     node.call("CONFIG", "SET", "auto-aof-rewrite-percentage", "0")
     await until(lambda: not node.call("INFO")["aof_rewrite_in_progress"])
     with during(rig.lossy, UNWRITTEN_S):
         file = max(node.folder.rglob("*.aof"), key=os.path.getmtime)
         size = file.stat().st_size
-        await asyncio.sleep(rng.uniform(0.1, 1.5))
+        await meanwhile(rng)
         for process in (*others, node):
             await asyncio.to_thread(process.kill)
         os.truncate(file, size)
@@ -328,7 +357,8 @@ async def empty_redis(rig, _):
     began = time.monotonic()
     await until(lambda: all(each.visits[-1].began > began for each in rig.devices))
     rig.group.nodes[0].call("FLUSHALL")
-    rig.lossy.append((0.0, time.monotonic()))
+    rig.emptied_at = time.monotonic()
+    rig.lossy.append((rig.emptied_at, rig.emptied_at))
 
 
 @kind(1.2, ("sentinel",))
@@ -360,13 +390,13 @@ async def hand_over_in_cluster(rig, _):
 
 
 @kind(0.5, ("sentinel",))
-async def fail_over(rig, rng):
+async def fail_over(rig, rng, meanwhile=a_moment):
     """Redis fails over and loses its last writes"""
     old, new = await replicating(rig)
     with during(rig.lossy):
         old.call("ACL", "SETUSER", "default", "-psync", "-sync")
         old.call("CLIENT", "KILL", "TYPE", "replica")
-        await asyncio.sleep(rng.uniform(0.1, 1.5))
+        await meanwhile(rng)
         old.kill()
         await until(lambda: primaries(rig) == [new])
     old.command += ["--replicaof", "127.0.0.1", str(new.port)]
@@ -382,6 +412,19 @@ async def split_brain(rig, _):
         await until(lambda: primaries(rig) == [new])
         old.signal(signal.SIGCONT)
         await rig.steady()
+
+
+@kind(0.5, ("sqlite", "sentinel", *UNREPLICATED))
+async def vanish_in_a_loss(rig, rng):
+    """A device vanishes, and the store loses its last moment"""
+
+    async def vanishing(_):
+        await device.next_pause(device.vanish)
+
+    lose = {"sqlite": restore, "sentinel": fail_over}.get(rig.store, cut_power)
+    device = least_busy(rig, rng)
+    async with device.turn:
+        await lose.strike(rig, rng, vanishing)
 
 
 def sqlite_file(rig):

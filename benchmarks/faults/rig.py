@@ -29,6 +29,7 @@ RECOVERY_S = 180
 SESSION_TTL_S = 75
 # Past the time in which servers vouch for a Redis that has restarted.
 TOLD_WITHIN_S = 15
+LOOK_EVERY_S = 2.0
 
 
 class Release(NamedTuple):
@@ -42,11 +43,22 @@ def motion():
     return simulate.recordings("imu", people=1, seconds=240.0, seed=100)[0]
 
 
+@cache
+def workout():
+    """Sets of several lengths and tempos, with the channels and rate of `motion`."""
+    script = []
+    for number in range(10):
+        repetition = ("squat", "raise")[number % 2], 1.6 + 0.1 * number
+        script += [*[repetition] * (4 + number % 4), (None, 14.0)]
+    return simulate.perform("imu", script, person=7)
+
+
 class Rig:
     def __init__(self, store, folder, releases, seed, ttl=SESSION_TTL_S):
         """It begins on the first of `releases`, and an upgrade takes it to the next."""
         self.store, self.folder, self.releases, self.ttl = store, folder, list(releases), ttl
-        self.rng, self.motion = random.Random(f"{seed} {store}"), motion()
+        self.rng = random.Random(f"{seed} {store}")
+        self.motion, self.workout = motion(), workout()
         self.artifact = folder / "artifacts/imu"
         self.versions = {}
         """The folder of each version's model, the oldest first."""
@@ -54,6 +66,7 @@ class Rig:
         """The number of the newest version that both servers are known to have."""
         self.lossy, self.failovers = [], []
         """From when to when the store may have lost acknowledged writes, and it was handed over."""
+        self.emptied_at = 0.0
         self.gaps = []
         """When the follower was told that segments may be missing."""
         self.followed, self.complaints, self.devices = [], [], []
@@ -94,6 +107,7 @@ class Rig:
                     self.devices.append(Device(self, Line(ports, line), moves))
                     tasks.create_task(self._drive(self.devices[-1]))
                 tasks.create_task(self._follow())
+                tasks.create_task(self._watch_abandoned())
                 await self.steady()
                 await self._strike_all(faults)
                 self.stopping = True
@@ -164,6 +178,26 @@ class Rig:
             await asyncio.sleep(0.5)
             await self._read_on()
 
+    async def _watch_abandoned(self):
+        while not self.stopping:
+            await asyncio.sleep(LOOK_EVERY_S)
+            await self._look_at([visit for visit in self._abandoned() if not visit.gone])
+
+    def _abandoned(self):
+        return [visit for device in self.devices for visit in device.visits if visit.abandoned]
+
+    async def _look_at(self, visits):
+        """Note how much the store has of each, so that a loss is known and not just possible."""
+        for visit in visits:
+            url = f"{self.rng.choice(self.servers).url}/v1/sessions/{visit.session}"
+            with suppress(httpx.TransportError):
+                answer = await self.http.get(url, params={"seen": len(visit.segments)})
+                visit.gone = answer.status_code == 404
+                if answer.is_success:
+                    visit.kept = answer.json()["next"]
+                elif visit.gone and time.monotonic() < visit.answered + self.ttl / 2:
+                    visit.kept = 0
+
     async def _read_on(self):
         """Whether the follower has caught up."""
         url = f"{self.rng.choice(self.servers).url}/v1/segments"
@@ -182,12 +216,12 @@ class Rig:
 
     async def _finish(self):
         """Wait for abandoned sessions to expire. Then read the feed as a new follower finds it."""
-        url = self.servers[0].url
         async with asyncio.timeout(self.ttl + RECOVERY_S):
-            for visit in (visit for device in self.devices for visit in device.visits):
-                session = f"{url}/v1/sessions/{visit.session}"
-                while visit.abandoned and (await self.http.get(session)).status_code != 404:
-                    await asyncio.sleep(1)
+            waiting = self._abandoned()  # a loss can bring back one that had expired
+            while waiting:
+                await asyncio.sleep(LOOK_EVERY_S)
+                await self._look_at(waiting)
+                waiting = [visit for visit in waiting if not visit.gone]
             for _, last in self.lossy[-1:]:
                 await asyncio.sleep(last + TOLD_WITHIN_S - time.monotonic())
             while not await self._read_on():

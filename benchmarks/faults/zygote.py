@@ -1,6 +1,6 @@
 """A process with Motionwire imported and its kernels loaded, which forks servers on request.
 
-It uses only what every release has, so it runs on whichever `PYTHONPATH` names. Requests and
+Its arguments are the models to load. It runs on whichever release `PYTHONPATH` names. Requests and
 answers are lines of JSON on its standard streams.
 """
 
@@ -36,7 +36,16 @@ def answer_requests():
     return None
 
 
+async def already_compiled(*_):
+    """In place of the interpreter that each server would start to compile the built-in model."""
+
+
 if __name__ == "__main__":
-    motionwire.load(sys.argv[1]).warm_up()
+    for model in sys.argv[1:]:
+        motionwire.load(model).warm_up()
+    if "repetitions" in sys.argv:
+        from motionwire_service.jobs.processes import Jobs
+
+        Jobs.compile = already_compiled
     gc.freeze()
     answer_requests()

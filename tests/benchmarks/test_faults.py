@@ -19,7 +19,7 @@ from tests.kept_models import kept_model
 
 PLANS = [
     ("sqlite", "upgrade drop fill_disk kill takeover drop_at_end damage retrain restore drain"),
-    ("sqlite", "vanish misbehave half_open deploy drop_all roll"),
+    ("sqlite", "vanish vanish_in_a_loss misbehave damage_header half_open deploy drop_all roll"),
     ("redis", "fill_redis cut_power drop_twice empty_redis stall_redis restart_redis crash_host"),
     ("sentinel", "takeover hand_over silence split_brain drop fail_over"),
     ("cluster-replica", "hand_over_in_cluster deploy"),
