@@ -118,7 +118,7 @@ def nobody_can_tell(rig, visit):
 def by_session(feed):
     sessions = defaultdict(list)
     for segment in feed:
-        sessions[segment["session"]].append({name: segment[name] for name in Segment.model_fields})
+        sessions[segment["session"]].append(Segment.model_validate(segment).model_dump())
     return sessions
 
 
