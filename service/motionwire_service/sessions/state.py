@@ -261,6 +261,7 @@ class SessionState:
             segments, self.unstored_segments = self.unstored_segments, []
             commit.segments = {each.index: each.model_dump_json().encode() for each in segments}
             commit.checkpoint = self.take_checkpoint(now)
+            commit.only_copy = bool(self.status.memo and commit.entries)  # a phone keeps none
         return commit
 
     def take_checkpoint(self, now: float) -> Checkpoint:

@@ -56,14 +56,16 @@ class Commit:
     verdicts: dict[int, bytes] = field(default_factory=dict)
     replicated: bool = False
     """Whether it fails unless the store's replicas have it too, with all that came before."""
+    only_copy: bool = False
+    """Whether nobody could send its frames again."""
 
     @property
     def marked(self) -> bool:
-        """Whether the feed would be wrong without it: it publishes, or it ends the session.
-
-        The creation of a session is marked too.
-        """
-        return bool(self.segments or (self.checkpoint and self.checkpoint.snapshot == b""))
+        """Whether the feed would be wrong without it: it publishes, it ends the session, or it has
+        the only copy of its frames. The creation of a session is marked too."""
+        if self.segments or self.only_copy:
+            return True
+        return bool(self.checkpoint and self.checkpoint.snapshot == b"")
 
 
 class Conflict(NamedTuple):

@@ -30,6 +30,8 @@ from motionwire_service.stores.redis_calls import Argument, Call, Scripted, guar
 from motionwire_service.stores.redis_shards import PREFIX, SHARDS, key_of, shard_of
 
 SURVEY_EVERY_S = 1.0
+_RESTORED = "motionwire:restored"
+"""Whoever restores a backup sets it. One that was taken with no server running shows no loss."""
 
 
 class RedisStore:
@@ -48,6 +50,9 @@ class RedisStore:
             await _horizon(redis, 0)
             # After a crash of the whole host, nobody is left to vouch, so none is waited for.
             await auditor.audit(patience=0)
+            if await redis.send([("EXISTS", _RESTORED)]) == [1]:
+                await auditor.assume_the_worst()
+                await redis.send([("DEL", _RESTORED)])
             with suppress(StoreError):  # a failover is under way
                 await auditor.survey()
             unless_open.pop_all()

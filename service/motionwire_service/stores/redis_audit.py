@@ -10,6 +10,7 @@ testimony with the sessions: when it is asked to, before it forgets, and when it
 
 import asyncio
 import secrets
+import sys
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -85,6 +86,10 @@ class Auditor:
             self._earlier_frames, self._frames, self._frames_from = self._frames, {}, time.time()
         return Audit(found.born, found.lost_at, in_doubt=found.doubted > 0)
 
+    async def assume_the_worst(self) -> None:
+        """Any session may have lost writes, and nobody is left to say which."""
+        await self._audit(self._request(remembers=False), self._testimony())
+
     async def leave(self) -> None:
         """So that nobody waits for this writer to vouch."""
         with suppress(StoreError, TimeoutError):
@@ -119,7 +124,12 @@ class Auditor:
         return _Finding(*(max(map(float, column)) for column in zip(*chain(*results), strict=True)))
 
     def _request(
-        self, owner: str = "", patience: float = VOUCH_WITHIN_S, *, leaving: bool = False
+        self,
+        owner: str = "",
+        patience: float = VOUCH_WITHIN_S,
+        *,
+        leaving: bool = False,
+        remembers: bool = True,
     ) -> bytes:
         """Numbers that are stored go as text, which Lua cannot round."""
         return orjson.dumps(
@@ -129,7 +139,7 @@ class Auditor:
                 "owner": owner,
                 "patience": patience,
                 "leaving": leaving,
-                "remembers_from": self._remembers_from,
+                "remembers_from": self._remembers_from if remembers else sys.float_info.max,
             }
         )
 

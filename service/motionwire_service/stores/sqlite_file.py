@@ -106,7 +106,8 @@ class SqliteFile:
             if version < 1:
                 db.execute("INSERT INTO horizon VALUES (?)", [now])
             if version < 2:
-                db.execute("INSERT INTO audit VALUES (?, 0, 0)", [now])
+                restored = version == 1 and self.mark.born  # from before an earlier upgrade
+                db.execute("INSERT INTO audit VALUES (?, ?, 0)", (now, now if restored else 0))
                 db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
                 self.mark.begin_again(now, 0)
             else:

@@ -20,6 +20,7 @@ from tests.service.harness import (
     undisturbed,
     whole_session,
 )
+from tests.service.phones.pushes import pushes
 
 
 class SqliteBackups:
@@ -224,6 +225,22 @@ def test_the_feed_tells_of_a_session_that_was_lost_before_its_first_segment(
         backups.back_up()
         wire.start(motion)
         assert not wire.push(motion.frames[:50], 0)["segments"]
+        backups.restore()
+        assert after(server, cursor).status_code == 410
+
+
+def test_the_feed_tells_of_a_phone_s_lost_frames_which_it_cannot_send_again(
+    artifacts, backups, motion
+):
+    def push(body):
+        assert not server.http.post("/v1/models/imu/sensor-logger", json=body).json()["segments"]
+
+    first, second, *_ = pushes(motion)
+    with local(artifacts / "imu", backups.address) as server:
+        push(first)
+        cursor = feed(server).cursor
+        backups.back_up()
+        push(second)
         backups.restore()
         assert after(server, cursor).status_code == 410
 

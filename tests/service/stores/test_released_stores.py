@@ -38,7 +38,7 @@ def as_the_page_says(heading, store, folder, **env):
     page = (ROOT / "docs/operations.md").read_text(encoding="utf-8")
     blocks = re.findall(r"```sh\n(.*?)```", page.partition(f"### {heading}\n")[2], re.S)
     env["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    script = blocks[["sqlite", "redis"].index(store)]
+    script = blocks[["sqlite", "redis", "redis again"].index(store)]
     subprocess.run(["sh", "-ec", script], cwd=folder, env=env, check=True, capture_output=True)
 
 
@@ -68,13 +68,17 @@ class Redis:
         as_the_page_says("Back up", self.name, self.folder, REDIS_URL=self.address)
 
     def restore(self):
+        self._load_backup()
+        as_the_page_says("Restore", "redis again", self.folder, REDIS_URL=self.address)
+
+    def _load_backup(self):
         self.node.terminate()
         as_the_page_says("Restore", self.name, self.folder)
         self.node.start()
 
     def put_released(self):
         shutil.copy(RELEASED / "dump.rdb", self.folder / "backup.rdb")
-        self.restore()
+        self._load_backup()
 
 
 @pytest.fixture(params=["sqlite", "redis"])
@@ -182,3 +186,21 @@ def test_a_backup_that_is_restored_serves_its_sessions_and_tells_followers(
         published = feed(server).segments
     for session, segments in ((ended, expected), (stream.session, expected), (lost, [])):
         assert spans(each for each in published if each.session == session) == segments
+
+
+def test_a_backup_that_was_taken_with_no_server_running_contradicts_no_client(
+    store, artifacts, motion, expected
+):
+    _, _, start, end = expected[1]
+    cut = start + (end - start) * 4 // 5
+    with local(artifacts / "imu", store.address, session_ttl=1.5) as server, Wire(server) as wire:
+        session, cursor = wire.start(motion)["session"], feed(server).cursor
+        wire.push(motion.frames[:cut], 0)
+    store.back_up()
+    with local(artifacts / "imu", store.address) as server, Wire(server) as wire:
+        wire.play(motion.frames, wire.start(motion, session=session)["next"])
+    store.restore()
+    with local(artifacts / "imu", store.address, session_ttl=0.2) as server:
+        assert server.http.get("/v1/segments", params={"after": cursor}).status_code == 410
+        servers.wait_for(lambda: server.http.get(f"/v1/sessions/{session}").status_code == 404)
+        assert spans(feed(server).segments) == expected[:1]
