@@ -46,6 +46,7 @@ class MarkFile:
         return int(_COUNT.unpack_from(self._map)[0])
 
     def set_count(self, count: int) -> None:
+        # Not `pack_into`, which first writes zeros that another worker could read.
         self._map[: _COUNT.size] = _COUNT.pack(count)
 
     def frames(self, session: str) -> int | None:
