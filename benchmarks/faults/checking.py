@@ -20,6 +20,9 @@ GAPS = "Answers of 410 to the follower"
 # For times and confidences. Kernels that a process compiled itself round a little differently from
 # those that it loaded from the cache.
 TOLERANCE = 1e-6
+# For a session that began on the last release, whose library gives the same labels and frames as
+# this one, but numbers that differ by up to 2e-4 with no server at all.
+ACROSS_RELEASES = 1e-3
 # Servers go on sending frames to a primary that has been replaced for about a second.
 LAST_FRAMES_S = 3.0
 # Redis takes a killed server for alive for up to this long, and waits less for one to vouch.
@@ -58,17 +61,18 @@ def undisturbed(rig, visit):
     model = load(BUILT_IN if visit.model == BUILT_IN else rig.versions[visit.version])
     session = model.session(rig.motion.channels, rig.motion.rate)
     times = None if visit.times is None else visit.times[: len(visit.frames)]
+    tolerance = TOLERANCE if visit.has_ticket else ACROSS_RELEASES
     return [
-        [nearly(Segment.of(segment).model_dump()) for segment in found]
+        [nearly(Segment.of(segment).model_dump(), tolerance) for segment in found]
         for found in (session.push(visit.frames, times).segments, session.end())
     ]
 
 
-def nearly(value):
+def nearly(value, tolerance):
     """`approx`, which does not itself reach into a segment's repetition and set."""
     if isinstance(value, dict):
-        return {name: nearly(each) for name, each in value.items()}
-    return approx(value, abs=TOLERANCE) if isinstance(value, float) else value
+        return {name: nearly(each, tolerance) for name, each in value.items()}
+    return approx(value, abs=tolerance) if isinstance(value, float) else value
 
 
 def ending(rig, visit, held, expected):
