@@ -151,7 +151,7 @@ def _headline(means: dict[str, dict[str, float]]) -> list[str]:
     return [
         cell(THREE_SCORES, means[OURS], NOT_MEASURED),
         cell(THREE_SCORES, best, NOT_MEASURED),
-        " / ".join(cell("{train_s:.0f}", own, "–") for own in means.values()),
+        " / ".join(cell("{train_s:.1f}", own, "–") for own in means.values()),
         " / ".join(cell("{frame_us:.0f}", own, "–") for own in means.values()),
         cell("{times_faster:.0f}", means[OURS], NOT_MEASURED),
     ]

@@ -45,7 +45,7 @@ def test_the_headline_has_means_over_seeds_and_the_best_peer_for_each_score(tmp_
             )
     main([str(tmp_path), "--seeds", "0"])
     scores = ["91.0 / 93.0 / 95.0", "80.0 / 85.0 / 60.0"]
-    assert rows(capsys, "HAPT")[0] == ["HAPT", *scores, "11 / 2 / 20", "9 / 150 / 50", "110"]
+    assert rows(capsys, "HAPT")[0] == ["HAPT", *scores, "11.0 / 2.0 / 20.0", "9 / 150 / 50", "110"]
 
 
 def test_a_run_goes_on_from_its_results_and_again_forgets_only_what_is_chosen(tmp_path, capsys):
