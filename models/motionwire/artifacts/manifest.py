@@ -5,6 +5,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 
 FORMAT_VERSION = 2
+ADAPTED_FROM = "adapted_from"
 
 
 class Validation(BaseModel):
@@ -41,3 +42,8 @@ class Manifest(BaseModel):
     @property
     def version(self) -> str:
         return self.content_hash[:16]
+
+    @property
+    def adapted_from(self) -> tuple[str, ...]:
+        """The versions that it came from, the trained one first. Empty if it was only trained."""
+        return tuple(self.details.get(ADAPTED_FROM, ()))

@@ -21,6 +21,7 @@ from motionwire.clips.holistic.convolutions import Convolutions
 from motionwire.clips.holistic.covariance import Covariances
 from motionwire.clips.holistic.trajectories import Trajectories
 from motionwire.clips.kernel_machine import Machine, probabilities
+from motionwire.clips.personal import Likeness
 from motionwire.clips.preparing.alignment import Clip, Intake, frame_edges
 from motionwire.clips.preparing.hand_signals import Hands
 from motionwire.clips.preparing.normalising import Normaliser
@@ -32,6 +33,7 @@ from motionwire.clips.unknown.verifier import Strangeness, Verifier
 from motionwire.display import Displayed
 from motionwire.errors import DataError
 from motionwire.signals.channels import Schema
+from motionwire.signals.recording import Recording
 
 
 @dataclass(frozen=True)
@@ -55,7 +57,7 @@ _STORED = {
     stored.__name__: stored
     for stored in (
         *(Parts, Intake, Normaliser, Skeleton, Hands, Machine),
-        *(Faults, Sensor, Verifier, Strangeness, Gallery),
+        *(Faults, Sensor, Verifier, Strangeness, Gallery, Likeness),
         *(Convolutions, Covariances, Trajectories),
         *(SignalEvents, Places, ShortPaths, LongPaths, Patterns, StandIn),
         *(Columns, Detectors, AttributeEvents, Dynamics, Frequencies, Nearest),
@@ -92,6 +94,20 @@ class ClipModel(Displayed):
         arrays: dict[str, Array] = {}
         dataclass_trees.pack(self.parts, arrays)
         folder.write(path, self.manifest, arrays)
+
+    def adapt(self, recordings: Sequence[Recording]) -> "ClipModel":
+        """A new model that is fitted to one person, and knows all that this one does.
+
+        Args:
+            recordings: The person's clips, or recordings whose intervals are the clips. A label
+                that the model lacks becomes a new class, which should have three clips.
+
+        Raises:
+            DataError: The clips do not fit the model, or the model is of format 1.
+        """
+        from motionwire.clips.learning.adapting import adapt  # loading a model needs no learning
+
+        return adapt(self, recordings)
 
     def warm_up(self) -> None:
         """Compile the kernels now, so that the first clip is as quick as the rest."""
@@ -179,6 +195,13 @@ class ClipModel(Displayed):
         return stand_in is None or int(stand_in.machine.scores(signals).argmax()) == label
 
     def _basis(self) -> str:
+        adapted = (
+            " That was before it was adapted. Verdicts now also rest on likeness to the person's "
+            "clips, and a class that they added has no patterns."
+        )
+        return self._trained_basis() + (adapted if self.manifest.adapted_from else "")
+
+    def _trained_basis(self) -> str:
         if self.manifest.kind in ("lgsvm", "lglr"):
             return "These patterns and weights are the classifier's own."
         weights = self.manifest.settings.get("weights", {"dynamics": 1})

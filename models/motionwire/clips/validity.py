@@ -18,6 +18,7 @@ from motionwire.clips.graph.parts import LongPaths, ShortPaths
 from motionwire.clips.graph.places import REGIONS, Places
 from motionwire.clips.holistic import convolutions, covariance, trajectories
 from motionwire.clips.kernel_machine import Machine
+from motionwire.clips.personal import Likeness
 from motionwire.clips.preparing.alignment import MAX_VALUES, Intake
 from motionwire.clips.preparing.hand_signals import Hands
 from motionwire.clips.preparing.normalising import Normaliser
@@ -159,6 +160,10 @@ def _features(part: StoredValues, sizes: _Sizes) -> int:
             part.number("width", TINY)
             names = _attributes(part.below("scorer"), sizes.signals)
             return len(part.floats("averages", FLOAT, SOME, names))
+        case Likeness():
+            part.floats("widths", FLOAT, len(likeness.Views._fields), least=TINY)
+            axes = part.floats("axes", FLOAT, sizes.signals, SOME).shape[1]
+            return _gallery(part.part("landmarks", likeness.Gallery), axes)
         case Nearest():
             landmarks = _features(part.below("kernel"), sizes)
             return int(part.indices("labels", landmarks, below=sizes.classes).max()) + 1

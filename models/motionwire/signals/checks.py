@@ -25,7 +25,13 @@ def warnings(recordings: Sequence[Recording]) -> list[str]:
     recordings = [recording for recording in recordings if len(recording)]
     if not recordings:
         return []
-    checks = (_few_examples, _spellings, _channels, _rates, _units, _copies, _image_shapes)
+    return [*_few_examples(recordings), *_spellings(recordings), *of_signals(recordings)]
+
+
+def of_signals(recordings: Sequence[Recording]) -> list[str]:
+    """Those that hold however few the examples are, as in adapting."""
+    recordings = [recording for recording in recordings if len(recording)]
+    checks = (_channels, _rates, _units, _copies, _image_shapes) if recordings else ()
     return [warning for check in checks for warning in check(recordings)]
 
 

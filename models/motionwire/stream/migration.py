@@ -58,6 +58,7 @@ def counter_of_format_1(
     homes = {
         "tables.recipe.": "namer.recipe.",
         "tables.judge.network.": "namer.network.",
+        "tables.judge.familiar.": "familiar.",
         "tables.norms.": "norms.",
     }
     moved = {

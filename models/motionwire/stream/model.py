@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from motionwire.artifacts import folder
 from motionwire.artifacts.manifest import Manifest
 from motionwire.display import Displayed
 from motionwire.errors import DataError, StateError
+from motionwire.progress import Progress, silent
 from motionwire.signals import gravity
 from motionwire.signals.channels import Schema
 from motionwire.signals.recording import Recording
@@ -86,6 +88,32 @@ class StreamModel(ABC, Displayed):
 
     def save(self, path: str | Path) -> None:
         folder.write(path, self.manifest, self._arrays)
+
+    def adapt(
+        self,
+        recordings: Sequence[Recording],
+        *,
+        unlabelled: Literal["background", "ignore"] | None = None,
+        background: Sequence[str] = (),
+        seed: int = 0,
+        progress: Progress = silent,
+    ) -> "StreamModel":
+        """A new model that is fitted to one person, and knows all that this one does.
+
+        Args:
+            recordings: The person's labelled motion, of any of the actions. A label that the model
+                lacks becomes a new action, which should have three takes.
+            unlabelled: As for `train`. By default what the model was trained with.
+            background: Labels that mean that nothing is happening, besides the model's own.
+            seed: The same seed gives the same model.
+            progress: Called with a step's name and the share done, from 0 to 1.
+
+        Raises:
+            DataError: The recordings do not fit the model, or the model has no network.
+        """
+        from motionwire.stream.learning.adapting import models  # a session needs no learning
+
+        return models.adapt(self, recordings, unlabelled, background, seed, progress)
 
     def warm_up(self) -> None:
         """Compile the kernels, or load them from their cache."""

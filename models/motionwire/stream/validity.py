@@ -56,6 +56,7 @@ def check_counter(arrays: Mapping[str, Array], manifest: Manifest, heads: int, w
         namer.refuse("recipe.pose.rate", "is not the model's rate")
     _network(namer.below("network"), features.width(recipe), heads * actions * PHASES)
     namer.array("cycle_seconds", F64, actions, worths)
+    _familiar(stored.below("familiar"), actions, features.width(recipe))
     _norms(stored.below("norms"), len(manifest.channels))
 
 
@@ -174,11 +175,15 @@ def _mixer(mixer: StoredValues, recipe: features.Recipe, actions: int, modes: in
     # The paper's own models have no head, and their network's arrays are empty.
     inputs, judged = (features.width(recipe), actions) if len(lags) else (0, 0)
     _network(mixer.below("network"), inputs, len(lags) * actions * PHASES)
-    for name in ("centre", "precision"):
-        mixer.floats(f"familiar.{name}", F32, judged, inputs)
+    _familiar(mixer.below("familiar"), judged, inputs)
     for mix in ("live_mix", "settle_mix"):
         if not 0 < mixer.number(f"{mix}.network", 0) + mixer.number(f"{mix}.kalman", 0) < math.inf:
             mixer.refuse(mix, "must give the evidence a finite weight above 0")
+
+
+def _familiar(familiar: StoredValues, actions: int, inputs: int) -> None:
+    for name in ("centre", "precision"):
+        familiar.floats(name, F32, actions, inputs)
 
 
 def _network(network: StoredValues, inputs: int, outputs: int) -> None:

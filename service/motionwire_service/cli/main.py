@@ -13,6 +13,7 @@ COMMANDS = (
     "demo",
     "inspect",
     "train",
+    "adapt",
     "evaluate",
     "segment",
     "count",

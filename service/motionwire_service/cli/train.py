@@ -43,6 +43,15 @@ RepeatsOption = Annotated[
     bool,
     typer.Option("--repeats", help="Labels cover whole sets: count repetitions, and name them."),
 ]
+BackgroundOption = Annotated[
+    str,
+    typer.Option(
+        metavar="LABELS",
+        show_default=False,
+        help="Labels that mean nothing is happening, such as idle,rest.",
+    ),
+]
+SeedOption = Annotated[int, typer.Option(min=0, help="The same seed gives the same model.")]
 
 
 @with_reading
@@ -58,14 +67,7 @@ def command(
         ),
     ] = None,
     repeats: RepeatsOption = False,
-    background: Annotated[
-        str,
-        typer.Option(
-            metavar="LABELS",
-            show_default=False,
-            help="Labels that mean nothing is happening, such as idle,rest.",
-        ),
-    ] = "",
+    background: BackgroundOption = "",
     delay: Annotated[
         float | None,
         typer.Option(
@@ -85,7 +87,7 @@ def command(
     prior: Annotated[
         Prior | None, typer.Option(help="On a stream model's transitions. By default blockwise.")
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same model.")] = 0,
+    seed: SeedOption = 0,
     *,
     reading: ReadingKeywords,
 ) -> None:
@@ -97,10 +99,13 @@ def command(
     options = chosen(kind, unlabelled, repeats=repeats)
     options |= {"rate": rate, "delay": delay, "worn": worn.value, "seed": seed}
     options |= {"variant": variant and variant.value, "prior": prior and prior.value}
-    labels = [label.strip() for label in background.split(",") if label.strip()]
-    model = train_and_save(recordings, out, background=labels, **options)
+    model = train_and_save(recordings, out, background=labels_in(background), **options)
     if kind is None and model.manifest.kind != "stream":
         output.say("This model classifies finished clips. For live labels, add --kind stream.")
+
+
+def labels_in(listed: str) -> list[str]:
+    return [label.strip() for label in listed.split(",") if label.strip()]
 
 
 def chosen(kind: Kind | None, unlabelled: Unlabelled | None, *, repeats: bool) -> dict[str, Any]:

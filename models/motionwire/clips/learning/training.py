@@ -25,6 +25,12 @@ from motionwire.signals import pose as poses
 from motionwire.signals.recording import Interval, Recording
 from motionwire.signals.skeletons import Mirror, training_mirror
 
+NO_CLIPS = (
+    "there are no labelled clips: put each clip in a folder named after its class, "
+    "or give the recordings a label column"
+)
+UNCALIBRATED = "no class has two clips, so there are no scores and confidence is a guess"
+
 
 def clips_of(recordings: Sequence[Recording]) -> list[Recording]:
     """Each clip as it is, and each labelled interval of any other recording as a clip."""
@@ -82,7 +88,8 @@ def fit(
         validation=validation.summary(found.held_out, truth, sharpness, examples.folds),
         warnings=(
             *checked,
-            *_warnings(recordings, len(clips), calibrated=bool(len(truth))),
+            *left_out(recordings, len(clips)),
+            *([] if len(truth) else [UNCALIBRATED]),
             *_hand_warnings(found.examples, mirrored, settings),
         ),
     )
@@ -107,10 +114,7 @@ def fit(
 def _classes(clips: Sequence[Recording]) -> tuple[tuple[str, ...], Ints]:
     classes = tuple(sorted({clip.label or "" for clip in clips}))
     if not classes:
-        raise DataError(
-            "there are no labelled clips: put each clip in a folder named after its class, "
-            "or give the recordings a label column"
-        )
+        raise DataError(NO_CLIPS)
     if len(classes) == 1:
         raise DataError(
             f"all clips are of the class {classes[0]!r}, and training needs two or more"
@@ -173,15 +177,14 @@ def _mirror(
     return training_mirror(channels, normalising.tracker_columns(channels, pose), hands)
 
 
-def _warnings(recordings: Sequence[Recording], clips: int, calibrated: bool) -> tuple[str, ...]:
+def left_out(recordings: Sequence[Recording], clips: int) -> list[str]:
+    """Warnings of what gave none of so many clips."""
     warnings = []
     if slips := sum(1 if r.label else len(r.intervals) for r in recordings) - clips:
         warnings.append(f"left out {slips} labelled spans of under {alignment.MIN_FRAMES} frames")
     if bare := [r.name for r in recordings if not (r.label or r.intervals)]:
         warnings.append(f"left out {len(bare)} recordings with no label, such as {bare[0]}")
-    if not calibrated:
-        warnings.append("no class has two clips, so there are no scores and confidence is a guess")
-    return tuple(warnings)
+    return warnings
 
 
 def _hand_warnings(learned: Examples, mirrored: Examples | None, settings: Settings) -> list[str]:

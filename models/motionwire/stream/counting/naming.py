@@ -11,7 +11,7 @@ from motionwire.stream.counting.octaves import TICK_RATE
 from motionwire.stream.evidence import features
 from motionwire.stream.evidence import network as networks
 from motionwire.stream.evidence.features import Memory, Recipe
-from motionwire.stream.evidence.mixing import PHASES
+from motionwire.stream.evidence.mixing import PHASES, Familiar
 from motionwire.stream.evidence.network import Activity, Network
 from motionwire.stream.inference.filter import BACKGROUND
 from motionwire.stream.sensor_checks import Norms
@@ -40,6 +40,8 @@ class Learned(NamedTuple):
 
     namer: Namer
     norms: Norms
+    familiar: Familiar
+    """Only for adapting."""
 
 
 class Workspace(NamedTuple):

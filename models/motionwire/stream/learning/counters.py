@@ -14,14 +14,16 @@ from motionwire.signals.recording import Recording
 from motionwire.signals.skeletons import other_side
 from motionwire.stream.counting.model import Counter
 from motionwire.stream.counting.naming import HINDSIGHT_SECONDS, WORTHS, Learned, Namer
+from motionwire.stream.evidence.features import Recipe
 from motionwire.stream.evidence.mixing import PHASES
 from motionwire.stream.inference.filter import BACKGROUND
 from motionwire.stream.learning import assembly, holding_out, norms
 from motionwire.stream.learning.corpus import Corpus, Take
-from motionwire.stream.learning.network import fitting
-from motionwire.stream.learning.network.augment import WORN_ANY_WAY
+from motionwire.stream.learning.network import familiarity, fitting
+from motionwire.stream.learning.network.augment import WORN_ANY_WAY, Augmenter
 from motionwire.stream.learning.network.scenes import Scenes
 from motionwire.stream.learning.network.symmetries import Mirroring
+from motionwire.stream.learning.network.training import SURVEY_ROWS
 from motionwire.stream.results import Segment
 from motionwire.stream.settings import REST_LABELS, Settings
 
@@ -65,29 +67,48 @@ def train(
     sets = [found for take in takes for found in _sets(counter, take)]
     missed = {label for label, _ in sets} - {label for label, found in sets if found}
     warnings = [f"no repetitions were found in {wording.listed(sorted(missed))}"] if missed else []
-    namer = learned.namer._replace(cycle_seconds=_cycle_seconds(counter, recordings))
+    namer = learned.namer._replace(cycle_seconds=cycle_seconds(counter, recordings))
     return learned._replace(namer=namer), validation, warnings
 
 
 def _learn(corpus: Corpus, settings: Settings, progress: Progress, effort: float = 1.0) -> Learned:
-    rng, stride = np.random.default_rng(settings.seed), max(1, round(STEP_SECONDS * corpus.rate))
-    turned = WORN_ANY_WAY if settings.worn == "any" else WORN_OTHERWISE
+    rng = np.random.default_rng(settings.seed)
+    turned = worn_otherwise(settings)
     recipe, augmenter, stretches = assembly.describe_signals(corpus, turned, VARIETY)
-    mirroring = None
-    if augmenter.mirror:  # an exercise on the other side is the same, unless its name says not
-        names = [other if (other := other_side(c)) in corpus.classes else c for c in corpus.classes]
-        images = np.array([BACKGROUND, *(corpus.classes.index(name) + 1 for name in names)])
-        mirroring = Mirroring(augmenter.mirror, images)
-    lags = np.array([round(HINDSIGHT_SECONDS * corpus.rate / stride)])
-    scenes = Scenes(corpus, recipe, stride, augmenter, mirroring, lags, rng, wanders=False)
+    scenes = scenes_of(corpus, recipe, augmenter, rng)
     labelled = sum(durations.sum() for durations in corpus.durations())
     updates = max(MIN_UPDATES, round(effort * min(UPDATES * np.sqrt(labelled), MAX_UPDATES)))
     outputs = corpus.actions * PHASES
     supply = scenes.pools(fitting.rows_for(updates))
     network = fitting.fit(supply, outputs, updates, INPUT_NOISE, rng, progress)
+    seen = familiarity.survey(scenes.pool(SURVEY_ROWS), corpus, recipe)
     return Learned(
         Namer(recipe, network, np.full((corpus.actions, len(WORTHS)), np.nan)),
         norms.learn(corpus.schema.channels, recipe.pose, stretches, any_way_round=True),
+        familiarity.learn(seen, recipe, corpus.actions, network),
+    )
+
+
+def worn_otherwise(settings: Settings) -> float:
+    return WORN_ANY_WAY if settings.worn == "any" else WORN_OTHERWISE
+
+
+def scenes_of(
+    corpus: Corpus,
+    recipe: Recipe,
+    augmenter: Augmenter,
+    rng: np.random.Generator,
+    *,
+    rests: bool = True,
+) -> Scenes:
+    stride, mirroring = max(1, round(STEP_SECONDS * corpus.rate)), None
+    if augmenter.mirror:  # an exercise on the other side is the same, unless its name says not
+        names = [other if (other := other_side(c)) in corpus.classes else c for c in corpus.classes]
+        images = np.array([BACKGROUND, *(corpus.classes.index(name) + 1 for name in names)])
+        mirroring = Mirroring(augmenter.mirror, images)
+    lags = np.array([round(HINDSIGHT_SECONDS * corpus.rate / stride)])
+    return Scenes(
+        corpus, recipe, stride, augmenter, mirroring, lags, rng, wanders=False, rests=rests
     )
 
 
@@ -125,7 +146,7 @@ def _validate(
     )
 
 
-def _cycle_seconds(counter: Counter, recordings: Sequence[Recording]) -> Floats:
+def cycle_seconds(counter: Counter, recordings: Sequence[Recording]) -> Floats:
     """`Namer.cycle_seconds`, from the recordings that have one exercise and a true count."""
     classes = counter.manifest.classes
     seen: dict[int, list[tuple[int, float]]] = defaultdict(list)

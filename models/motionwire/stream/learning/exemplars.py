@@ -43,28 +43,74 @@ def learn(
     delay_seconds: float,
     rng: np.random.Generator,
 ) -> Shapes:
-    typical = corpus.typical_seconds()
-    brief = [a for a in range(BACKGROUND + 1, corpus.actions) if typical[a] <= LONGEST_SECONDS]
+    typical, brief = corpus.typical_seconds(), _brief(corpus)
     chosen = _choose(corpus, brief, recipe, stride, mirroring, rng)
     if not chosen:
         return shapes.absent(corpus.actions)
     rate = corpus.rate / stride
-    kept_steps = (2 * typical[brief].max() + delay_seconds) * rate
+    kept_steps = _kept_steps(typical[brief], delay_seconds, rate)
     interval = max(
         math.ceil(kept_steps / MOST_SAMPLES), int(typical[brief].min() * rate / (2 * LEAST_SAMPLES))
     )
     axes = _principal_axes(np.vstack([example.signal for example in chosen]))
+    outlines = _outlines(chosen, axes, interval)
+    actions = np.array([example.action for example in chosen])
+    usual, weights = _usual(_distances(chosen, outlines, corpus.actions), actions, corpus.actions)
+    if corpus.is_one_persons:
+        usual = _for_strangers(usual)
+    return Shapes(
+        axes, outlines, actions, usual, weights, interval, math.ceil(kept_steps / interval)
+    )
+
+
+def added(
+    old: Shapes,
+    corpus: Corpus,
+    recipe: Recipe,
+    stride: int,
+    delay_seconds: float,
+    rng: np.random.Generator,
+) -> Shapes:
+    """With one person's examples too. The corpus's actions are those of `old`, then any new."""
+    known = len(old.usual)
+    usual, weights = (np.pad(own, (0, corpus.actions - known)) for own in (old.usual, old.weights))
+    new = [action for action in _brief(corpus) if action >= known]
+    compared = [*np.unique(old.actions).tolist(), *new] if old.samples else []
+    if not (chosen := _choose(corpus, compared, recipe, stride, None, rng)):
+        return old._replace(usual=usual, weights=weights)
+    outlines = _outlines(chosen, old.axes, old.interval)
+    actions = np.array([example.action for example in chosen])
+    own = _usual(_distances(chosen, outlines, corpus.actions), actions, corpus.actions)
+    usual[new], weights[new] = _for_strangers(own[0])[new], own[1][new]
+    outlines, actions = np.concatenate([old.examples, outlines]), np.append(old.actions, actions)
+    kept = np.ones(len(actions), bool)
+    for action in compared:  # the first are from training, and of the rest the latest stay
+        kept[np.flatnonzero(actions == action)[2 * EXAMPLES : -EXAMPLES]] = False
+    steps = _kept_steps(corpus.typical_seconds()[new], delay_seconds, corpus.rate / stride)
+    samples = max(old.samples, math.ceil(steps / old.interval))
+    return Shapes(old.axes, outlines[kept], actions[kept], usual, weights, old.interval, samples)
+
+
+def _brief(corpus: Corpus) -> list[int]:
+    typical = corpus.typical_seconds()
+    return [a for a in range(BACKGROUND + 1, corpus.actions) if typical[a] <= LONGEST_SECONDS]
+
+
+def _kept_steps(typical_seconds: Floats, delay_seconds: float, rate: float) -> float:
+    return float(2 * typical_seconds.max(initial=0) + delay_seconds) * rate
+
+
+def _for_strangers(usual: Floats) -> Floats:
+    widened: Floats = usual + TOWARDS_STRANGERS * np.maximum(STRANGERS - usual, 0)
+    return widened
+
+
+def _outlines(chosen: list[Example], axes: Floats, interval: int) -> Floats:
     outlines = np.zeros((len(chosen), POINTS, AXES), np.float32)
     for example, shape in zip(chosen, outlines, strict=True):
         path = (example.signal[::interval] @ axes.T * shapes.RESOLUTION).astype(np.int16)
         shapes.outline(path, 0, len(path) - 1, axes.shape[1], shape)
-    actions = np.array([example.action for example in chosen])
-    usual, weights = _usual(_distances(chosen, outlines, corpus.actions), actions, corpus.actions)
-    if corpus.is_one_persons:
-        usual += TOWARDS_STRANGERS * np.maximum(STRANGERS - usual, 0)
-    return Shapes(
-        axes, outlines, actions, usual, weights, interval, math.ceil(kept_steps / interval)
-    )
+    return outlines
 
 
 def _choose(

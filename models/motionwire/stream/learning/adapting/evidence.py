@@ -1,0 +1,161 @@
+"""Teach a trained network a person's examples, among made-up ones of all that it knew."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import logsumexp
+
+from motionwire import adaptation, wording
+from motionwire.arrays import Floats, Ints
+from motionwire.errors import DataError
+from motionwire.progress import Progress
+from motionwire.scoring.calibration import logistic
+from motionwire.stream.evidence import features
+from motionwire.stream.evidence import network as networks
+from motionwire.stream.evidence.features import Recipe
+from motionwire.stream.evidence.mixing import PHASES, TURNED, Familiar
+from motionwire.stream.evidence.network import Network
+from motionwire.stream.inference.filter import BACKGROUND
+from motionwire.stream.learning.adapting import rehearsal
+from motionwire.stream.learning.corpus import Corpus
+from motionwire.stream.learning.network import familiarity, fitting
+from motionwire.stream.learning.network.familiarity import Survey
+from motionwire.stream.learning.network.fitting import Examples
+from motionwire.stream.learning.network.scenes import Scenes
+
+OWN_ROWS, REHEARSED_ROWS = 6000, 6000
+UPDATES = 200
+LEARNING_RATE = 1e-3
+INPUT_NOISE = 0.5
+LEARNED_SHARES, ERROR_RATES = (0.65, 0.85), (0.15, 0.4)
+"""Of the way from the old weights to the new, for a network that errs so often on the person's
+examples. One take is soon learned by heart: part of the way keeps most of the gain, and less
+of that."""
+JUDGED_ROWS = 1000
+LEAST_NEW_SHARE = 0.1  # of the person's rows
+FIRST_GUESS_ROWS, FIRST_GUESS_PRECISION = 4000, 10.0
+FAMILIAR_PERCENTILE = 90.0  # of the person's varied examples, which reach further than their own
+
+
+class Taught(NamedTuple):
+    network: Network
+    familiar: Familiar
+    seen: Survey
+    """The person's examples."""
+
+
+def teach(
+    network: Network,
+    familiar: Familiar,
+    recipe: Recipe,
+    corpus: Corpus,
+    scenes: Scenes,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> Taught:
+    """The corpus's actions are those of `familiar`, then any new."""
+    _check_described(familiar, corpus)
+    rows, targets = scenes.pool(OWN_ROWS)
+    seen, actions = familiarity.survey((rows, targets), corpus, recipe), corpus.actions
+    made_up, opinions = rehearsal.made_up(network, familiar, seen, REHEARSED_ROWS, rng)
+    order = _with_rare_repeated(targets, len(familiar.centre), rng)
+    examples = np.vstack([rows[order], made_up]), np.vstack([targets[order], opinions])
+    start = _with_actions(network, examples, actions, rng)
+    end = fitting.refine(start, examples, UPDATES, LEARNING_RATE, INPUT_NOISE, rng, progress)
+    share = _learned_share(network, seen, len(familiar.centre))
+    layers = (
+        networks.rounded(*(a + share * (b - a) for a, b in zip(was, now, strict=True)))
+        for was, now in zip(fitting.unrounded(start), fitting.unrounded(end), strict=True)
+    )
+    first, second, last = layers
+    excess = _excess(targets[order, 0], familiar, actions, share)
+    last = last._replace(bias=last.bias - np.tile(excess.repeat(PHASES), targets.shape[1]))
+    network = network._replace(first=first, second=second, last=last)
+    return Taught(network, _familiar(familiar, network, recipe, seen, actions), seen)
+
+
+def _check_described(familiar: Familiar, corpus: Corpus) -> None:
+    """Format 1 described no action that was seldom seen with all its signals."""
+    blank = np.flatnonzero(~familiar.precision.any(axis=1))
+    if lacking := [corpus.classes[action - 1] for action in blank if action != BACKGROUND]:
+        raise DataError(
+            f"the model keeps too little of {wording.listed(lacking)} to hold on to while it "
+            f"adapts: {adaptation.RETRAIN}"
+        )
+
+
+def _with_rare_repeated(targets: Ints, known: int, rng: np.random.Generator) -> Ints:
+    """Every row, and more of a new action that is too brief to be learned in so few updates."""
+    actions, order = targets.max(axis=1) // PHASES, [np.arange(len(targets))]
+    new = np.unique(actions[actions >= known])
+    for action in new:
+        own = np.flatnonzero(actions == action)
+        wanted = round(len(targets) * min(LEAST_NEW_SHARE, 1 / len(new)))
+        order.append(rng.choice(own, max(0, wanted - len(own))))
+    return np.concatenate(order)
+
+
+def _learned_share(network: Network, seen: Survey, known: int) -> float:
+    """More where there is more to gain, unless there are actions to lose that were not shown."""
+    own = np.flatnonzero((seen.actions > BACKGROUND) & (seen.actions < known))
+    own = own[:: 1 + len(own) // JUDGED_ROWS]
+    named = rehearsal.responses(network, seen.rows[own])[1][:, : known * PHASES].argmax(axis=1)
+    errors = np.count_nonzero(named // PHASES != seen.actions[own]) / max(1, len(own))
+    shown, least = len(np.unique(seen.actions[own])) / (known - 1), LEARNED_SHARES[0]
+    return least + shown * (float(np.interp(errors, ERROR_RATES, LEARNED_SHARES)) - least)
+
+
+def _excess(outputs: Ints, familiar: Familiar, actions: int, share: float) -> Floats:
+    """(action,) the log odds that each has gained by the mere number of the person's rows.
+
+    Left in, they would let the few actions that were shown take over those that are like them.
+    """
+    known, rehearsed = len(familiar.centre), REHEARSED_ROWS * rehearsal.shares(familiar)
+    usual = np.full(actions, rehearsed[-1])
+    usual[BACKGROUND] = rehearsed[BACKGROUND] or rehearsed[-1]
+    labelled = (outputs != fitting.NO_TARGET) & (outputs != TURNED)
+    times = np.bincount(outputs[labelled] // PHASES, minlength=actions) / usual
+    excess = np.append(share * np.log1p(times[:known]), np.log(times[known:].clip(1)))
+    return excess.astype(np.float32)
+
+
+def _with_actions(
+    network: Network, examples: Examples, actions: int, rng: np.random.Generator
+) -> Network:
+    """With outputs for the new actions, which begin as a logistic regression on the last layer's
+    inputs. Were they to begin blank, the layers below would be bent to make up for it."""
+    rows, targets = examples
+    heads, (weights, bias) = targets.shape[1], fitting.unrounded(network)[-1]
+    table = np.vstack([weights, bias]).reshape(len(weights) + 1, heads, -1)
+    if table.shape[2] == actions * PHASES:
+        return network
+    some = rng.permutation(np.flatnonzero(targets[:, 0] != fitting.NO_TARGET))[:FIRST_GUESS_ROWS]
+    noise = (
+        rng.standard_normal((len(some), rows.shape[1]), np.float32) * INPUT_NOISE / network.scale
+    )
+    hidden, logits = rehearsal.responses(network, rows[some] + noise)
+    design, base = np.column_stack([hidden, np.ones(len(some))]), table.mean(axis=2)
+    # The log odds of a new action are its logit less those of all the others.
+    offsets = design @ base[:, 0] - logsumexp(logits[:, : table.shape[2]], axis=1)
+    precision = np.append(np.full(len(weights), FIRST_GUESS_PRECISION), 1e-2)
+    for action in range(table.shape[2] // PHASES, actions):
+        wanted = (targets[some, 0] // PHASES == action).astype(float)
+        own = logistic(design, wanted, np.ones(len(some)), offsets, precision, np.zeros(len(base)))
+        own[-1] -= np.log(PHASES)
+        table = np.dstack([table, *[base + own[:, None]] * PHASES])
+    flat = table.reshape(len(table), -1)
+    return network._replace(last=networks.rounded(flat[:-1], flat[-1]))
+
+
+def _familiar(
+    old: Familiar, network: Network, recipe: Recipe, seen: Survey, actions: int
+) -> Familiar:
+    """A known action's limit widens to take the person in. A new one's is the person's."""
+    centre, precision = familiarity.learn(seen, recipe, actions, network)
+    known, whole = len(old.centre), ~features.any_missing(recipe, seen.rows)
+    centre[:known], precision[:known] = old
+    for action in np.unique(seen.actions[whole & (seen.actions < known)]):
+        own = seen.rows[whole & (seen.actions == action)]
+        reach = np.percentile((own - centre[action]) ** 2 @ precision[action], FAMILIAR_PERCENTILE)
+        precision[action] /= max(1.0, familiarity.MARGIN * reach)
+    return Familiar(centre, precision)

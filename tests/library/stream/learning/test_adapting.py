@@ -1,0 +1,176 @@
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import motionwire
+from motionwire import DataError, simulate
+from motionwire.stream.learning.network import familiarity
+from motionwire.stream.learning.network.familiarity import Survey
+from tests.kept_models import kept_model
+
+pytestmark = pytest.mark.slow
+
+FORMAT_1 = Path(__file__).parents[1] / "stored/1"
+PERSON = 7
+
+
+def doing(*actions, sensor="imu", person=PERSON, seed=0):
+    seconds = {"walk": 4.0, "wave": 4.0, "punch": 0.8, "squat": 2.2}
+    script = [
+        step for action in actions for step in ((None, 1.5), (action, seconds.get(action, 1.8)))
+    ]
+    return simulate.perform(sensor, [*script, (None, 2.0)], person, seed)
+
+
+def found(model, recording):
+    return [segment.label for segment in model.segment(recording)]
+
+
+def worn_sideways(recording):
+    return replace(recording, frames=recording.frames[:, [1, 2, 0, 4, 5, 3]])
+
+
+def reloaded(model, folder):
+    model.save(folder)
+    return motionwire.load(folder)
+
+
+@pytest.fixture(scope="module")
+def with_chop(imu_model):
+    return imu_model.adapt([doing("chop", "chop", "chop")])
+
+
+def test_one_take_of_each_action_teaches_how_a_person_wears_the_sensor(imu_model):
+    adapted = imu_model.adapt([worn_sideways(doing(*simulate.ACTIONS))])
+    later = worn_sideways(doing(*simulate.ACTIONS[::-1], seed=1))
+    assert found(imu_model, later) != [*simulate.ACTIONS[::-1]]
+    assert found(adapted, later) == [*simulate.ACTIONS[::-1]]
+    assert not adapted.trace(later).notices
+
+
+@pytest.mark.parametrize("person", [PERSON, PERSON + 1])
+def test_three_takes_add_an_action_and_the_others_are_kept(with_chop, person):
+    actions = (*simulate.ACTIONS, "chop") if person == PERSON else simulate.ACTIONS
+    assert found(with_chop, doing(*actions, person=person, seed=1)) == [*actions]
+
+
+def test_a_skeleton_model_gains_an_action_from_clips(skeleton_model):
+    takes = [
+        simulate.perform("skeleton", [(None, 0.5), ("chop", 1.8), (None, 0.5)], PERSON, seed)
+        for seed in range(3)
+    ]
+    adapted = skeleton_model.adapt([replace(take, label="chop", intervals=()) for take in takes])
+    actions = ("chop", *simulate.ACTIONS)
+    assert found(adapted, doing(*actions, sensor="skeleton", seed=5)) == [*actions]
+
+
+def test_an_adapted_model_says_where_it_came_from_and_adapts_again(imu_model, with_chop, tmp_path):
+    first = reloaded(with_chop, tmp_path)
+    second = reloaded(first.adapt([doing("wave", "squat", seed=2)]), tmp_path)
+    assert second.manifest.adapted_from == (imu_model.manifest.version, first.manifest.version)
+    assert second.manifest.classes == (*imu_model.manifest.classes, "chop")
+    assert imu_model.manifest.validation and second.manifest.validation is None
+    assert f"person{PERSON}" in second.manifest.details["subjects"]
+    assert found(second, doing("chop", "punch", "wave", seed=3)) == ["chop", "punch", "wave"]
+
+
+def test_an_adapted_model_needs_no_other_kernel(imu_model, with_chop):
+    from numba import typeof
+
+    assert typeof(with_chop.tables) == typeof(imu_model.tables)
+
+
+def test_the_same_seed_gives_the_same_model_and_the_base_is_unchanged(
+    imu_model, with_chop, tmp_path
+):
+    again = imu_model.adapt([doing("chop", "chop", "chop")])
+    assert again.manifest.version == with_chop.manifest.version
+    assert reloaded(imu_model, tmp_path).manifest.version == imu_model.manifest.version
+
+
+def test_takes_may_have_other_units_rates_orders_and_spellings(imu_model):
+    own = doing("chop", "squat", "chop", "chop")
+    other = motionwire.Recording(
+        (own.frames * ([1 / 9.80665] * 3 + [180 / np.pi] * 3))[::2, ::-1],
+        own.channels[::-1],
+        own.rate / 2,
+        intervals=[
+            (label.replace("squat", "Squat"), a // 2, b // 2) for label, a, b in own.intervals
+        ],
+        units={name: "g" if name.startswith("acc") else "deg/s" for name in own.channels},
+    )
+    actions = ("squat", "chop", "raise")
+    assert found(imu_model.adapt([other]), doing(*actions, seed=1)) == [*actions]
+
+
+def test_a_label_can_be_named_as_background_and_stays_so(imu_model):
+    adapted = imu_model.adapt([doing("chop", "wave", "chop")], background=["chop"])
+    assert adapted.manifest.classes == imu_model.manifest.classes
+    assert adapted.adapt([doing("wave")]).settings.background == ("chop",)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda take: [], "no recordings"),
+        (lambda take: [replace(take, intervals=())], "no recording has labels"),
+        (lambda take: [replace(take, intervals=[("wavee", 75, 275)])], "does not know wavee"),
+        (
+            lambda take: [replace(take, channels=tuple("abcdef"), units={})],
+            "does not fit the model",
+        ),
+        (lambda take: [replace(take, frames=take.frames * 100)], "as if the unit were another"),
+        (lambda take: [replace(take, frames=take.frames * np.nan)], "no values"),
+    ],
+)
+def test_takes_that_would_spoil_a_model_are_refused(imu_model, spoil, cause):
+    with pytest.raises(DataError, match=cause):
+        imu_model.adapt(spoil(doing("wave")))
+
+
+def test_models_with_no_network_say_what_to_do_instead():
+    clips = simulate.clips("imu", people=2, each=1)
+    papers = kept_model("slds", lambda: motionwire.train(clips, variant="slds"))
+    with pytest.raises(DataError, match=r"no network.*train again"):
+        papers.adapt([doing("wave")])
+    with pytest.raises(DataError, match=r"nothing to adapt.*train a counter"):
+        motionwire.load("repetitions").adapt([doing("wave")])
+
+
+def test_a_format_1_model_adapts_into_the_present_format(tmp_path):
+    old = motionwire.load(FORMAT_1 / "model")
+    adapted = reloaded(old.adapt([doing("chop", "chop", "chop")]), tmp_path)
+    assert adapted.manifest.format_version == 2
+    actions = ("chop", *old.manifest.classes)
+    assert found(adapted, doing(*actions, seed=1)) == [*actions]
+
+
+def a_set(action, seed):
+    done = simulate.perform("imu", [(None, 2), *[(action, 1.8)] * 8, (None, 2)], PERSON, seed)
+    return replace(done, intervals=[(action, done.intervals[0].start, done.intervals[-1].end)])
+
+
+@pytest.mark.parametrize("released", [False, True])
+def test_a_counter_learns_the_name_of_an_exercise_from_one_set(released, tmp_path):
+    sets = simulate.sets("imu", people=2)
+    counter = (
+        motionwire.load(FORMAT_1 / "counter/model")
+        if released
+        else kept_model("two-counters", lambda: motionwire.train(sets, repeats=True))
+    )
+    adapted = reloaded(counter.adapt([a_set("chop", 0)]), tmp_path)
+    for action in ("chop", "squat", "raise"):
+        assert found(adapted, a_set(action, 1)) == [action] * 8
+
+
+def test_an_actions_spread_is_recovered_even_if_it_always_lacks_a_signal(imu_model):
+    recipe, network = imu_model.tables.recipe, imu_model.tables.judge.network
+    rng, pools = np.random.default_rng(0), recipe.pools[-1] + 1
+    rows = (rng.normal(size=(400, len(network.scale))) / network.scale).astype(np.float32)
+    rows[:, -pools:] = 0
+    rows[200:, -1] = 1
+    seen = Survey(rows, np.repeat([1, 4], 200), rows == 1)
+    spreads = familiarity.spreads(familiarity.learn(seen, recipe, 2, network), network)
+    assert spreads == pytest.approx(rows.reshape(2, 200, -1).std(axis=1), abs=1e-3)
