@@ -13,8 +13,8 @@ from motionwire_service.stores.base import Commit, Conflict, Outcome, Store
 
 # A round trip costs as much as several messages. So a worker with many sessions leaves this long
 # between two, for each session and at most, and one with few does not wait at all.
-GATHER_S = 15e-6
-MAX_GATHER_S = 0.012
+GATHER_S = 23e-6
+MAX_GATHER_S = 0.016
 TIMER_RESOLUTION_S = 0.001
 
 
