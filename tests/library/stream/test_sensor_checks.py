@@ -128,6 +128,9 @@ def test_a_model_can_learn_every_way_of_wearing_a_sensor(imu_recordings, signs):
 
 
 def test_a_turn_that_leaves_gravity_as_it_was_is_seen_in_the_motion(imu_model):
-    gyroscope_mirrored = np.where(ACC, 1, -1)
-    right, notices = judged(imu_model, IMU.frames * gyroscope_mirrored)
-    assert all(right) and any("on the other side" in notice for notice in notices)
+    """It takes some seconds of motion to be sure, and a wrong segment may come before that."""
+    mirrored, session = IMU.frames * np.where(ACC, 1, -1), imu_model.session()
+    notices = session.push(np.vstack([mirrored, mirrored])).notices
+    assert any("on the other side" in notice for notice in notices)
+    for segment in session.push(mirrored).segments:
+        assert segment.label == IMU.frame_labels[(segment.start + segment.end) // 2 % len(IMU)]

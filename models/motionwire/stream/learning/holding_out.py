@@ -11,7 +11,7 @@ from motionwire.stream.learning.corpus import Corpus, Take
 
 FOLDS = 3
 ENOUGH_SEGMENTS = 40  # held out; more folds would only take longer
-MAX_HELD_SECONDS = 2400.0
+MAX_HELD_SECONDS = 1800.0
 
 
 class Split(NamedTuple):

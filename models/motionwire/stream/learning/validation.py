@@ -23,7 +23,7 @@ from motionwire.stream.settings import Settings
 
 SLACK = 1.25  # times the model's patience: a median delay that costs nothing
 LATENESS = 30.0  # points that each further second costs
-EFFORT = 0.7  # of the one fold; several share it out
+EFFORT = 0.4  # of the one fold; several share it out
 MARGIN = 10.0  # points ÷ √segments by which another mix must beat the default
 
 # Factors on the default's (network, Kalman) weights. The live filter and settling are independent,

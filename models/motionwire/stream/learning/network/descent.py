@@ -45,9 +45,9 @@ class Batches(NamedTuple):
     first_update: int
     """Counted from 1."""
     noise: Floats
-    """(draw, input) to add."""
+    """To add to a batch's inputs, row after row."""
     kept: Floats
-    """(draw, unit) dropout's factors."""
+    """Dropout's factors for its hidden units, likewise."""
     draws: Ints
     """(batch, 2) where its slices of `noise` and of `kept` begin."""
 
@@ -79,7 +79,7 @@ def learn(learner: Learner, inputs: Floats, targets: Ints, batches: Batches) -> 
     for batch in range(len(batches.rows)):
         rows, first = batches.rows[batch], batches.draws[batch, 0]
         for at in range(len(rows)):
-            given, noise = inputs[rows[at]], batches.noise[first + at]
+            given, noise = inputs[rows[at]], batches.noise[first + at * inputs.shape[1] :]
             noisy = learner.activations[0][at]
             for unit in range(len(noisy)):
                 noisy[unit] = given[unit] + noise[unit]
@@ -98,7 +98,7 @@ def _forward(learner: Learner, kept: Floats) -> None:
         layer, out = learner.layers[depth], learner.activations[depth + 1]
         multiply(learner.activations[depth], layer.weights, out)
         for row in range(len(out)):
-            units, factors = out[row], kept[row]
+            units, factors = out[row], kept[row * out.shape[1] :]
             for unit in range(len(units)):
                 units[unit] += layer.bias[unit]
             if depth + 1 < len(learner.layers):
@@ -141,7 +141,11 @@ def _backward(learner: Learner, kept: Floats) -> None:
         if depth:
             multiply(error, learner.layers[depth].weights.T, below)
             for row in range(len(below)):
-                units, factors, active = below[row], kept[row], learner.activations[depth][row]
+                units, factors, active = (
+                    below[row],
+                    kept[row * below.shape[1] :],
+                    learner.activations[depth][row],
+                )
                 for unit in range(len(units)):
                     units[unit] = units[unit] * factors[unit] if active[unit] > 0 else F32(0)
 

@@ -36,7 +36,7 @@ POOL_VALUES = 6_000_000  # features shuffled together
 SPEED_SPREAD = 0.16
 # The probability of each treatment of a scene.
 SPLICED = 0.5
-ANYONE_NEXT = 0.25  # of a spliced piece; otherwise the same person goes on
+ANYONE_NEXT = 0.03  # of a spliced piece, for each person; otherwise the same person goes on
 MADE_UP = 0.08
 FROM_THE_START = 0.2
 UNWARPED = 0.2
@@ -173,11 +173,11 @@ class Scenes:
 
     def _spliced(self) -> Scene:
         pieces: list[Scene] = []
-        choice, length = self._anyones, 0
+        choice, length, anyone = self._anyones, 0, min(0.5, ANYONE_NEXT * len(self._by_subject))
         while length < SCENE_SECONDS * self._rate:
             action, start, end, take = choice.draw(self._rng)
             same_person = self._by_subject[self._corpus.takes[take].subject or None]
-            choice = self._anyones if self._happens(ANYONE_NEXT) else same_person
+            choice = self._anyones if self._happens(anyone) else same_person
             frames, targets = self._piece(action, start, end, take)
             if pieces:
                 frames = self._joined(pieces[-1][0][-1], frames)
