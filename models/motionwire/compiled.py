@@ -8,7 +8,7 @@ from numba.core import event
 
 from motionwire import kernel_cache
 from motionwire.kernel_progress import Reporter
-from motionwire.kernel_steps import StepCompiler
+from motionwire.kernel_steps import HotStepCompiler, StepCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -39,6 +39,15 @@ def kernel_step(function: Function) -> Function:
     return _compile(function, _nrt=False, no_cpython_wrapper=True, pipeline_class=StepCompiler)
 
 
+def hot_step(function: Function) -> Function:
+    """A `kernel_step` that takes much of a frame's time.
+
+    No array that it writes may overlap another argument, so its loops need no checks. It stays a
+    call, so they have the registers to themselves.
+    """
+    return _compile(function, _nrt=False, no_cpython_wrapper=True, pipeline_class=HotStepCompiler)
+
+
 def inlined_step(function: Function) -> Function:
     """A `kernel_step` that is copied into its caller. A call passes every array of a tuple by
     value, which for a whole model costs more than a frame's arithmetic."""
@@ -64,5 +73,6 @@ def _compile(function: Function, **options: object) -> Function:
         "fastmath": FAST_MATH,
         "error_model": "numpy",
         "no_cfunc_wrapper": True,
+        "forceinline": False,  # or it is inherited from the caller
     }
-    return cast(Function, numba.njit(**common, **options)(function))
+    return cast(Function, numba.njit(**common | options)(function))

@@ -13,11 +13,23 @@ from numba.core import codegen, compiler
 
 class StepCompiler(compiler.Compiler):  # type: ignore[misc]
     def compile_extra(self, function: Any) -> Any:
-        self.state.library = _StepLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library = self._library(self.state.targetctx.codegen(), function.__qualname__)
         return super().compile_extra(function)
+
+    def _library(self, generator: Any, name: str) -> Any:
+        return _StepLibrary(generator, name)
+
+
+class HotStepCompiler(StepCompiler):
+    def _library(self, generator: Any, name: str) -> Any:
+        self.state.flags.noalias = True
+        return _HotStepLibrary(generator, name)
 
 
 class _StepLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
     def _optimize_final_module(self) -> None:
         pass
 
@@ -28,3 +40,9 @@ class _StepLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
         variables = [str(v) for v in whole.global_variables if v.linkage == llvm.Linkage.common]
         self._final_module = llvm.parse_assembly("\n".join(variables))
         super()._finalize_final_module()
+
+
+class _HotStepLibrary(_StepLibrary):
+    def add_ir_module(self, module: Any) -> None:
+        module.functions[0].attributes.add("noinline")  # the step itself comes first
+        super().add_ir_module(module)

@@ -15,6 +15,7 @@ from motionwire.artifacts.tuple_trees import flatten
 from motionwire.signals import hands
 from motionwire.signals.body import is_accelerometer, is_gyroscope
 from motionwire.stream import shapes, snapshot
+from motionwire.stream.evidence.network import LAYERS, by_output
 from motionwire.stream.inference.settle import Promptness
 from motionwire.stream.sensor_checks import Norms
 
@@ -22,6 +23,7 @@ _CLOCK_1 = np.dtype(
     [("next", "i8"), ("last_index", "i8"), ("last_time", "f8"), ("origin", "f8"), ("made", "i8")]
 )
 _NOT_IN_STATE_1 = ("memory.tracks", "settling.recent.state_logit", "sensors.", "path")
+_WEIGHTS = [f"tables.judge.network.{layer}.weights" for layer in LAYERS]
 # Format 1 measured its sensors in windows of 3 s, and shorter ones reach further.
 _LARGER, _CALMER = 2.0, 0.25
 _STILL_SECONDS = 1.0
@@ -38,6 +40,7 @@ def arrays_of_format_1(old: Mapping[str, Array], manifest: Manifest) -> dict[str
     )
     return {
         **old,
+        **{name: by_output(old[name]) for name in _WEIGHTS},
         "tables.recipe.pose.hands": np.zeros((0, hands.POINTS, 3), np.int64),
         "tables.judge.head_shares": np.full(heads, 1 / max(1, heads)),
         "tables.chain.hazard.floor": np.full(actions, old["tables.chain.hazard.floor"].item()),

@@ -39,6 +39,7 @@ class Session(ABC):
         _stamps_check()  # compiled now, and not in the first push
         self.model_schema = plan.model_schema
         self._labels, self._width = (None, *manifest.classes), len(plan.schema.channels)
+        self._classes = manifest.classes
         self._arrays = list(flatten(self._state).values())
         self.next = 0
         """The number of frames so far."""
@@ -225,7 +226,7 @@ class Session(ABC):
             self.next,
             self._labels[int(action)],
             confidence,
-            dict(zip(self._manifest.classes, posterior, strict=True)),
+            dict(zip(self._classes, posterior)),  # noqa: B905  (with a keyword, zip is slow)
             int(primitive),
             int(stage),
             elapsed,

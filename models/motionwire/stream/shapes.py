@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from motionwire.arrays import Array, Floats, Ints
-from motionwire.compiled import kernel_step, lean_kernel
+from motionwire.compiled import hot_step, kernel_step, lean_kernel
 
 AXES, POINTS = 16, 20
 BAND = 4  # points by which an alignment may stray from the diagonal
@@ -165,7 +165,7 @@ def find_nearest(examples: Floats, actions: Ints, work: Workspace) -> None:
                 nearest[0] = min(nearest[0], cost)
 
 
-@kernel_step
+@hot_step
 def _shortlist(examples: Floats, actions: Ints, work: Workspace) -> None:
     for straight in work.straight:
         for place in range(CANDIDATES):
@@ -192,7 +192,7 @@ def distance(nearest: Floats) -> float:
     return (math.log(nearest[0] + 1e-3) + math.log(second + 1e-3)) / 2
 
 
-@kernel_step
+@hot_step
 def _warped(one: Floats, other: Floats, limit: float, costs: Floats) -> float:
     """The squared distance a point, along the best alignment. Infinite once it passes `limit`."""
     for column in range(POINTS + 1):
@@ -204,7 +204,7 @@ def _warped(one: Floats, other: Floats, limit: float, costs: Floats) -> float:
         now[first] = left = F32(np.inf)
         for column in range(first, min(POINTS, point + BAND + 1)):
             square, against = F32(0), other[column]
-            for axis in range(AXES):
+            for axis in range(len(row)):
                 apart = row[axis] - against[axis]
                 square += apart * apart
             now[column + 1] = left = square + min(before[column], before[column + 1], left)

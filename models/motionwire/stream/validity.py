@@ -19,6 +19,7 @@ from motionwire.signals.body import describe
 from motionwire.stream import migration, shapes
 from motionwire.stream.evidence import features, kalman
 from motionwire.stream.evidence.mixing import PHASES
+from motionwire.stream.evidence.network import LAYERS, padded
 from motionwire.stream.inference.paths import PRIMITIVES
 
 # Far past what training chooses. These set the size of a session's state.
@@ -68,6 +69,8 @@ def check_format_1(arrays: Mapping[str, Array], manifest: Manifest) -> None:
     tables.floats("chain.switches", F64, actions, actions)
     _bank(tables.below("judge.bank"), _modes(tables.below("chain"), actions))
     tables.array("judge.lags", np.int64, ANY)
+    for layer in (tables.below(f"judge.network.{name}") for name in LAYERS):
+        layer.array("weights", np.int8, len(layer.floats("units", F32, ANY)), ANY)
     tables.number("judge.step_seconds", *STEP_SECONDS)
     for name in ("floor", "cap"):
         tables.number(f"chain.hazard.{name}", 0, 1)
@@ -132,10 +135,6 @@ def _modes(chain: StoredValues, actions: int) -> int:
     return int(actions * each)
 
 
-def _lanes(modes: int) -> int:
-    return math.ceil(modes / kalman.LANES) * kalman.LANES
-
-
 def _chain(chain: StoredValues, actions: int, modes: int) -> None:
     chain.floats("switches", F64, actions, actions, least=0)
     for name in ("entry", "opening"):
@@ -145,13 +144,13 @@ def _chain(chain: StoredValues, actions: int, modes: int) -> None:
         hazard.floats(name, F64, actions)
     for name in ("floor", "cap"):
         hazard.floats(name, F64, actions, least=0)
-    hazard.floats("softening", F32, _lanes(modes))
+    hazard.floats("softening", F32, kalman.padded_modes(modes))
     hazard.array("terminal", np.bool_, modes)
 
 
 def _bank(bank: StoredValues, modes: int) -> int:
     """Returns the size of a state."""
-    lanes = _lanes(modes)
+    lanes = kalman.padded_modes(modes)
     dims = len(bank.floats("offset", F32, SOME, lanes))
     for name in ("dynamics", "whitener"):
         bank.floats(name, F32, dims, dims, lanes)
@@ -189,11 +188,11 @@ def _familiar(familiar: StoredValues, actions: int, inputs: int) -> None:
 def _network(network: StoredValues, inputs: int, outputs: int) -> None:
     for name in ("centre", "scale"):
         network.floats(name, F32, inputs)
-    for name, width in (("first", ANY), ("second", ANY), ("last", outputs)):
+    for name in LAYERS:
         layer = network.below(name)
         layer.floats("units", F32, inputs)
-        units = len(layer.floats("bias", F32, width))
-        layer.array("weights", np.int8, inputs, units)
+        units = len(layer.floats("bias", F32, outputs if name == LAYERS[-1] else ANY))
+        layer.array("weights", np.int8, units, padded(inputs))
         inputs = units
 
 

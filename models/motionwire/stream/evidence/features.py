@@ -14,10 +14,11 @@ from typing import NamedTuple
 import numpy as np
 
 from motionwire.arrays import Array, Floats, Ints, Mask
-from motionwire.compiled import inlined_step, kernel_step, lean_kernel
+from motionwire.compiled import hot_step, inlined_step, kernel_step, lean_kernel
 from motionwire.signals import hands
 from motionwire.signals import pose as poses
 from motionwire.signals.pose import Pose
+from motionwire.stream.evidence.lanes import take_logs
 
 LEVEL_SECONDS = (0.05, 0.15, 0.35, 0.8, 2.0)
 ENERGY_SECONDS = (0.12, 0.45, 1.3)
@@ -214,8 +215,13 @@ def absorb(recipe: Recipe, memory: Memory, frame: Floats) -> None:
     _smooth(memory.squares, memory.energies, recipe.energy_gains, least)
     if len(recipe.pairs):
         _multiply(recipe, memory, max(least, F32(recipe.product_gain)))
-    for channel in range(len(memory.signal)):
-        memory.last[channel] = memory.signal[channel]
+    _copy(memory.signal, memory.last)
+
+
+@kernel_step
+def _copy(values: Floats, out: Floats) -> None:
+    for at in range(len(values)):
+        out[at] = values[at]
 
 
 @kernel_step
@@ -237,7 +243,7 @@ def _standardise(recipe: Recipe, memory: Memory) -> None:
             memory.last[channel] = signal[channel]
 
 
-@kernel_step
+@hot_step
 def _smooth(values: Floats, chain: Floats, gains: Floats, least: np.float32) -> None:
     for link in range(len(chain)):
         gain, source, target = max(gains[link], least), values, chain[link]
@@ -253,10 +259,11 @@ def _square_bands(recipe: Recipe, memory: Memory) -> None:
     for at in range(len(squares)):
         squares[at] = ENERGY_FLOOR
     for channel in range(len(memory.signal)):
-        pool = recipe.pools[channel]
+        pool = np.uint64(recipe.pools[channel])  # unsigned, or each use asks if it is negative
         squares[pool] += (memory.signal[channel] - memory.last[channel]) ** 2
         for band in range(1, BANDS):
-            squares[band * pools + pool] += (levels[band - 1, channel] - levels[band, channel]) ** 2
+            change = levels[band - 1, channel] - levels[band, channel]
+            squares[np.uint64(band * pools) + pool] += change**2
 
 
 @kernel_step
@@ -287,15 +294,15 @@ def describe(recipe: Recipe, memory: Memory, out: Floats) -> float:
         out[count + channel] = memory.signal[channel] - levels[0, channel]
     at = 2 * count
     for scale in range(len(memory.energies)):
-        for energy in memory.energies[scale]:
-            out[at] = math.log(energy)
-            at += 1
+        _copy(memory.energies[scale], out[at:])
+        at += memory.energies.shape[1]
+    take_logs(out[2 * count : at])
     for level in range(1, len(levels)):
+        band = out[at:]
         for channel in range(count):
-            out[at + channel] = levels[level - 1, channel] - levels[level, channel]
+            band[channel] = levels[level - 1, channel] - levels[level, channel]
         at += count
-    for channel in range(count):
-        out[at + channel] = levels[2, channel]
+    _copy(levels[2], out[at:])
     at += count
     if len(recipe.pairs):
         at = _describe_shapes(recipe, memory, out, at)

@@ -15,9 +15,8 @@ from typing import NamedTuple
 import numpy as np
 
 from motionwire.arrays import Floats
-from motionwire.compiled import kernel_step, lean_kernel
-
-LANES = 8  # the last mode is repeated up to a multiple of this, so that loops have no odd tail
+from motionwire.compiled import hot_step, kernel_step
+from motionwire.stream.evidence.lanes import FLOAT_LANES, add_products
 
 
 class Systems(NamedTuple):
@@ -86,9 +85,14 @@ def tabulate(systems: Systems, boundary_weights: Floats) -> Bank:
         cue_surprise=np.einsum("mi,mij->mj", boundary_weights, back_gain),
         cue_softening=softening(variance),
     )
-    padded = np.arange(math.ceil(len(offset) / LANES) * LANES).clip(max=len(offset) - 1)
+    padded = np.arange(padded_modes(len(offset))).clip(max=len(offset) - 1)
     mode_last = (np.moveaxis(table[padded], 0, -1) for table in by_mode)
     return Bank(*(np.ascontiguousarray(table, np.float32) for table in mode_last))
+
+
+def padded_modes(modes: int) -> int:
+    """A bank repeats its last mode up to this many, so that loops have no odd tail."""
+    return math.ceil(modes / FLOAT_LANES) * FLOAT_LANES
 
 
 def softening(variance: Floats) -> Floats:
@@ -101,7 +105,7 @@ def new_estimate(bank: Bank) -> Estimate:
     return Estimate(mean, residual, innovation, *np.zeros((2, len(bank.log_scale)), np.float32))
 
 
-@lean_kernel
+@kernel_step
 def begin(estimate: Estimate, observed: Floats) -> None:
     """Start every filter at the first observation, which favours no mode."""
     for mode in range(len(estimate.state_logit)):
@@ -110,34 +114,25 @@ def begin(estimate: Estimate, observed: Floats) -> None:
             estimate.mean[dim, mode] = observed[dim]
 
 
-@lean_kernel
+@hot_step
 def update(bank: Bank, estimate: Estimate, observed: Floats) -> None:
     """Predict, then correct by one (dim,) observation."""
     mean, residual, innovation, log_likelihood, state_logit = estimate
     dims, modes = mean.shape
     for mode in range(modes):
         log_likelihood[mode], state_logit[mode] = bank.log_scale[mode], 0
+    add_products(bank.cue_state, mean, state_logit)
     for row in range(dims):
         for mode in range(modes):
             residual[row, mode], innovation[row, mode] = bank.offset[row, mode] - observed[row], 0
-        _add_product(bank.cue_state[row], mean[row], state_logit)
-        for column in range(dims):
-            _add_product(bank.dynamics[row, column], mean[column], residual[row])
-        for column in range(row + 1):
-            _add_product(bank.whitener[row, column], residual[column], innovation[row])
+        add_products(bank.dynamics[row], mean, residual[row])
+        add_products(bank.whitener[row, : row + 1], residual, innovation[row])
     # The mean is y + R S⁻¹ (prediction − y), and S⁻¹ is the whitener's square: no gain is stored.
     for row in range(dims):
         for mode in range(modes):
             mean[row, mode] = 0
-        for column in range(row, dims):
-            _add_product(bank.whitener[column, row], innovation[column], mean[row])
+        add_products(bank.whitener[row:, row], innovation[row:], mean[row])
         for mode in range(modes):
             mean[row, mode] = observed[row] + bank.noise[row, mode] * mean[row, mode]
             log_likelihood[mode] -= np.float32(0.5) * innovation[row, mode] ** 2
             state_logit[mode] -= bank.cue_surprise[row, mode] * innovation[row, mode]
-
-
-@kernel_step
-def _add_product(one: Floats, other: Floats, out: Floats) -> None:
-    for mode in range(len(out)):
-        out[mode] += one[mode] * other[mode]

@@ -8,7 +8,6 @@ Neighbouring steps are far from independent, so each source is scaled to a numbe
 observations a second, which training chooses.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +17,7 @@ from motionwire.compiled import inlined_step, kernel_step
 from motionwire.stream.evidence import kalman
 from motionwire.stream.evidence import network as networks
 from motionwire.stream.evidence.kalman import Bank, Estimate
+from motionwire.stream.evidence.lanes import take_logs
 from motionwire.stream.evidence.network import Activity, Network
 from motionwire.stream.inference.filter import BACKGROUND
 
@@ -242,7 +242,8 @@ def _weigh_head(
         probability = (F32(1) - unknown) * posterior[at] * mixer.boosts[at]
         if at // PHASES == BACKGROUND:
             probability += unknown
-        posterior[at] = math.log(probability + F32(LEAST_PROBABILITY))
+        posterior[at] = probability + F32(LEAST_PROBABILITY)
+    take_logs(posterior)
     evidence = pending.evidence[(step - mixer.lags[head]) % len(pending.evidence)]
     settle = F32(mixer.step_seconds * mixer.settle_mix.network * mixer.head_shares[head])
     live = F32(mixer.step_seconds * mixer.live_mix.network if head == 0 else 0.0)

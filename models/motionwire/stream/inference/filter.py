@@ -14,7 +14,7 @@ from typing import NamedTuple, cast
 import numpy as np
 
 from motionwire.arrays import Floats, Ints
-from motionwire.compiled import kernel_step, lean_kernel
+from motionwire.compiled import hot_step, inlined_step, kernel_step
 from motionwire.stream.inference.hazard import Hazard, end_probability
 
 BACKGROUND = 0
@@ -23,6 +23,7 @@ ENDERS = 3
 """When maximising, only the best endings of this many actions start new ones."""
 SUM, MAXIMUM = cast(bool, np.False_), cast(bool, np.True_)
 """Values of `maximise`. They are NumPy's, since numba compiles afresh for each Python literal."""
+USUAL_SLOTS = cast(int, np.int64(2))
 NEGLIGIBLE = 1e-200  # a lighter particle is dropped before it turns subnormal
 
 
@@ -60,6 +61,15 @@ class Workspace(NamedTuple):
     """(ENDERS,) actions, by falling `ending`."""
 
 
+class _Slots(NamedTuple):
+    """One mode's row of `fresh` and of `origin`."""
+
+    weight: Floats
+    start: Ints
+    origin: Ints
+    slots: int
+
+
 def new_particles(modes: int, slots: int) -> Particles:
     return Particles(np.zeros((modes, slots)), np.zeros((modes, slots), np.int64))
 
@@ -75,7 +85,7 @@ def new_workspace(chain: Chain, slots: int) -> Workspace:
     )
 
 
-@lean_kernel
+@hot_step
 def advance(
     chain: Chain,
     particles: Particles,
@@ -89,25 +99,49 @@ def advance(
 
     `state_logit` is (mode,) ωᵀμ, the state's term in the hazard of equation 17.
     """
+    slots = particles.weight.shape[1]
+    if slots == USUAL_SLOTS:  # with that known, the compiler unrolls the loops over slots
+        _advance(chain, particles, USUAL_SLOTS, step, evidence, state_logit, maximise, work)
+    else:
+        _advance(chain, particles, slots, step, evidence, state_logit, maximise, work)
+
+
+@inlined_step
+def _advance(
+    chain: Chain,
+    particles: Particles,
+    slots: int,
+    step: int,
+    evidence: Floats,
+    state_logit: Floats,
+    maximise: bool,
+    work: Workspace,
+) -> None:
+    if step == 0:
+        _open(chain, work)
+    else:
+        _end(chain, particles, slots, step, state_logit, maximise, work)
+        if maximise:
+            _rank_enders(work)
+        for action in range(len(chain.switches)):
+            _expand(chain, particles, slots, action, step, maximise, work)
+    _weigh(work.fresh, slots, evidence, particles)
+
+
+@kernel_step
+def _open(chain: Chain, work: Workspace) -> None:
     weight, start = work.fresh
     for mode in range(len(weight)):
         for slot in range(weight.shape[1]):
             weight[mode, slot], start[mode, slot], work.origin[mode, slot] = 0, 0, 0
-        if step == 0:
-            weight[mode, 0] = chain.opening[mode]
-    if step:
-        _end(chain, particles, step, state_logit, maximise, work)
-        if maximise:
-            _rank_enders(work)
-        for action in range(len(chain.switches)):
-            _expand(chain, particles, action, step, maximise, work)
-    _weigh(work.fresh, evidence, particles)
+        weight[mode, 0] = chain.opening[mode]
 
 
-@kernel_step
+@inlined_step
 def _end(
     chain: Chain,
     particles: Particles,
+    slots: int,
     step: int,
     state_logit: Floats,
     maximise: bool,
@@ -120,7 +154,7 @@ def _end(
         for mode in range(action * primitives, (action + 1) * primitives):
             if not chain.hazard.terminal[mode]:
                 continue
-            for slot in range(weight.shape[1]):
+            for slot in range(slots):
                 if weight[mode, slot] > 0:
                     duration = step - particles.start[mode, slot]
                     ended = weight[mode, slot] * end_probability(
@@ -129,7 +163,7 @@ def _end(
                     weight[mode, slot] -= ended
                     total += ended
                     if ended > best:
-                        best, work.best_ending[action] = ended, mode * weight.shape[1] + slot
+                        best, work.best_ending[action] = ended, mode * slots + slot
         work.ending[action] = best if maximise else total
 
 
@@ -161,73 +195,62 @@ def _entering(chain: Chain, action: int, maximise: bool, work: Workspace) -> tup
     return total, source
 
 
-@kernel_step
+@inlined_step
 def _expand(
-    chain: Chain, particles: Particles, action: int, step: int, maximise: bool, work: Workspace
+    chain: Chain,
+    particles: Particles,
+    slots: int,
+    action: int,
+    step: int,
+    maximise: bool,
+    work: Workspace,
 ) -> None:
     """Offer each of the action's modes the particles that can reach it."""
     (weight, start), primitives = particles, chain.moves.shape[1]
-    first, slots = action * primitives, weight.shape[1]
-    fresh, began, origin = work.fresh.weight, work.fresh.start, work.origin
+    first = action * primitives
     entering, source = _entering(chain, action, maximise, work)
     for target in range(primitives):
         mode = first + target
+        into = _Slots(work.fresh.weight[mode], work.fresh.start[mode], work.origin[mode], slots)
         stay = chain.moves[action, target, target]
         for slot in range(slots):
-            fresh[mode, slot], began[mode, slot] = weight[mode, slot] * stay, start[mode, slot]
-            origin[mode, slot] = mode * slots + slot
+            into.weight[slot], into.start[slot] = weight[mode, slot] * stay, start[mode, slot]
+            into.origin[slot] = mode * slots + slot
+        futile = np.inf if maximise else 0.0
+        for slot in range(slots):
+            futile = min(futile, into.weight[slot])
         for primitive in range(primitives):
             move, parent = chain.moves[action, primitive, target], first + primitive
             if move > 0 and primitive != target:
                 for slot in range(slots):
                     offered, index = weight[parent, slot] * move, parent * slots + slot
-                    if offered > 0:
-                        _offer(
-                            fresh,
-                            began,
-                            origin,
-                            mode,
-                            offered,
-                            start[parent, slot],
-                            index,
-                            maximise,
-                        )
+                    if offered > futile:
+                        _offer(into, offered, start[parent, slot], index, maximise)
         if chain.entry[mode] > 0:
-            offered = entering * chain.entry[mode]
-            _offer(fresh, began, origin, mode, offered, step, -1 - source, maximise)
+            _offer(into, entering * chain.entry[mode], step, -1 - source, maximise)
 
 
-@kernel_step
-def _offer(
-    weight: Floats,
-    start: Ints,
-    origin: Ints,
-    mode: int,
-    offered: float,
-    began: int,
-    parent: int,
-    maximise: bool,
-) -> None:
+@inlined_step
+def _offer(into: _Slots, offered: float, began: int, parent: int, maximise: bool) -> None:
     """Merge with the particle that began at the same step, or else challenge the lightest.
 
     When summing, the loser's weight stays in the slot, so that no probability is lost.
     """
-    slot = 0
-    for other in range(weight.shape[1]):
-        if start[mode, other] == began:
-            slot = other
+    slot, held = 0, np.inf
+    for other in range(into.slots):
+        if into.start[other] == began:
+            slot, held = other, into.weight[other]
             break
-        if weight[mode, other] < weight[mode, slot]:
-            slot = other
-    held = weight[mode, slot]
+        if into.weight[other] < held:
+            slot, held = other, into.weight[other]
     if offered > held:
-        start[mode, slot], origin[mode, slot] = began, parent
-    weight[mode, slot] = max(held, offered) if maximise else held + offered
+        into.start[slot], into.origin[slot] = began, parent
+    into.weight[slot] = max(held, offered) if maximise else held + offered
 
 
-@kernel_step
-def _weigh(fresh: Particles, evidence: Floats, particles: Particles) -> None:
-    (modes, slots), top, total = fresh.weight.shape, -np.inf, 0.0
+@inlined_step
+def _weigh(fresh: Particles, slots: int, evidence: Floats, particles: Particles) -> None:
+    modes, top, total = len(fresh.weight), evidence[0], 0.0
     for mode in range(modes):
         top = max(top, evidence[mode])
     for mode in range(modes):

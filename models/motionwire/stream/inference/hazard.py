@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 from motionwire.arrays import Floats, Mask
-from motionwire.compiled import lean_kernel
+from motionwire.compiled import kernel_step
 
 
 class Hazard(NamedTuple):
@@ -24,7 +24,7 @@ class Hazard(NamedTuple):
     """(action,) ωᵀx for the mean state of its last stage."""
 
 
-@lean_kernel
+@kernel_step
 def end_probability(
     hazard: Hazard, action: int, mode: int, duration: int, state_logit: float
 ) -> float:

@@ -6,7 +6,11 @@ from scipy.special import expit
 from scipy.stats import multivariate_normal, norm
 
 from motionwire.stream.evidence import kalman
-from motionwire.stream.inference.hazard import Hazard, end_probability
+from motionwire.stream.inference.hazard import Hazard
+from motionwire.stream.inference.hazard import end_probability as ending
+from tests.kernels import runnable
+
+begin, update, end_probability = map(runnable, (kalman.begin, kalman.update, ending))
 
 DIMS, MODES = 3, 2
 
@@ -41,9 +45,9 @@ def test_the_filter_equals_conditioning_the_joint_gaussian(mode):
     systems, weights = random_systems(rng), rng.normal(size=(MODES, DIMS))
     bank, observed = kalman.tabulate(systems, weights), rng.normal(size=(6, DIMS)).astype("f4")
     estimate, total = kalman.new_estimate(bank), 0.0
-    kalman.begin(estimate, observed[0])
+    begin(estimate, observed[0])
     for row in observed[1:]:
-        kalman.update(bank, estimate, row)
+        update(bank, estimate, row)
         total += estimate.log_likelihood[mode]
 
     mean, cov, cross, noisy = joint_gaussian([part[mode] for part in systems], observed[0], 5)

@@ -5,11 +5,12 @@ import pytest
 from scipy.special import log_softmax
 
 from motionwire.progress import silent
-from motionwire.stream.evidence import network
+from motionwire.stream.evidence import lanes, network
 from motionwire.stream.evidence.network import Network
 from motionwire.stream.learning.network import descent, fitting
 from motionwire.stream.learning.network.descent import Batches, Dense
 from motionwire.stream.learning.network.fitting import unrounded
+from tests.kernels import runnable
 
 
 def random_layers(rng, sizes, dtype):
@@ -34,12 +35,28 @@ def test_the_compiled_network_equals_the_matrix_products():
     )
     net = Network(centre, scale, *(network.rounded(*layer) for layer in layers))
     activity = network.new_activity(net)
-    network.forward(net, features, activity)
+    runnable(network.forward)(net, features, activity)
     inputs = (features - centre) * scale
-    assert activity.logits == pytest.approx(logits(unrounded(net), inputs), abs=1e-3)
+    assert activity.logits == pytest.approx(logits(unrounded(net), inputs), rel=1e-3)
     assert activity.logits == pytest.approx(
         logits(layers, inputs), abs=0.02 * float(max(abs(activity.logits)))
     )
+
+
+def test_the_widest_layers_sums_do_not_overflow():
+    first, other = (network.rounded(np.ones((size, 1)), np.zeros(1)) for size in (20_000, 1))
+    ones = np.ones(20_000, "f4")
+    net = Network(0 * ones, ones, first, other, other)
+    activity = network.new_activity(net)
+    runnable(network.forward)(net, ones, activity)
+    assert activity.logits == pytest.approx([20_000], rel=0.01)
+
+
+def test_logarithms_are_the_librarys():
+    values = np.geomspace(1e-30, 1e30, 1001).astype("f4")
+    expected = np.log(values.astype(float))
+    runnable(lanes.take_logs)(values)
+    assert values == pytest.approx(expected, rel=1e-6, abs=1e-6)
 
 
 def test_the_gradient_is_that_of_the_loss_and_ignores_missing_targets():
@@ -47,7 +64,7 @@ def test_the_gradient_is_that_of_the_loss_and_ignores_missing_targets():
     layers = random_layers(rng, [4, 5, 5, 6], "f8")
     inputs, targets = rng.normal(size=(8, 4)).astype("f4"), rng.integers(-1, 3, (8, 2))
     learner = descent.new_learner(layers, 8, 2)
-    noise, kept = np.zeros((8, 4), "f4"), np.ones((8, 5), "f4")
+    noise, kept = np.zeros(8 * 4, "f4"), np.ones(8 * 6, "f4")
     batch = Batches(np.arange(8)[None], np.zeros(1), 1, noise, kept, np.zeros((1, 2), int))
 
     def loss():

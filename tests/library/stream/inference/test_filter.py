@@ -10,6 +10,9 @@ from scipy.stats import norm
 from motionwire.stream.evidence import kalman
 from motionwire.stream.inference import filter as filters
 from motionwire.stream.inference.hazard import Hazard
+from tests.kernels import runnable
+
+begin, update, advance = map(runnable, (kalman.begin, kalman.update, filters.advance))
 
 ACTIONS, PRIMITIVES, STEPS = 2, 2, 6
 MODES = ACTIONS * PRIMITIVES
@@ -85,10 +88,10 @@ def run_filter(bank, chain, observed, slots, maximise):
     work = filters.new_workspace(chain, slots)
     for step, seen in enumerate(observed[:, None]):
         if step:
-            kalman.update(bank, estimate, seen)
+            update(bank, estimate, seen)
         else:
-            kalman.begin(estimate, seen)
-        filters.advance(
+            begin(estimate, seen)
+        advance(
             chain, particles, step, estimate.log_likelihood, estimate.state_logit, maximise, work
         )
     table = np.zeros((MODES, STEPS))

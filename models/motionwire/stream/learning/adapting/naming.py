@@ -33,7 +33,7 @@ def adapted(
     # Format 1 has more heads, and only the first is asked.
     last, outputs = network.last, slice(known * PHASES)
     network = network._replace(
-        last=last._replace(weights=last.weights[:, outputs].copy(), bias=last.bias[outputs])
+        last=last._replace(weights=last.weights[outputs], bias=last.bias[outputs])
     )
     taught = evidence.teach(network, old.familiar, recipe, corpus, scenes, rng, progress)
     more = ((0, corpus.actions - known), (0, 0))

@@ -1,0 +1,118 @@
+"""The innermost loops of a frame, in forms that work on several numbers at once on any target.
+
+From plain loops LLVM does not find the instruction that multiplies 16-bit numbers and adds them in
+pairs, nor keep a short row of sums in registers. And the C library takes one logarithm at a time.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import intrinsic
+
+from motionwire.arrays import Floats
+from motionwire.compiled import hot_step
+
+INT_LANES, FLOAT_LANES = 16, 8
+ROWS = 4
+
+_INT, _FLOATS = ir.IntType(32), ir.VectorType(ir.FloatType(), FLOAT_LANES)
+_ROOT_OF_HALF, _LOG_2 = int(np.float32(0.5**0.5).view(np.int32)), np.float32(np.log(2))
+
+F32, I32 = np.float32, np.int32
+
+
+@hot_step
+def take_logs(values: Floats) -> None:
+    """Of positive, finite float32 `values`, in place."""
+    for at in range(len(values)):
+        # A value is 2^exponent (1 + s) / (1 − s) for a small s, and that ratio's log is 2 atanh s.
+        bits = F32(values[at]).view(I32)
+        exponent = I32(bits - _ROOT_OF_HALF) >> 23
+        ratio = I32(bits - (exponent << 23)).view(F32)
+        s = (ratio - F32(1)) / (ratio + F32(1))
+        series = F32(2) + s * s * (F32(2 / 3) + s * s * (F32(2 / 5) + s * s * F32(2 / 7)))
+        values[at] = F32(I32(exponent)) * _LOG_2 + s * series
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def dots(_: Any, rows: Any, vector: Any) -> Any:
+    """Of `ROWS` int8 arrays with an int16 one. Their length is a multiple of `INT_LANES`."""
+    result = types.containers.UniTuple(types.int32, ROWS)
+
+    def build(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+        arrays = [
+            context.make_array(rows.dtype)(context, builder, row)
+            for row in cgutils.unpack_tuple(builder, given[0])
+        ]
+        shared = context.make_array(vector)(context, builder, given[1])
+        nothing = ir.Constant(ir.VectorType(_INT, INT_LANES // 2), None)
+        sums = [cgutils.alloca_once_value(builder, nothing) for _ in arrays]
+        with _every(builder, INT_LANES, arrays[0].nitems) as (at, _):
+            values = _widened(builder, shared.data, at)
+            for array, total in zip(arrays, sums, strict=True):
+                products = builder.mul(_widened(builder, array.data, at), values)
+                builder.store(builder.add(builder.load(total), _in_pairs(builder, products)), total)
+        add_up = ir.FunctionType(_INT, [nothing.type])
+        name = f"llvm.vector.reduce.add.v{INT_LANES // 2}i32"
+        reduce = cgutils.get_or_insert_function(builder.module, add_up, name)
+        totals = [builder.call(reduce, [builder.load(total)]) for total in sums]
+        return context.make_tuple(builder, result, totals)
+
+    return result(rows, vector), build
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def add_products(_: Any, one: Any, other: Any, out: Any) -> Any:
+    """`out += (one * other[: len(one)]).sum(axis=0)`, in float32.
+
+    Each row is contiguous, and its length a multiple of `FLOAT_LANES`.
+    """
+
+    def build(context: Any, builder: Any, signature: Any, given: Any) -> None:
+        *factors, sums = (
+            context.make_array(kind)(context, builder, array)
+            for kind, array in zip(signature.args, given, strict=True)
+        )
+        total = cgutils.alloca_once(builder, _FLOATS)
+        with _every(builder, FLOAT_LANES, sums.nitems) as (at, _):
+            builder.store(ir.Constant(_FLOATS, None), total)
+            with cgutils.for_range(builder, builder.extract_value(factors[0].shape, 0)) as rows:
+                lanes = []
+                for array in factors:
+                    offset = builder.mul(rows.index, builder.extract_value(array.strides, 0))
+                    row = cgutils.pointer_add(builder, array.data, offset)
+                    lanes.append(builder.load(_place(builder, row, at, FLOAT_LANES), align=4))
+                product = builder.fmul(*lanes, flags=("contract",))
+                builder.store(
+                    builder.fadd(builder.load(total), product, flags=("contract",)), total
+                )
+            place = _place(builder, sums.data, at, FLOAT_LANES)
+            added = builder.fadd(builder.load(place, align=4), builder.load(total))
+            builder.store(added, place, align=4)
+
+    return types.none(one, other, out), build
+
+
+def _every(builder: Any, lanes: int, length: Any) -> Any:
+    return cgutils.for_range_slice(builder, length.type(0), length, length.type(lanes))
+
+
+def _place(builder: Any, data: Any, at: Any, lanes: int) -> Any:
+    vector = ir.VectorType(data.type.pointee, lanes)
+    return builder.bitcast(builder.gep(data, [at]), vector.as_pointer())
+
+
+def _widened(builder: Any, data: Any, at: Any) -> Any:
+    narrow = builder.load(_place(builder, data, at, INT_LANES), align=1)
+    return builder.sext(narrow, ir.VectorType(_INT, INT_LANES))
+
+
+def _in_pairs(builder: Any, lanes: Any) -> Any:
+    half = ir.VectorType(_INT, INT_LANES // 2)
+    even, odd = (
+        builder.shuffle_vector(lanes, lanes, ir.Constant(half, list(range(first, INT_LANES, 2))))
+        for first in (0, 1)
+    )
+    return builder.add(even, odd)
