@@ -6,11 +6,15 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from motionwire.formats.labels.writing import LONGEST_FRAME
 from motionwire.formats.options import TEXT_FORMS
-from motionwire.signals import skeletons
+from motionwire.formats.tables.cells import FORMULA
+from motionwire.reports.html import PALETTE
+from motionwire.signals import skeletons, timing
 from motionwire_client import aio, resume
 from motionwire_client.protocol import limits, messages, rest
-from motionwire_service.console import tasks
+from motionwire_service.console import fitting, tasks
+from motionwire_service.sessions.state import EPOCH_TIMES
 from motionwire_service.web import console
 
 ROOT = Path(__file__).parents[1]
@@ -23,10 +27,9 @@ _RENAMED = {"Error": "ErrorMessage", "Set": "ExerciseSet"}  # JavaScript has its
 def files():
     """The text of each generated file, by its path."""
     page = ROOT / "service/motionwire_service/console/page"
-    replies = [tasks.Motions, tasks.LabelDownload, tasks.Overview, console.Code, console.Reach]
     return {
         ROOT / "clients/js/src/generated.ts": "\n".join([_HEAD, *_protocol()]),
-        page / "generated.ts": "\n".join([_HEAD, *_interfaces(replies), _reading_fields()]),
+        page / "generated.ts": "\n".join([_HEAD, *_console()]),
     }
 
 
@@ -54,6 +57,16 @@ def _protocol():
     yield _constant("MEDIAPIPE_JOINTS", skeletons.LAYOUTS["mediapipe_world"].joints)
     yield _constant("HAND_JOINTS", skeletons.LAYOUTS["mediapipe_hand_image"].joints)
     yield _constant("IMAGE_HEIGHT", skeletons.IMAGE_HEIGHT)
+
+
+def _console():
+    replies = [tasks.Motions, tasks.LabelDownload, tasks.Overview, console.Code, console.Reach]
+    yield from _interfaces([*replies, fitting.Columns, fitting.Fits])
+    yield _reading_fields()
+    gaps = {n: getattr(timing, n) for n in ("DROPOUT_SECONDS", "GAP_FRAMES", "STEP_BACK_SECONDS")}
+    yield _constant("TIMING", gaps | {"LONGEST_FRAME": LONGEST_FRAME, "EPOCH_TIMES": EPOCH_TIMES})
+    yield _constant("HUES", PALETTE)
+    yield _constant("FORMULA", FORMULA)
 
 
 def _reading_fields():

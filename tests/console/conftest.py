@@ -2,13 +2,15 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from benchmarks import servers
 from motionwire import simulate
 from motionwire.formats.tables import writing
 from tests.console.driving import PATIENCE_MS, Console
-from tests.service.harness import local, undisturbed
+from tests.service.harness import KEY, OTHER_KEY, local, undisturbed
 
 FLAGS = [
     "--disable-gpu",
@@ -52,6 +54,17 @@ def site(artifacts, tmp_path_factory):
         yield server
 
 
+@pytest.fixture(scope="module")
+def secure(artifacts, tmp_path_factory):
+    """With two keys, and a certificate of its own."""
+    options = ["--https", "--allow-host", "desk.test"]
+    keys = {"MOTIONWIRE_API_KEYS": f"{KEY},{OTHER_KEY}"}
+    with servers.serving(
+        artifacts, tmp_path_factory.mktemp("secure"), *options, env=keys
+    ) as server:
+        yield server
+
+
 @pytest.fixture(scope="session")
 def take():
     """Short enough to fit the timeline whole."""
@@ -69,3 +82,16 @@ def take_file(take, tmp_path_factory):
 def take_segments(imu_model, take):
     """(label, start, end) of each segment that the library finds."""
     return [span[1:] for span in undisturbed(imu_model, take.frames)]
+
+
+@pytest.fixture(scope="session")
+def paused(take):
+    """The take on a clock that begins at 1:00, and with no frames from 1:10 to 1:40."""
+    times = 60 + take.frame_times + np.where(np.arange(len(take)) < 500, 0, 30)
+    return replace(take, times=times, intervals=())
+
+
+@pytest.fixture(scope="session")
+def paused_file(paused, tmp_path_factory):
+    writing.write(path := tmp_path_factory.mktemp("files") / "paused.csv", paused)
+    return path

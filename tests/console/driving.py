@@ -1,10 +1,12 @@
 """Use the console as a person would, and read back what it has drawn."""
 
 import re
+import time
 from collections import Counter
-from itertools import groupby
+from itertools import cycle, groupby, islice
 from urllib.parse import urlsplit
 
+import numpy as np
 from playwright.sync_api import expect
 
 PATIENCE_MS = 120_000
@@ -20,6 +22,11 @@ SENSE = """([rows, first]) => rows.forEach(([x, y, z, alpha, beta, gamma], n) =>
   });
   dispatchEvent(Object.defineProperty(event, "timeStamp", { value: 20 * (first + n) }));
 })"""
+# The page's own clock jumps, and its timers go on as they were.
+_PASS = """(seconds) => {
+  const now = performance.now.bind(performance);
+  performance.now = () => now() + 1000 * seconds;
+}"""
 _DROP = """(target, files) => {
   const dataTransfer = new DataTransfer();
   for (const [name, text] of files) dataTransfer.items.add(new File([text], name));
@@ -68,6 +75,31 @@ class Console:
         """Drop {name: text} on the view."""
         self.view.locator(".view").evaluate(_DROP, list(files.items()))
 
+    def unlock(self, key):
+        self.page.get_by_label("API key").fill(key)
+        self.page.keyboard.press("Enter")
+
+    def play(self, file, speed):
+        self.field("Speed").select_option(speed)
+        self.drop({file.name: file.read_text()})
+
+    def sense(self, rows):
+        """Press Start on a phone, whose sensors give these rows."""
+        self.button("Start").tap()
+        self.page.evaluate("DeviceMotionEvent.requestPermission?.()")  # answered after the page's
+        self.page.evaluate(SENSE, [rows[:20], 0])  # for it to measure the rate
+        expect(self.view.locator(".stage .state")).to_have_text(re.compile("Live|Idle"))
+        self.page.evaluate(SENSE, [rows, 20])
+
+    def download(self, button, folder):
+        with self.page.expect_download() as download:
+            self.button(button).click()
+        download.value.save_as(path := folder / download.value.suggested_filename)
+        return path
+
+    def time_passes(self, seconds):
+        self.page.evaluate(_PASS, seconds)
+
     def reaches(self, state):
         expect(self.view.locator(".stage .state")).to_have_text(state)
 
@@ -82,7 +114,7 @@ class Console:
     def track(self, name, rate):
         """(label, start, end) of each block on a track that has not yet scrolled, in frames."""
         labels = dict(self.view.locator(".shares .action").evaluate_all(_HUES))
-        row = self.view.locator(".timeline canvas").evaluate(_ROW, TRACK_TOPS[name] + 5)
+        row = self.view.locator(".timeline canvas").first.evaluate(_ROW, TRACK_TOPS[name] + 5)
         blocks, scale = [], rate / PIXELS_A_SECOND
         for colour, pixels in groupby(enumerate(row), lambda pixel: pixel[1]):
             places = [x for x, _ in pixels]
@@ -102,3 +134,23 @@ def same_blocks(drawn, segments):
         block[0] == label and abs(block[1] - start) <= 3 and abs(block[2] - end) <= 3
         for block, (label, start, end) in zip(drawn, segments, strict=True)
     )
+
+
+def clock(seconds):
+    """As the page shows a time of under an hour, to a tenth."""
+    return f"{seconds // 60:.0f}:{seconds % 60:04.1f}"
+
+
+def phone_rows(recording, sign=1):
+    """An IMU's frames as a browser gives them: in degrees, and on an iPhone with another sign."""
+    return (recording.frames * np.repeat([sign, 180 / np.pi], 3)).tolist()
+
+
+def keep_sending(device, frames, condition):
+    """Send a frame at a time, as a device does, until `condition()`."""
+    for frame in islice(cycle(frames), 600):
+        if condition():
+            return
+        device.push([frame])
+        time.sleep(0.2)
+    raise TimeoutError("the page never showed it")

@@ -1,14 +1,20 @@
-"""The Live and Watch views."""
+"""The Live view."""
 
+import csv
 import re
+import shutil
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import expect
 
+import motionwire
 from benchmarks import servers
-from motionwire_client import blocking
-from tests.console.driving import same_blocks
+from motionwire import simulate
+from motionwire.formats.tables import writing
+from motionwire.segmenting import follow
+from tests.console.driving import clock, same_blocks
 from tests.service.harness import local
 
 pytestmark = pytest.mark.slow
@@ -18,23 +24,13 @@ SEGMENT_AFTER = """(seconds) => {
   const start = document.querySelector(".latest td.number")?.textContent ?? "0";
   return start.split(":").reduce((sum, part) => 60 * sum + Number(part), 0) > seconds;
 }"""
-A_MINUTE_PASSES = """() => {
-  const now = performance.now.bind(performance);
-  performance.now = () => now() + 60_000;
-}"""
-
-
-def play(console, file, speed):
-    console.field("Model").select_option("imu")
-    console.field("Speed").select_option(speed)
-    console.drop({file.name: file.read_text()})
 
 
 def test_a_dropped_file_plays_to_the_segments_of_the_library(
     visit, site, take, take_file, take_segments
 ):
     console = visit(site.url)
-    play(console, take_file, "16")
+    console.play(take_file, "16")
     console.reaches("Ended")
     assert console.counts() == Counter(label for label, *_ in take_segments)
     assert same_blocks(console.track("Final", take.rate), take_segments)
@@ -46,7 +42,7 @@ def test_the_timeline_is_unbroken_when_the_server_is_killed_in_mid_stream(
 ):
     with servers.serving(artifacts / "imu", tmp_path) as server:
         console = visit(server.url)
-        play(console, take_file, "1")
+        console.play(take_file, "1")
         expect(console.fact("Segments")).to_have_text(SOME)
         watcher = visit(f"{server.url}/#watch")
         watcher.view.get_by_role("link").click()
@@ -95,7 +91,7 @@ def test_an_hour_of_motion_leaves_the_page_no_heavier(visit, site):
             now = console.fact("Time").inner_text().split(":")
             seconds = sum(int(part) * 60**n for n, part in enumerate(reversed(now)))
             console.page.wait_for_function(SEGMENT_AFTER, arg=seconds)
-            console.page.evaluate(A_MINUTE_PASSES)
+            console.time_passes(60)
             tools.send("HeapProfiler.collectGarbage")
             nodes = tools.send("Memory.getDOMCounters")["nodes"]
             weights.append((nodes, tools.send("Runtime.getHeapUsage")["usedSize"]))
@@ -114,40 +110,76 @@ def test_a_file_that_does_not_fit_is_explained_and_the_next_one_plays(visit, sit
     console.field("Model").select_option("imu")
     console.drop({"other.csv": "time,heat\n0,1\n0.1,2\n0.2,4\n"})
     expect(console.view.get_by_role("alert")).to_contain_text("acc_x")
-    console.drop(dict.fromkeys(["one.csv", "two.csv"], take_file.read_text()))
-    expect(console.view.get_by_role("alert")).to_contain_text("There are 2 recordings")
+    console.drop(dict.fromkeys(["monday.csv", "tuesday.csv"], take_file.read_text()))
+    expect(console.view.get_by_role("alert")).to_contain_text("open one at a time")
     console.drop({"empty.csv": ""})
     expect(console.view.get_by_role("alert")).to_contain_text("empty.csv")
-    play(console, take_file, "16")
+    console.play(take_file, "16")
     console.reaches("Ended")
     expect(console.view.get_by_role("alert")).to_have_count(0)
 
 
-def test_a_device_on_another_server_is_watched_undisturbed(
-    visit, artifacts, tmp_path, take, take_segments
-):
-    with (
-        local(artifacts / "imu", tmp_path) as here,
-        local(artifacts / "imu", tmp_path) as there,
-        blocking.connect(there.url, "imu", take.channels, take.rate, tags={"bench": "3"}) as device,
-    ):
-        device.push(take.frames[:400])
-        console = visit(f"{here.url}/#watch")
-        console.field("Tag").fill("bench=4")
-        console.field("Tag").press("Enter")
-        expect(console.view).to_contain_text("No session has this tag")
-        console.field("Tag").fill("bench: 3")
-        console.field("Tag").press("Enter")
-        console.view.get_by_role("link", name="bench: 3").click()
-        console.reaches("Live")
+def test_times_after_a_pause_are_those_of_segment(visit, site, imu_model, paused, paused_file):
+    segments = follow(imu_model, [paused]).segments
+    console = visit(site.url)
+    console.play(paused_file, "16")
+    console.reaches("Ended")
+    starts = console.view.locator(".latest td button")
+    expect(starts).to_have_text([clock(each.start_time) for each in reversed(segments)])
+    expect(console.fact("Time")).to_have_text("1:52")
 
-        label, start, end = take_segments[-1]
-        middle = (start + end) // 2
-        device.push(take.frames[400:middle])
-        expect(console.view.locator(".verdict strong")).to_have_text(label)
-        device.push(take.frames[middle:])
-        device.end()
+    console.field("Scroll").press("Home")
+    expect(console.button("Back to the latest")).to_be_visible()
+    before = [(s.label, s.start, s.end) for s in segments if s.start_time < 70]
+    assert same_blocks(console.track("Final", paused.rate), before)
+    assert all(end <= 503 for *_, end in console.track("Live", paused.rate))
+
+
+def test_every_segment_can_be_scrolled_to_and_downloaded(visit, site, imu_model, tmp_path):
+    long = replace(simulate.recordings("imu", people=1, seconds=90.0, seed=5)[0], intervals=())
+    segments = follow(imu_model, [long]).segments
+    writing.write(tmp_path / "long.csv", long)
+    console = visit(site.url)
+    console.play(tmp_path / "long.csv", "16")
+    console.reaches("Ended")
+    starts = console.view.locator(".latest td button")
+    assert starts.count() < len(segments)
+    starts.last.scroll_into_view_if_needed()
+    expect(starts).to_have_count(len(segments))
+    starts.last.click()
+    expect(console.field("Scroll")).to_have_attribute("aria-valuetext", re.compile("^0:0"))
+
+    saved = console.download("Download all", tmp_path)
+    with saved.open() as file:
+        confidences = [float(row["confidence"]) for row in csv.DictReader(file)]
+    assert confidences == pytest.approx([each.confidence for each in segments], abs=1e-3)
+    (labelled,) = motionwire.read(tmp_path / "long.csv", labels=saved)
+    assert list(labelled.intervals) == [(s.label, s.start, s.end) for s in segments]
+
+
+def test_a_dropped_file_picks_the_model_that_fits_unless_the_chosen_one_does(
+    visit, site, take_file
+):
+    console = visit(site.url)
+    console.field("Model").select_option("skeleton")
+    console.play(take_file, "16")
+    console.reaches("Ended")
+    expect(console.field("Model")).to_have_value("imu")
+    expect(console.view).to_contain_text("Chose the model that fits take.csv")
+    console.field("Model").select_option("repetitions")
+    console.play(take_file, "16")
+    console.reaches("Ended")
+    expect(console.field("Model")).to_have_value("repetitions")
+
+
+def test_a_model_that_is_removed_in_mid_stream_keeps_its_place(visit, artifacts, tmp_path):
+    shutil.copytree(artifacts, tmp_path / "models")
+    with local(tmp_path / "models", tmp_path) as server:
+        console = visit(server.url)
+        console.button("Start").click()
+        expect(console.fact("Latency")).to_be_visible()
+        shutil.rmtree(tmp_path / "models/skeleton")
+        expect(console.field("Model").locator(":checked")).to_have_text("skeleton (not served)")
+        console.button("Stop").click()
         console.reaches("Ended")
-        assert same_blocks(console.track("Final", take.rate), take_segments)
-        assert [(s.label, s.start, s.end) for s in device.segments] == take_segments
-        assert device.reconnects == 0
+        expect(console.button("Start")).to_be_disabled()

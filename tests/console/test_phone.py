@@ -4,6 +4,7 @@ import re
 import ssl
 import stat
 from types import SimpleNamespace
+from urllib.parse import parse_qs
 
 import httpx
 import ifaddr
@@ -14,33 +15,21 @@ import trustme
 from cryptography import x509
 from playwright.sync_api import expect
 
-from benchmarks import servers
+from benchmarks.servers import wait_for
 from motionwire_service import certificate
-from tests.console.driving import PHONE, SENSE
-from tests.service.harness import KEY, bearer, local
+from motionwire_service.access import key_hash
+from tests.console.driving import PHONE, SENSE, phone_rows
+from tests.service.harness import KEY, OTHER_KEY, bearer, local
 
 IPHONE = "Mozilla/5.0 (iPhone; CPU iPhone OS 18_0 like Mac OS X) AppleWebKit/605.1.15 Mobile/15E148"
-
-
-@pytest.fixture(scope="module")
-def secure(artifacts, tmp_path_factory):
-    options, keys = ["--https", "--allow-host", "desk.test"], {"MOTIONWIRE_API_KEYS": KEY}
-    folder = tmp_path_factory.mktemp("secure")
-    with servers.serving(artifacts / "imu", folder, *options, env=keys) as server:
-        yield server
-
-
-def unlock(console, key):
-    console.page.get_by_label("API key").fill(key)
-    console.page.keyboard.press("Enter")
 
 
 @pytest.mark.slow
 def test_a_wrong_key_is_refused_and_the_right_one_lasts_for_the_tab(visit, secure):
     console = visit(f"https://desk.test:{secure.port}", ignore_https_errors=True)
-    unlock(console, "not-the-key")
+    console.unlock("not-the-key")
     expect(console.page.get_by_role("alert")).to_have_text("the API key or token is not valid")
-    unlock(console, f" {KEY} ")
+    console.unlock(f" {KEY} ")
     expect(console.button("Start")).to_be_visible()
     console.page.reload()
     console.button("Start").click()
@@ -54,7 +43,7 @@ def test_a_phone_follows_the_qr_code_and_streams_its_sensors(
     visit, secure, take, take_segments, agent, sign
 ):
     desk = visit(f"https://desk.test:{secure.port}", ignore_https_errors=True)
-    unlock(desk, KEY)
+    desk.unlock(KEY)
     with desk.page.expect_request("**/qr") as asked:
         desk.view.get_by_text("Phone").click()
     link = asked.value.post_data_json["url"]
@@ -64,31 +53,115 @@ def test_a_phone_follows_the_qr_code_and_streams_its_sensors(
     assert KEY not in link
 
     phone = visit(link, ignore_https_errors=True, user_agent=agent, **PHONE)
-    rows = (take.frames * np.repeat([sign, 180 / np.pi], 3)).tolist()
     expect(phone.view).to_contain_text("Press Start, and move")
-    phone.button("Start").tap()
-    phone.page.evaluate("DeviceMotionEvent.requestPermission?.()")  # answered after the page's own
-    phone.page.evaluate(SENSE, [rows[:20], 0])
-    phone.reaches("Live")
+    phone.sense(phone_rows(take, sign))
     assert "token" not in phone.page.url
     expect(phone.fact("Rate")).to_have_text("50 Hz")
-    phone.page.evaluate(SENSE, [rows, 20])
     phone.button("Stop").tap()
     phone.reaches("Ended")
 
     desk.go("Watch").view.get_by_role("link").first.click()
     labels = [label for label, *_ in take_segments]
-    expect(desk.view.locator(".latest .action")).to_have_text(labels[::-1][:5])
+    expect(desk.view.locator(".latest .action")).to_have_text(labels[::-1])
     expect(desk.fact("Segments")).to_have_text(str(len(labels)))
+
+
+def token_in(request):
+    return parse_qs(request.post_data_json["url"].partition("?")[2])["token"][0]
+
+
+def call(server, secret, method, path, **options):
+    url = f"https://127.0.0.1:{server.port}{path}"
+    trusting = ssl.create_default_context(cafile=server.folder / certificate.FILE)
+    options |= {"headers": bearer(secret), "verify": trusting, "trust_env": False, "timeout": 120}
+    return httpx.request(method, url, **options).json()
+
+
+@pytest.mark.slow
+def test_a_new_key_gets_its_own_code_and_ends_the_old_keys_stream(visit, secure):
+    def change_to(key):
+        desk.page.get_by_role("button", name="Change key").click()
+        desk.unlock(key)
+
+    desk = visit(f"https://desk.test:{secure.port}/#live?source=Phone", ignore_https_errors=True)
+    desk.unlock(KEY)
+    expect(desk.field("QR code")).to_be_visible()
+    with desk.page.expect_request("**/qr") as asked:
+        change_to(OTHER_KEY)
+    assert key_hash(OTHER_KEY) in token_in(asked.value)
+
+    desk.view.get_by_text("Simulator").click()
+    desk.button("Start").click()
+    expect(desk.fact("Latency")).to_be_visible()
+    change_to(KEY)
+    desk.reaches("Ready")
+    wait_for(lambda: call(secure, OTHER_KEY, "GET", "/v1/sessions")["sessions"][0]["ended"])
+
+
+@pytest.mark.slow
+def test_the_code_is_renewed_and_is_taken_away_if_it_cannot_be(visit, secure):
+    desk = visit(f"https://desk.test:{secure.port}/#live?source=Phone", ignore_https_errors=True)
+    desk.page.clock.install()
+    desk.unlock(KEY)
+    expect(desk.field("QR code")).to_be_visible()
+    with desk.page.expect_response("**/qr"), desk.page.expect_request("**/v1/tokens"):
+        desk.page.clock.fast_forward("05:00")
+    desk.page.route("**/v1/tokens", lambda route: route.abort())
+    while desk.field("QR code").is_visible():
+        desk.page.clock.fast_forward("05:00")
+    expect(desk.view.get_by_role("alert")).to_contain_text("cannot be reached")
+
+
+@pytest.mark.slow
+def test_a_phone_whose_token_expires_says_so_and_can_still_stop(visit, secure, take, take_segments):
+    token = call(secure, KEY, "POST", "/v1/tokens", json={})["token"]
+    brief = call(secure, KEY, "POST", "/v1/tokens", json={"expires_in": 1})["token"]
+    link = f"https://desk.test:{secure.port}/#live?source=Phone&model=imu&token={token}"
+    phone = visit(link, ignore_https_errors=True, **PHONE)
+    phone.sense(phone_rows(take))
+    phone.page.route("**/v1/models?*", lambda route: route.continue_(headers=bearer(brief)))
+    expect(phone.page.get_by_role("alert")).to_contain_text("expired. On a phone, scan the code")
+    phone.button("Stop").tap()
+    phone.reaches("Ended")
+    expect(phone.fact("Segments")).to_have_text(str(len(take_segments)))
+    phone.page.get_by_role("button", name="Give a key").tap()
+    phone.page.get_by_role("button", name="Cancel").tap()
+    expect(phone.page.get_by_role("dialog")).to_have_count(0)
+
+
+@pytest.mark.slow
+def test_a_phone_whose_sensors_stop_is_idle_until_they_go_on(visit, site, take, take_segments):
+    label, start, end = take_segments[0]
+    rows, middle = phone_rows(take), (start + end) // 2
+    phone = visit(f"{site.url}/#live?source=Phone", **PHONE)
+    phone.sense(rows[:middle])
+    expect(phone.fact("Latency")).to_be_visible()
+    phone.time_passes(60)
+    phone.reaches("Idle")
+    expect(phone.view.locator(".verdict")).to_have_text("No signal")
+    phone.page.evaluate(SENSE, [rows[middle : middle + 1], 20 + middle])
+    phone.time_passes(-60)  # so that a slow machine has a minute in which to show it
+    phone.reaches("Live")
+    expect(phone.view.locator(".verdict strong")).to_have_text(label)
+
+
+@pytest.mark.slow
+def test_a_phone_is_offered_only_the_models_that_it_can_drive(visit, site):
+    console = visit(site.url)
+    expect(console.field("Model")).to_have_value("skeleton")
+    console.view.get_by_text("Phone").click()
+    expect(console.field("Model").locator("option")).to_have_text(["imu", "repetitions"])
+    expect(console.field("Model")).to_have_value("imu")
+    expect(console.view).to_contain_text("Chose the model that fits a phone")
 
 
 @pytest.mark.slow
 def test_on_the_servers_own_machine_the_code_leads_to_its_network_address(visit, secure):
     desk = visit(f"https://127.0.0.1:{secure.port}", ignore_https_errors=True)
     # As a server on 0.0.0.0 would answer. The addresses are only shown, never called.
-    reach = {"addresses": ["192.168.1.20", "10.8.0.2"], "own_certificate": True}
+    reach = {"addresses": ["192.168.1.20", "10.8.0.2"], "authority": None}
     desk.page.route(re.compile("/reach"), lambda route: route.fulfill(json=reach))
-    unlock(desk, KEY)
+    desk.unlock(KEY)
     desk.view.get_by_text("Phone").click()
     expect(desk.field(f"QR code for https://192.168.1.20:{secure.port}/")).to_be_visible()
     desk.field("Address").select_option("10.8.0.2")

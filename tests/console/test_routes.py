@@ -7,7 +7,7 @@ import pytest
 from motionwire.formats.options import Upload
 from motionwire.signals import skeletons
 from motionwire_client.errors import LimitError
-from motionwire_service.console import figure, tasks
+from motionwire_service.console import figure, fitting, tasks
 from motionwire_service.jobs.inputs import Uploads
 from motionwire_service.web import console
 from tests.service.harness import KEY, bearer, local
@@ -54,6 +54,17 @@ def test_a_file_too_long_for_a_browser_is_refused(take_file, monkeypatch):
     monkeypatch.setattr(tasks, "MAX_VALUES", 1000)
     with pytest.raises(LimitError, match="has 6,600 values"):
         tasks.read(Uploads([Upload("take.csv", take_file.read_bytes())], {}))
+
+
+def test_models_are_ranked_by_how_well_they_take_a_source():
+    def columns(*stems):
+        channels = [f"{stem}_{axis}" for stem in stems for axis in "xyz"]
+        return fitting.Columns(channels=channels, units={}, layout=None)
+
+    models = [columns(), columns("acc"), columns("acc", "mag"), columns("acc", "gyro")]
+    models += [columns("accelerometer", "gyroscope"), columns("acc")]
+    candidates = fitting.Candidates(source=columns("acc", "gyro"), models=models)
+    assert fitting.rank(candidates).ranks == [3, 1, None, 0, 2, 1]
 
 
 @pytest.mark.parametrize("layout", skeletons.LAYOUTS)

@@ -23,7 +23,7 @@ def test_each_pair_is_one_clip(visit, site):
     console = visit(f"{site.url}/#clips")
     console.drop(pair(clips["squat"], "a") | pair(clips["wave"], "b"))
     expect(console.view.locator(".list .action")).to_have_text(["squat", "wave"])
-    expect(console.view.locator("canvas")).to_be_visible()
+    expect(console.field("The signal")).to_be_visible()
 
 
 def test_a_pair_plays_live(visit, site, take):
@@ -40,10 +40,7 @@ def test_a_pair_s_labels_are_found_beside_it(visit, site, take, take_segments, t
     console.drop(files)
     console.button("Propose segments").click()
     expect(console.view).to_contain_text("Not saved")
-    with console.page.expect_download() as download:
-        console.button("Save labels").press("Enter")
-    assert download.value.suggested_filename == "take.labels.csv"
-    download.value.save_as(tmp_path / "take.labels.csv")
+    assert console.download("Save labels", tmp_path).name == "take.labels.csv"
     for name, text in files.items():
         (tmp_path / name).write_text(text)
     [recording] = motionwire.read(tmp_path)

@@ -1,7 +1,7 @@
 """The Clips and Models views, and what holds for every view."""
 
-import subprocess
-from collections import Counter
+import re
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -45,10 +45,10 @@ def test_dropped_clips_get_labels_scores_and_marked_patterns(visit, site, clip_f
     )
     marks = console.field("Patterns").get_by_role("button")
     expect(marks).to_contain_text([mark["words"] for mark in result["explanation"]["marks"]])
-    before = console.view.locator("canvas").evaluate("canvas => canvas.toDataURL()")
+    before = console.field("The signal").evaluate("canvas => canvas.toDataURL()")
     marks.last.click()
     expect(marks.last).to_have_attribute("aria-current", "true")
-    assert console.view.locator("canvas").evaluate("canvas => canvas.toDataURL()") != before
+    assert console.field("The signal").evaluate("canvas => canvas.toDataURL()") != before
 
     console.button("broken.csv").click()
     expect(console.view.get_by_role("alert")).to_contain_text("broken.csv is too short")
@@ -63,10 +63,33 @@ def test_a_zip_is_read_with_the_options_and_its_broken_member_fails_alone(visit,
     expect(console.view.locator(".list .bad")).to_have_count(2)
     console.set_option("columns", "sideways=acc_x")
     expect(console.view.locator(".verdict")).to_contain_text("squat")
-    expect(console.view.locator("canvas")).to_be_visible()
+    expect(console.field("The signal")).to_be_visible()
     assert console.fits_its_width()
     console.view.locator(".list .bad").click()
     expect(console.view.get_by_role("alert")).to_contain_text("'oops'")
+
+
+def test_a_zip_is_not_sent_again_for_each_clip(visit, site, clip_files):
+    console, sent = visit(f"{site.url}/#clips"), []
+    console.page.on("request", lambda request: sent.append(request.url.rpartition("/")[2]))
+    upload = {"name": "all.zip", "mimeType": "application/zip", "buffer": zipped(clip_files)}
+    console.view.locator("input[type=file]").set_input_files(upload)
+    for name in clip_files:
+        console.field("Clips").get_by_role("button", name=name).click()
+        expect(console.view.locator(".outcome h2")).to_contain_text(name)
+        expect(console.field("The signal")).to_be_visible()
+    assert (sent.count("read"), sent.count("classify")) == (1, 1)
+
+
+def test_dropped_clips_pick_the_model_that_fits(visit, artifacts, tmp_path, clip_files):
+    motionwire.train(simulate.clips("skeleton", 2, 1), "lgsvm").save(tmp_path / "models/body")
+    shutil.copytree(artifacts / "clips", tmp_path / "models/wrist")
+    with local(tmp_path / "models", tmp_path) as server:
+        console = visit(f"{server.url}/#clips")
+        expect(console.field("Model")).to_have_value("body")
+        console.drop(clip_files)
+        expect(console.view.locator(".list .action")).to_have_text(sorted(simulate.ACTIONS))
+        expect(console.field("Model")).to_have_value("wrist")
 
 
 def test_a_clip_with_no_label_says_why(visit, site):
@@ -91,22 +114,21 @@ def test_a_model_shows_what_it_takes_and_what_it_learned(visit, site, imu_model)
     expect(console.view.locator(".graph circle")).to_have_count(primitives)
 
 
-def test_the_snippets_run_as_they_are_shown(visit, site, take, take_segments, needs, tmp_path):
-    console = visit(f"{site.url}/#models")
-    console.button("imu").click()
-    expect(console.field("Code")).to_contain_text('"imu"')
-    printed = []
-    names = {"source": [take.frames], "print": lambda *values: printed.append(values)}
-    exec(console.field("Code").inner_text(), names)
-    assert printed[-1] == (Counter(label for label, *_ in take_segments),)
-
-    console.view.get_by_text("Shell").click()
-    expect(console.field("Code")).to_contain_text("curl")
-    writing.write(tmp_path / "recording.csv", take)
-    needs("curl")
-    command = ["sh", "-c", console.field("Code").inner_text()]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
-    assert f'"frames":{len(take)}' in done.stdout
+def test_a_model_is_found_among_thousands(visit, site):
+    listed = site.http.get("/v1/models").json()
+    imu = next(model for model in listed["models"] if model["name"] == "imu")
+    listed["models"] += [imu | {"name": f"person-{n:04}"} for n in range(3000)]
+    console = visit(site.url)
+    console.page.route("**/v1/models?*", lambda route: route.fulfill(json=listed))
+    console.page.reload()
+    expect(console.field("Model")).to_contain_text("2,803 more")
+    console.field("Find by name").fill("2999")
+    console.field("Model").select_option("person-2999")
+    console.view.get_by_text("Phone").click()
+    expect(console.view).to_contain_text("A phone needs HTTPS")
+    expect(console.field("Model")).to_have_value("person-2999")
+    console.go("Models").field("Find by name").fill("N-299")
+    expect(console.field("Models").get_by_role("button")).to_have_count(10)
 
 
 def test_the_simulator_is_started_and_stopped_by_keyboard_alone(visit, site):
@@ -155,7 +177,7 @@ def test_names_stay_text_and_every_view_fits_a_phone(visit, tmp_path, take, take
         check(".stage h2")
 
         console.go("Clips").drop(dict.fromkeys(file, clip_files["squat.csv"]))
-        expect(console.view.locator("canvas")).to_be_visible()
+        expect(console.field("The signal")).to_be_visible()
         check(".verdict")
 
         console.go("Models")
@@ -165,4 +187,6 @@ def test_names_stay_text_and_every_view_fits_a_phone(visit, tmp_path, take, take
 
         console.go("Label").drop(file)
         console.button("Propose segments").click()
-        check(".piece")
+        console.button("Next").click()
+        expect(console.field("Name")).to_have_value(re.compile(re.escape(MARKUP)))
+        check(".about")

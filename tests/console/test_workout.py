@@ -1,12 +1,11 @@
 """The console on a server that has only the built-in model."""
 
-import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from motionwire.formats.tables import writing
 from motionwire_client import blocking
-from tests.console.driving import PHONE, SENSE
+from tests.console.driving import PHONE, keep_sending, phone_rows
 from tests.service.harness import local
 from tests.workouts import COUNTS, workout
 
@@ -50,18 +49,15 @@ def test_a_watcher_on_a_phone_sees_the_count_of_the_set_under_way(visit, bare):
     with blocking.connect(bare.url, "repetitions", motion.channels, motion.rate) as stream:
         update = stream.push(motion.frames[:750])
         console = visit(f"{bare.url}/#watch?session={stream.session}", **PHONE)
-        expect(console.field("Count")).to_have_text(str(update.set.count))
+        count = console.field("Count")
+        keep_sending(stream, motion.frames[750:], count.inner_text)
+        assert int(count.inner_text()) in (update.set.count, update.set.count + 1)
         assert console.fits_its_width()
 
 
 def test_a_phone_s_own_sensors_are_counted(visit, bare):
     phone = visit(f"{bare.url}/#live?source=Phone", **PHONE)
-    rows = (workout().frames * np.repeat([1, 180 / np.pi], 3)).tolist()
-    phone.button("Start").tap()
-    phone.page.evaluate("DeviceMotionEvent.requestPermission?.()")  # answered after the page's own
-    phone.page.evaluate(SENSE, [rows[:20], 0])
-    phone.reaches("Live")
-    phone.page.evaluate(SENSE, [rows, 20])
+    phone.sense(phone_rows(workout()))
     expect(counts(phone)).to_have_text([str(count) for count in reversed(COUNTS)])
 
 

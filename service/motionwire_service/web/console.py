@@ -4,6 +4,7 @@ Its own files hold no data, so they need no key. `/console/api` is what the page
 public routes, and changes with the page.
 """
 
+import ssl
 from collections.abc import Awaitable
 from pathlib import Path
 from typing import Annotated, Literal
@@ -16,9 +17,10 @@ from pydantic import Field, Json
 from motionwire_client.errors import ProtocolError
 from motionwire_client.protocol import limits, messages
 from motionwire_service import access, certificate
-from motionwire_service.console import figure, motion, tasks
+from motionwire_service.console import figure, fitting, motion, tasks
 from motionwire_service.errors import Refusal
 from motionwire_service.jobs.inputs import Uploads
+from motionwire_service.settings import ServerSettings
 from motionwire_service.web import bodies
 from motionwire_service.web.context import AnyCaller, Sender, TheWorker
 from motionwire_service.web.jobs import CallersJobs
@@ -64,11 +66,12 @@ class Code(messages.Reply):
 
 
 class Reach(messages.Reply):
-    """How a phone can get to this server."""
+    """How a phone or a program can get to this server."""
 
     addresses: list[str]
     """Empty if the server listens on loopback alone, or if the page came over the network."""
-    own_certificate: bool
+    authority: str | None
+    """That of the server's own certificate, if it has one, as PEM."""
 
 
 @router.get("/")
@@ -78,7 +81,7 @@ async def page() -> Response:
 
 @router.get("/console/certificate.crt")
 def authority(worker: TheWorker) -> Response:
-    if not worker.settings.https or worker.settings.tls_cert:
+    if not _self_signed(worker.settings):
         raise Refusal("not_found", "this server has no certificate of its own: see --https")
     return Response(certificate.authority(), media_type="application/x-x509-ca-cert")
 
@@ -150,6 +153,11 @@ async def stick_figure(source: FigureRequest, _: AnyCaller) -> figure.Figure | N
     return figure.of(source.channels, source.layout)
 
 
+@router.post("/console/api/fits")
+async def fits(candidates: fitting.Candidates, jobs: CallersJobs) -> fitting.Fits:
+    return await jobs.run(fitting.rank, None, candidates, quick=True)
+
+
 @router.get("/console/api/reach")
 async def reach(request: Request, worker: TheWorker, _: Sender) -> Reach:
     settings = worker.settings
@@ -159,7 +167,9 @@ async def reach(request: Request, worker: TheWorker, _: Sender) -> Reach:
     )
     return Reach(
         addresses=certificate.addresses(settings.host) if wanted else [],
-        own_certificate=settings.https and not settings.tls_cert,
+        authority=ssl.DER_cert_to_PEM_cert(certificate.authority())
+        if _self_signed(settings)
+        else None,
     )
 
 
@@ -171,6 +181,10 @@ def qr_code(link: CodeRequest, _: Sender) -> Code:
     except ValueError as error:
         raise ProtocolError("the link does not fit in a QR code") from error
     return Code(rows=[list(row) for row in code.matrix_iter()])
+
+
+def _self_signed(settings: ServerSettings) -> bool:
+    return settings.https and not settings.tls_cert
 
 
 async def _json(job: Awaitable[str]) -> Response:

@@ -23,6 +23,8 @@ SUFFIXES = {
     "label_studio": ".json",
 }
 """Of each format."""
+LONGEST_FRAME = 1.4
+"""In periods of the rate. A frame lasts until the next, but no longer than this."""
 _TIER = "motionwire"
 
 
@@ -94,7 +96,7 @@ class GrowingLabelFile:
 
 def _timed(interval: IntervalLike, edges: Floats, rate: float) -> TimedLabel:
     # An end lies just after its last frame, even where a gap follows.
-    end = min(edges[interval.end], edges[interval.end - 1] + 1.4 / rate)
+    end = min(edges[interval.end], edges[interval.end - 1] + LONGEST_FRAME / rate)
     return TimedLabel(interval.label, edges[interval.start], end)
 
 

@@ -1,43 +1,45 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { Problem } from "./parts/basics";
-import { explain, get, key } from "./server";
+import { Modal } from "./parts/Modal";
+import { explain, key } from "./server";
 
-/** Asks for an API key, and closes only on one that the server takes. */
-export function KeyDialog({ refusal, done }: { refusal: string; done: () => void }) {
-  const dialog = useRef<HTMLDialogElement>(null);
+/** Asks for an API key, and keeps only one that the server takes. */
+export function KeyDialog({ refusal, close }: { refusal?: string; close: () => void }) {
   const input = useRef<HTMLInputElement>(null);
   const [problem, setProblem] = useState(refusal);
-  useEffect(() => dialog.current!.showModal(), []);
 
   async function submit(event: Event) {
     event.preventDefault();
-    const [before, typed] = [key.get(), input.current!.value.trim()];
+    const typed = input.current!.value.trim();
     if (/[^ -~]/.test(typed)) return setProblem("A key has only plain letters, digits and signs.");
-    key.set(typed);
     try {
-      await get("/v1/models");
-      done();
+      await key.check(typed);
+      key.set(typed);
+      close();
     } catch (failure) {
-      key.set(before);
       setProblem(explain(failure));
     }
   }
 
   return (
-    <dialog ref={dialog} class="card" aria-labelledby="key-title" onClose={done}>
-      <form onSubmit={submit}>
-        <h2 id="key-title">This server needs a key</h2>
+    <Modal title="This server needs a key" close={close}>
+      <form class="stack" onSubmit={submit}>
         <p class="quiet">
           Give one of its <code>MOTIONWIRE_API_KEYS</code>. It is kept in this tab until you close
-          it.
+          it. {key.get() && "A new key ends any stream that this page is sending."}
         </p>
         <label class="field">
           <span>API key</span>
           <input ref={input} type="password" autocomplete="off" required />
         </label>
         <Problem>{problem}</Problem>
-        <button class="primary">Continue</button>
+        <div class="toolbar">
+          <button class="primary spacer">Continue</button>
+          <button type="button" onClick={close}>
+            Cancel
+          </button>
+        </div>
       </form>
-    </dialog>
+    </Modal>
   );
 }

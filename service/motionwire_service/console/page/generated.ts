@@ -5,6 +5,13 @@ export interface Code {
   rows: number[][];
 }
 
+/** What a source gives, or a model takes. */
+export interface Columns {
+  channels: string[];
+  units: Record<string, string>;
+  layout: string | null;
+}
+
 export interface Edge {
   path: string;
   share: number;
@@ -31,6 +38,11 @@ export interface Figure {
   /** Times these, y is up and z is away from the camera. Null if the vendor is unknown. */
   signs: number[] | null;
   hands_only: boolean;
+}
+
+export interface Fits {
+  /** For each model, from 0 for the best, with equals alike. Null if it cannot take the source. */
+  ranks: (number | null)[];
 }
 
 export interface Joint {
@@ -72,6 +84,8 @@ export interface Motion {
   frames: string;
   /** Base64 of little-endian float64 seconds. */
   times: string | null;
+  /** The same as a label file has them, where that differs: they never stand still or go back. */
+  starts: string | null;
   intervals: LabelledFrames[];
   figure: Figure | null;
   notes: string[];
@@ -104,11 +118,12 @@ export interface Pattern {
   steps: Step[];
 }
 
-/** How a phone can get to this server. */
+/** How a phone or a program can get to this server. */
 export interface Reach {
   /** Empty if the server listens on loopback alone, or if the page came over the network. */
   addresses: string[];
-  own_certificate: boolean;
+  /** That of the server's own certificate, if it has one, as PEM. */
+  authority: string | null;
 }
 
 /** One action, laid out in pixels. Each node is a primitive, and each column a stage. */
@@ -241,4 +256,40 @@ export const READING_FIELDS = [
     "placeholder": null,
     "help": "The files of each folder are the sensors of one recording."
   }
+] as const;
+
+export const TIMING = {
+  "DROPOUT_SECONDS": 0.5,
+  "GAP_FRAMES": 5,
+  "STEP_BACK_SECONDS": 1.0,
+  "LONGEST_FRAME": 1.4,
+  "EPOCH_TIMES": 1000000000.0
+} as const;
+
+export const HUES = [
+  "#56b4e9",
+  "#e69f00",
+  "#2fb58f",
+  "#cc79a7",
+  "#f0e442",
+  "#9a8fd8",
+  "#e37b33",
+  "#bbcc33",
+  "#99ddff",
+  "#ffaabb",
+  "#3d8fc6",
+  "#ddcc77",
+  "#cc6677",
+  "#99cfc6",
+  "#aaaa00",
+  "#aaaaaa"
+] as const;
+
+export const FORMULA = [
+  "=",
+  "+",
+  "-",
+  "@",
+  "\t",
+  "\r"
 ] as const;

@@ -1,22 +1,19 @@
-/** The console's frame: navigation, the list of models, and the API key. */
+/** The console's frame: its views, and the API key. */
 /*! Bundled with Preact, MIT License, Copyright (c) 2015-present Jason Miller */
 
-import type { Models as Catalog } from "motionwire-client";
 import { render } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { Clips } from "./Clips";
+import { Clips } from "./clips/Clips";
 import { KeyDialog } from "./KeyDialog";
 import { Label } from "./label/Label";
 import { Live } from "./live/Live";
 import { Watch } from "./live/Watch";
-import { isBuiltIn } from "./models/kinds";
+import { type Catalog, useCatalog } from "./models/catalog";
 import { Models } from "./models/Models";
 import { Problem } from "./parts/basics";
-import { usePolled } from "./parts/loading";
-import { get, key } from "./server";
+import { isRefusal, key } from "./server";
 
 const VIEWS = ["Live", "Watch", "Clips", "Models", "Label"] as const;
-const MODELS_EVERY_S = 10;
 
 /** An address such as `#watch?session=…`. A token in it is taken out of sight and history. */
 function place() {
@@ -32,26 +29,26 @@ function place() {
 
 function Console() {
   const [{ view, wishes }, setPlace] = useState(place);
-  const [asking, setAsking] = useState<string>();
-  key.onRefused = (why) => setAsking((now) => now ?? (key.get() ? why : ""));
-  const unlocked = asking === undefined;
-  const catalog = usePolled(() => get<Catalog>("/v1/models"), MODELS_EVERY_S, unlocked);
+  const [asking, setAsking] = useState(false);
+  const { value: catalog, failure, problem } = useCatalog();
+  const refused = isRefusal(failure, "unauthorized");
+  const refusal = refused && key.get() ? problem : undefined;
   // A view that was opened stays, so that its stream or unsaved work outlives a look at another.
   const opened = useRef(new Set<string>()).current.add(view);
 
   useEffect(() => addEventListener("hashchange", () => setPlace(place())), []);
   useEffect(() => void (document.title = `${view} · Motionwire`), [view]);
+  // Once the page is in use, a dialog would cover its Stop and its unsaved work.
+  useEffect(() => void (refused && !catalog && setAsking(true)), [refused]);
 
-  // Each view begins with its first model, which should be the user's own.
-  const models = [...(catalog.value?.models ?? [])].sort((a, b) => +isBuiltIn(a) - +isBuiltIn(b));
-  const streams = models.filter(({ kind }) => kind === "stream");
-  const pages = {
-    Live: <Live models={streams} wishes={wishes} />,
-    Watch: <Watch models={streams} wishes={wishes} active={view === "Watch" && unlocked} />,
-    Clips: <Clips models={models.filter(({ kind }) => kind !== "stream")} />,
-    Models: <Models models={models} problems={catalog.value?.problems ?? {}} />,
+  // Sessions and tokens belong to a key, so the views that hold them begin again with a new one.
+  const pages = ({ models, problems, streams, clips }: Catalog) => ({
+    Live: <Live key={key.get()} models={streams} wishes={wishes} />,
+    Watch: view === "Watch" && <Watch key={key.get()} models={streams} wishes={wishes} />,
+    Clips: <Clips models={clips} />,
+    Models: <Models models={models} problems={problems} />,
     Label: <Label models={streams} active={view === "Label"} />,
-  };
+  });
   return (
     <>
       <header>
@@ -67,21 +64,31 @@ function Console() {
           ))}
         </nav>
         {key.get() && (
-          <button class="plain" onClick={() => setAsking("")}>
+          <button class="plain" onClick={() => setAsking(true)}>
             Change key
           </button>
         )}
       </header>
       <main>
-        <Problem>{unlocked && !catalog.value && catalog.problem}</Problem>
-        {catalog.value &&
+        {refused && !asking && (
+          <div class="toolbar refusal">
+            <Problem>
+              {refusal
+                ? `The server refuses this page: ${refusal}. On a phone, scan the code again.`
+                : "This server needs a key."}
+            </Problem>
+            <button onClick={() => setAsking(true)}>Give a key</button>
+          </div>
+        )}
+        <Problem>{!refused && !catalog && problem}</Problem>
+        {catalog &&
           VIEWS.filter((name) => opened.has(name)).map((name) => (
             <section key={name} aria-label={name} hidden={name !== view}>
-              {pages[name]}
+              {pages(catalog)[name]}
             </section>
           ))}
       </main>
-      {!unlocked && <KeyDialog refusal={asking} done={() => setAsking(undefined)} />}
+      {asking && <KeyDialog refusal={refusal} close={() => setAsking(false)} />}
     </>
   );
 }

@@ -1,6 +1,6 @@
 /** The page's calls to its own server, and the key that they carry. */
 
-import { ServerError } from "motionwire-client";
+import { ConnectionFailed, ServerError } from "motionwire-client";
 
 /** Relative to the page, so that a proxy may serve it under a path. */
 export const BASE = new URL(".", location.href).href.replace(/\/$/, "");
@@ -11,11 +11,9 @@ const KEY = "motionwire-key";
 export const key = {
   get: (): string => sessionStorage.getItem(KEY) ?? "",
   set: (secret: string): void => sessionStorage.setItem(KEY, secret),
-  /** Called when the server turns it down. */
-  onRefused: (_message: string): void => {},
+  /** Fails unless the server takes it. */
+  check: (secret: string): Promise<unknown> => call("/v1/models", { secret }),
 };
-
-export const access = { token: key.get };
 
 type Fields = Record<string, string | number | undefined>;
 
@@ -25,7 +23,7 @@ export function get<Reply>(path: string, fields: Fields = {}): Promise<Reply> {
 
 export function post<Reply>(path: string, body: object): Promise<Reply> {
   const headers = { "Content-Type": "application/json" };
-  return call(path, { method: "POST", body: JSON.stringify(body) }, headers);
+  return call(path, { method: "POST", body: JSON.stringify(body), headers });
 }
 
 export function upload<Reply>(path: string, files: File[], fields: Fields = {}): Promise<Reply> {
@@ -38,12 +36,12 @@ export function upload<Reply>(path: string, files: File[], fields: Fields = {}):
 export const modelPath = (name: string, verb: string): string =>
   `/v1/models/${encodeURIComponent(name)}/${verb}`;
 
-/** What to tell the user of a failure. One that a new key would mend also asks for it. */
-export function explain(failure: unknown): string {
-  const message = failure instanceof Error ? failure.message : String(failure);
-  if (failure instanceof ServerError && failure.code === "unauthorized") key.onRefused(message);
-  return message;
-}
+/** What to tell the user of a failure. */
+export const explain = (failure: unknown): string =>
+  failure instanceof Error ? failure.message : String(failure);
+
+export const isRefusal = (failure: unknown, code: ServerError["code"]): boolean =>
+  failure instanceof ServerError && failure.code === code;
 
 function given(fields: Fields): [string, string][] {
   return Object.entries(fields).flatMap(([name, value]) =>
@@ -51,15 +49,17 @@ function given(fields: Fields): [string, string][] {
   );
 }
 
-async function call<Reply>(path: string, request: RequestInit, headers = {}): Promise<Reply> {
-  if (key.get()) headers = { ...headers, Authorization: `Bearer ${key.get()}` };
+type Call = RequestInit & { secret?: string };
+
+async function call<Reply>(path: string, { secret = key.get(), ...request }: Call): Promise<Reply> {
+  const headers = { ...request.headers, ...(secret && { Authorization: `Bearer ${secret}` }) };
   const response = await fetch(BASE + path, { ...request, headers }).catch(() => {
     const file =
       request.body instanceof FormData ? ", or the file changed after it was chosen" : "";
-    throw new Error(`The server cannot be reached${file}.`);
+    throw new ConnectionFailed(`The server cannot be reached${file}.`);
   });
   const body = await response.json().catch(() => undefined);
   if (response.ok && body !== undefined) return body;
   if (body?.type === "error") throw new ServerError(body);
-  throw new Error(`The server's answer (HTTP ${response.status}) cannot be read.`);
+  throw new ConnectionFailed(`The server's answer (HTTP ${response.status}) cannot be read.`);
 }

@@ -1,80 +1,115 @@
-/** Frames in memory: a whole recording, or the latest part of a stream. */
+/** Frames in memory, with their times: a whole recording, or the latest part of a stream. */
 
 import type { Row } from "motionwire-client";
-import type { Motion, Motions } from "./generated";
-import type { Reading } from "./parts/ReadingOptions";
-import { upload } from "./server";
+import type { Run } from "./draw/timeline";
+import { type LabelledFrames, TIMING } from "./generated";
+import { clamp } from "./numbers";
 
+/** Times are seconds on the source's own clock, as in a segment and in a label file. */
 export class Signal {
   /** The frames held are those from `first` up to `end`. */
   first = 0;
   end = 0;
-  readonly #capacity: number;
+  /** The frame at which the source's clock was last set back. No earlier one is held. */
+  setBackAt = 0;
+  readonly #values: Float32Array;
+  /** When each frame starts. They never decrease. */
+  readonly #starts: Float64Array;
+  #stamp = { time: NaN, shared: 0 };
 
-  constructor(
+  private constructor(
     readonly channels: string[],
     readonly rate: number,
-    readonly values: Float32Array,
+    values: Float32Array,
+    starts: Float64Array,
   ) {
-    this.#capacity = values.length / channels.length;
+    this.#values = values;
+    this.#starts = starts;
+  }
+
+  /** With no `starts`, the frames are counted by the rate. */
+  static whole(channels: string[], rate: number, values: Float32Array, starts?: Float64Array) {
+    const length = values.length / channels.length;
+    starts ??= new Float64Array(length).map((_, frame) => frame / rate);
+    return Object.assign(new Signal(channels, rate, values, starts), { end: length });
   }
 
   /** Holds the last `seconds` of what is put into it. */
   static recent(channels: string[], rate: number, seconds: number): Signal {
-    const values = new Float32Array(Math.ceil(seconds * rate) * channels.length);
-    return new Signal(channels, rate, values);
+    const length = Math.ceil(seconds * rate);
+    const values = new Float32Array(length * channels.length);
+    return new Signal(channels, rate, values, new Float64Array(length));
   }
 
   /** NaN where the value is missing or no longer held. */
   at(frame: number, channel: number): number {
     if (frame < this.first || frame >= this.end) return NaN;
-    return this.values[(frame % this.#capacity) * this.channels.length + channel]!;
+    return this.#values[(frame % this.#starts.length) * this.channels.length + channel]!;
   }
 
   row(frame: number): Float32Array {
-    const start = (frame % this.#capacity) * this.channels.length;
-    return this.values.subarray(start, start + this.channels.length);
+    const start = (frame % this.#starts.length) * this.channels.length;
+    return this.#values.subarray(start, start + this.channels.length);
   }
 
-  put(seq: number, rows: readonly Row[]): void {
-    if (seq > this.end) this.first = seq;
-    rows.forEach((row, n) => this.row(seq + n).set(Array.from(row, (value) => value ?? NaN)));
-    this.end = Math.max(this.end, seq + rows.length);
-    this.first = Math.max(this.first, this.end - this.#capacity);
+  /** When a frame starts. Those that are not held are taken to come at the rate. */
+  time(frame: number): number {
+    if (!this.end) return frame / this.rate;
+    const held = clamp(frame, this.first, this.end - 1);
+    return this.#starts[held % this.#starts.length]! + (frame - held) / this.rate;
   }
-}
 
-export interface Recording extends Omit<Motion, "frames" | "times"> {
-  signal: Signal;
-  times?: Float64Array;
-}
+  /** When the frames before `end` are over: just after the last, even where a gap follows. */
+  endTime(end: number): number {
+    return Math.min(this.time(end), this.time(end - 1) + TIMING.LONGEST_FRAME / this.rate);
+  }
 
-export function decode({ frames, times, ...facts }: Motion): Recording {
-  const signal = new Signal(facts.channels, facts.rate, new Float32Array(bytes(frames)));
-  signal.end = signal.values.length / facts.channels.length;
-  return { ...facts, signal, times: times ? new Float64Array(bytes(times)) : undefined };
-}
+  timed({ label, start, end }: LabelledFrames): Run {
+    return { label, start: this.time(start), end: this.endTime(end) };
+  }
 
-/** The server parses the files. With a `model`, a file that has no clock gets that model's rate. */
-export async function read(files: File[], reading: Reading, model?: string) {
-  const fields = { ...reading, model };
-  const { recordings, problems } = await upload<Motions>("/console/api/read", files, fields);
-  return { recordings: recordings.map(decode), problems };
-}
+  /** The last frame held that has started by `time`, or else the first. */
+  frameAt(time: number): number {
+    let [low, high] = [this.first, this.end - 1];
+    while (low < high) {
+      const middle = Math.ceil((low + high) / 2);
+      if (this.time(middle) <= time) low = middle;
+      else high = middle - 1;
+    }
+    return low;
+  }
 
-export async function readOne(files: File[], reading: Reading, model?: string): Promise<Recording> {
-  const { recordings, problems } = await read(files, reading, model);
-  if (problems.length) throw new Error(problems[0]);
-  if (recordings.length === 1) return recordings[0]!;
-  throw new Error(
-    `There are ${recordings.length} recordings here: open one at a time, or choose one ` +
-      "(option include, or subjects).",
-  );
-}
+  /** The nearest boundary between frames, as the frame that follows it. */
+  boundaryAt(time: number): number {
+    const frame = this.frameAt(time);
+    return time < (this.time(frame) + this.endTime(frame + 1)) / 2 ? frame : frame + 1;
+  }
 
-function bytes(base64: string): ArrayBuffer {
-  const text = atob(base64);
-  const decoded = new Uint8Array(text.length);
-  for (let n = 0; n < text.length; n++) decoded[n] = text.charCodeAt(n);
-  return decoded.buffer;
+  /** Whether the source fell silent between two frames, for longer than a model bridges. */
+  hasGap(from: number, to: number): boolean {
+    const dropout = Math.max(TIMING.DROPOUT_SECONDS, TIMING.GAP_FRAMES / this.rate);
+    return this.time(to) - this.time(from) - (to - from - 1) / this.rate > dropout;
+  }
+
+  /** Frames that it has had already are passed over. */
+  put(seq: number, rows: readonly Row[], times?: ArrayLike<number> | null): void {
+    for (let n = Math.max(0, this.end - seq); n < rows.length; n++) {
+      const frame = seq + n;
+      let time = times ? this.#spread(times[n]!) : this.time(frame);
+      const last = this.end ? this.time(this.end - 1) : -Infinity;
+      if (time < last - TIMING.STEP_BACK_SECONDS) this.first = this.setBackAt = frame;
+      else time = Math.max(time, last);
+      if (frame > this.end) this.first = frame;
+      this.row(frame).set(Array.from(rows[n]!, (value) => value ?? NaN));
+      this.#starts[frame % this.#starts.length] = time;
+      this.end = frame + 1;
+      this.first = Math.max(this.first, this.end - this.#starts.length);
+    }
+  }
+
+  /** Frames that share a time follow it at the rate, as they do for the server. */
+  #spread(time: number): number {
+    this.#stamp = { time, shared: time === this.#stamp.time ? this.#stamp.shared + 1 : 0 };
+    return time + this.#stamp.shared / this.rate;
+  }
 }

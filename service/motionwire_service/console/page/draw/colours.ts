@@ -1,7 +1,7 @@
 /** Colour is never the only sign: whatever is coloured by its action also carries the name. */
 
-/** Okabe and Ito's hues, which stay apart under colour blindness, lightened to carry dark text. */
-const HUES = ["#56b4e9", "#f0a81c", "#2fc096", "#dc8fbb", "#ecdf4a", "#f07f45", "#7fa2f5"];
+import { HUES } from "../generated";
+
 export const ON_HUE = "#111827";
 const UNNAMED = "#c3c9d4";
 

@@ -1,6 +1,7 @@
 /** A stick figure on a floor, or hands, seen from a little to one side so that depth shows. */
 
 import type { Figure } from "../generated";
+import { clamp } from "../numbers";
 import type { Signal } from "../signal";
 import type { Surface } from "./surface";
 
@@ -19,11 +20,17 @@ const TILT = 0.2;
 /** The camera settles on the mean pose of this much of the past. */
 const STEADY_S = 3;
 const TRAIL_S = 0.6;
-/** The picture's height, in torsos: room for raised arms. */
+/** The picture's height in torsos, unless the figure needs more. */
 const TORSOS = 4.8;
 /** For hands, the same in palms, and how many of them lie below the wrists. */
 const PALMS = 7;
 const PALMS_BELOW = 1.8;
+/** The floor's place, as a share of the height. */
+const FLOOR = 0.87;
+/** In torsos, around every joint: the head is drawn this much larger than its point. */
+const MARGIN = 0.3;
+/** A joint that its tracker throws across the room must not shrink the figure to nothing. */
+const SMALLEST = 0.35;
 
 export function drawSkeleton(
   surface: Surface,
@@ -36,18 +43,19 @@ export function drawSkeleton(
   const frame = Math.min(Math.round(at), signal.end - 1);
   const camera = aim(signal, figure, frame);
   if (!camera) return;
-  const size = figure.hands_only
+  const turn = figure.joints[0]!.columns.length < 3 ? 0 : TURN;
+  const seen = (when: number) => pose(signal, figure, when).map((p) => viewed(camera(p), turn));
+  const usual = figure.hands_only
     ? Math.min(height, width) / PALMS
     : Math.min(height / TORSOS, width / 3.4);
-  const flat = figure.joints[0]!.columns.length < 3;
-  const project = ([x, y, z]: Point): Point => {
-    const turn = flat ? 0 : TURN;
-    const depth = z * Math.cos(turn) - x * Math.sin(turn);
-    const side = x * Math.cos(turn) + z * Math.sin(turn);
-    const near = size / (1 + depth / 14);
-    return [width / 2 - side * near, 0.87 * height - (y + TILT * depth) * near, depth];
-  };
-  const placed = (when: number) => pose(signal, figure, when).map(camera).map(project);
+  const size = clamp(fittingSize(surface, seen, frame, signal.rate), SMALLEST * usual, usual);
+  const onSurface = ([x, y, depth]: Point): Point => [
+    width / 2 - x * size,
+    FLOOR * height - y * size,
+    depth,
+  ];
+  const project = (point: Point) => onSurface(viewed(point, turn));
+  const placed = (when: number) => seen(when).map(onSurface);
   const stroke = (a: Point, b: Point, thickness: number) => {
     pen.lineWidth = thickness;
     pen.beginPath();
@@ -99,6 +107,38 @@ export function drawSkeleton(
   });
 }
 
+/** In perspective, still in torsos. */
+function viewed([x, y, z]: Point, turn: number): Point {
+  const depth = z * Math.cos(turn) - x * Math.sin(turn);
+  const side = x * Math.cos(turn) + z * Math.sin(turn);
+  const near = 1 / (1 + depth / 14);
+  return [side * near, (y + TILT * depth) * near, depth];
+}
+
+/** The most pixels a torso at which the pose fits. Earlier ones count less and less, so it eases back. */
+function fittingSize(
+  { width, height }: Surface,
+  seen: (frame: number) => Point[],
+  frame: number,
+  rate: number,
+): number {
+  let size = Infinity;
+  for (let back = 0; back <= STEADY_S * rate; back += stride(rate)) {
+    const fading = 1 + (back / (STEADY_S * rate)) ** 4;
+    for (const [x, y] of seen(frame - back)) {
+      const room = Math.min(
+        width / 2 / (Math.abs(x) + MARGIN),
+        ((y > 0 ? FLOOR : 1 - FLOOR) * height) / (Math.abs(y) + MARGIN),
+      );
+      if (fading * room < size) size = fading * room;
+    }
+  }
+  return size;
+}
+
+/** Thirty poses a second are enough to place the camera. */
+const stride = (rate: number) => Math.max(1, Math.round(rate / 30));
+
 function pose(signal: Signal, figure: Figure, frame: number): Point[] {
   return figure.joints.map(({ columns: [x, y, z] }) => [
     signal.at(frame, x!),
@@ -114,9 +154,8 @@ function mean(points: Point[]): Point {
 
 /** From the source's space to one in torsos, with y up from the floor under the person. */
 function aim(signal: Signal, figure: Figure, frame: number): ((point: Point) => Point) | undefined {
-  const step = Math.max(1, Math.round(signal.rate / 30));
   const seen: { joints: Point[]; hips: Point; torso: Point }[] = [];
-  for (let back = 0; back <= STEADY_S * signal.rate; back += step) {
+  for (let back = 0; back <= STEADY_S * signal.rate; back += stride(signal.rate)) {
     const joints = pose(signal, figure, frame - back);
     // Of two hands, one may be out of view.
     const middle = (group: number[]) =>

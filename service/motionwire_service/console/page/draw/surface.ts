@@ -8,14 +8,14 @@ export interface Surface {
   theme: Theme;
 }
 
-/** The frames across a surface. They need not be whole. */
+/** The seconds across a surface. */
 export interface Window {
   from: number;
   to: number;
 }
 
-export function across({ from, to }: Window, width: number): (frame: number) => number {
-  return (frame) => ((frame - from) / (to - from)) * width;
+export function across({ from, to }: Window, width: number): (time: number) => number {
+  return (time) => ((time - from) / (to - from)) * width;
 }
 
 export const font = (size: number, weight = 400): string =>

@@ -2,8 +2,10 @@
 
 import { clock } from "../wording";
 import { ON_HUE, type Palette } from "./colours";
+import { inLines } from "./names";
 import { across, font, type Surface, type Window } from "./surface";
 
+/** From `start` to `end`, in seconds. */
 export interface Run {
   label: string | null;
   start: number;
@@ -20,9 +22,12 @@ export interface Track {
 
 export const GAP = 6;
 export const RULER = 20;
-const TICKS_S = [0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600];
+const TICKS_S = [0.1, 0.2, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800];
+const LINE = 12;
+const HOUR = 3600;
+const TICK_PIXELS = 70;
 
-/** Nothing is drawn past the frame `now`. */
+/** Nothing is drawn past the time `now`. */
 export function drawTracks(
   surface: Surface,
   tracks: Track[],
@@ -32,40 +37,43 @@ export function drawTracks(
 ): void {
   const { pen, width, theme } = surface;
   const x = across(window, width);
+  const until = Math.min(now, window.to);
   let top = 0;
   for (const { runs, height, primitives } of tracks) {
     pen.fillStyle = theme.well;
     box(pen, 0, top, width, height, 6);
-    pen.font = primitives ? font(10) : font(12, 600);
+    const type = (pen.font = primitives ? font(10) : font(11, 600));
     pen.textAlign = "center";
     for (const { label, start, end, primitive = 0 } of runs) {
-      if (label === null || end <= window.from || start >= now) continue;
+      if (label === null || end <= window.from || start >= until) continue;
       const left = Math.max(0, x(start));
       // The sliver between runs keeps two repeats of one action apart.
-      const length = Math.max(1, x(Math.min(now, end)) - left - (primitives ? 1 : 2));
+      const length = Math.max(1, x(Math.min(until, end)) - left - (primitives ? 1 : 2));
       pen.fillStyle = hue(label);
       pen.globalAlpha = primitives && primitive % 2 ? 0.7 : 1;
       box(pen, left, top, length, height, primitives ? 2 : 5);
       pen.globalAlpha = 1;
       pen.fillStyle = ON_HUE;
-      const text = fitted(pen, primitives ? String(primitive) : label, length - 2);
-      pen.fillText(text, left + length / 2, top + height / 2 + 4);
+      const name = primitives ? String(primitive) : label;
+      const lines = inLines(name, type, length - 2, Math.floor(height / LINE));
+      const first = top + (height - LINE * (lines.length - 1)) / 2 + 4;
+      lines.forEach((text, n) => pen.fillText(text, left + length / 2, first + n * LINE));
     }
     top += height + GAP;
   }
 }
 
 /** Along the foot of the surface. */
-export function drawRuler({ pen, width, height, theme }: Surface, window: Window, rate: number) {
+export function drawRuler({ pen, width, height, theme }: Surface, window: Window): void {
   const x = across(window, width);
-  const every = TICKS_S.find((seconds) => x(seconds * rate) - x(0) >= 70) ?? 7200;
+  const least = ((window.to - window.from) * TICK_PIXELS) / width;
+  const every = TICKS_S.find((seconds) => seconds >= least) ?? HOUR * Math.ceil(least / HOUR);
   pen.font = font(11);
   pen.textAlign = "left";
   pen.fillStyle = theme.quiet;
-  const first = Math.max(0, Math.floor(window.from / rate / every));
-  for (let tick = first; tick * every * rate < window.to; tick++) {
-    const [left, text] = [x(tick * every * rate), clock(tick * every, every < 1 ? 1 : 0)];
-    if (left < 0 || left + 4 + pen.measureText(text).width > width) continue;
+  for (let tick = Math.ceil(window.from / every - 1e-6); tick * every < window.to; tick++) {
+    const [left, text] = [x(tick * every), clock(tick * every, every < 1 ? 1 : 0)];
+    if (left + 4 + pen.measureText(text).width > width) continue;
     pen.fillRect(left, height - RULER + 4, 1, 12);
     pen.fillText(text, left + 4, height - 5);
   }
@@ -75,11 +83,4 @@ function box(pen: Surface["pen"], ...shape: [number, number, number, number, num
   pen.beginPath();
   pen.roundRect(...shape);
   pen.fill();
-}
-
-/** As much of the text's start as fits. */
-function fitted(pen: Surface["pen"], text: string, room: number): string {
-  const letters = [...text];
-  const kept = Math.floor((letters.length * room) / pen.measureText(text).width);
-  return letters.slice(0, Math.max(0, kept < letters.length ? kept - 1 : kept)).join("");
 }

@@ -1,42 +1,37 @@
 /** Step through the segments, and change the chosen one without a pointer. */
 
+import { useEffect, useState } from "preact/hooks";
+import { Problem } from "../parts/basics";
 import { clock } from "../wording";
-import { type Edge, type Edits, joined, moved, type Piece, renamed, split } from "./edits";
+import type { Editing } from "./editing";
+import { added, fitted, joined, piece, pieceAt, renamed, split } from "./edits";
+import { TimeField } from "./TimeField";
 
 interface Props {
-  edits: Edits;
-  chosen?: Piece;
-  show: (piece: Piece) => void;
-  add: () => void;
+  editing: Editing;
   names: string[];
-  cursor: number;
-  rate: number;
-  length: number;
+  /** The name that a new segment starts with. */
+  usual: string;
 }
 
-export function Inspector({ edits, chosen, show, add, names, cursor, rate, length }: Props) {
-  const { pieces, change } = edits;
+export function Inspector({ editing, names, usual }: Props) {
+  const { recording, edits, chosen, show, cursor } = editing;
+  const { signal } = recording;
+  const { pieces } = edits;
+  const [problem, setProblem] = useState<string>();
+  useEffect(() => setProblem(undefined), [pieces]);
   const place = chosen ? pieces.indexOf(chosen) : -1;
   const previous = chosen ? pieces[place - 1] : pieces.findLast(({ start }) => start < cursor);
   const next = chosen ? pieces[place + 1] : pieces.find(({ start }) => start >= cursor);
-  const under = pieces.find(({ start, end }) => start <= cursor && cursor < end);
+  const under = pieceAt(pieces, cursor);
+  const position = clock(signal.time(cursor), 1);
 
-  const time = (edge: Edge, title: string) => (
-    <label class="field">
-      <span>{title}</span>
-      <input
-        type="number"
-        step="any"
-        disabled={!chosen}
-        value={chosen ? Number((chosen[edge] / rate).toFixed(3)) : ""}
-        onChange={({ currentTarget: input }) => {
-          const frame = input.valueAsNumber * rate;
-          if (frame >= 0) change(moved(pieces, chosen!.id, edge, frame, length));
-          input.value = String(Number((chosen![edge] / rate).toFixed(3)));
-        }}
-      />
-    </label>
-  );
+  function add() {
+    const second = fitted(pieces, cursor, cursor + signal.rate, signal.end)!;
+    const fresh = piece({ label: usual, ...second });
+    edits.change(added(pieces, fresh));
+    show(fresh);
+  }
 
   return (
     <div class="card stack inspector">
@@ -59,13 +54,13 @@ export function Inspector({ edits, chosen, show, add, names, cursor, rate, lengt
             maxlength={200}
             disabled={!chosen}
             value={chosen?.label ?? ""}
-            onInput={(event) =>
-              change(renamed(pieces, chosen!.id, event.currentTarget.value), `name${chosen!.id}`)
+            onInput={({ currentTarget: { value } }) =>
+              edits.change(renamed(pieces, chosen!.id, value), `name${chosen!.id}`)
             }
           />
         </label>
-        {time("start", "Start (s)")}
-        {time("end", "End (s)")}
+        <TimeField editing={editing} edge="start" tell={setProblem} />
+        <TimeField editing={editing} edge="end" tell={setProblem} />
       </div>
       <datalist id="names">
         {names.map((name) => (
@@ -73,28 +68,33 @@ export function Inspector({ edits, chosen, show, add, names, cursor, rate, lengt
         ))}
       </datalist>
       <div class="toolbar">
-        <button disabled={Boolean(under) || cursor >= length} onClick={add}>
-          Add at {clock(cursor / rate, 1)}
+        <button disabled={Boolean(under) || cursor >= signal.end} onClick={add}>
+          Add at {position}
         </button>
         <button
           disabled={!under || under.start === cursor}
-          onClick={() => change(split(pieces, cursor))}
+          onClick={() => edits.change(split(pieces, cursor))}
         >
-          Split at {clock(cursor / rate, 1)}
+          Split at {position}
         </button>
-        <button disabled={!chosen || !next} onClick={() => change(joined(pieces, chosen!.id))}>
+        <button
+          disabled={!chosen || !next}
+          onClick={() => edits.change(joined(pieces, chosen!.id))}
+        >
           Join with next
         </button>
         <button
           disabled={!chosen}
           onClick={() => {
-            change(pieces.filter((each) => each !== chosen));
+            edits.change(pieces.filter((each) => each !== chosen));
             if (next) show(next);
           }}
         >
           Delete
         </button>
       </div>
+      {/* Under the buttons, which would otherwise move from under the press that leaves a field. */}
+      <Problem>{problem}</Problem>
       <p class="quiet">
         Drag an edge to move it, or drag over bare signal to add a segment. Arrow keys move a
         focused edge by a frame, and with Shift by ten.

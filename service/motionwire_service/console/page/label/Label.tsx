@@ -1,63 +1,80 @@
-/** Open a recording to label. Unsaved work is never dropped without asking. */
+/** Open a recording to label, or go on with a draft. Unsaved work is never dropped without asking. */
 
 import type { ModelInfo } from "motionwire-client";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { Empty, ModelPicker, Problem } from "../parts/basics";
-import { DropTarget, FileButton, titleOf } from "../parts/files";
+import { useModelChoice } from "../models/choice";
+import { ModelPicker } from "../models/Picker";
+import { Empty, Problem } from "../parts/basics";
+import { DropTarget, FileButton } from "../parts/files";
 import { type Reading, ReadingOptions } from "../parts/ReadingOptions";
+import { readOne, titleOf } from "../recording";
 import { explain } from "../server";
-import { readOne } from "../signal";
-import { Editor, type Opened } from "./Editor";
+import { DraftList } from "./DraftList";
+import { type Draft, newId, openInThisTab, reopen } from "./drafts";
+import { LabelFile, type Opened, type Safety } from "./LabelFile";
 
 export function Label({ models, active }: { models: ModelInfo[]; active: boolean }) {
-  const [name, setName] = useState<string>();
+  const choice = useModelChoice(models);
   const [opened, setOpened] = useState<Opened>();
   const [reading, setReading] = useState<Reading>({});
   const [busyWith, setBusyWith] = useState<string>();
   const [problem, setProblem] = useState<string>();
-  const latest = useRef<File[]>(null);
-  const unsaved = useRef(false);
-  const { channels: held, figure } = opened?.recording ?? {};
-  const model =
-    models.find((each) => each.name === name) ??
-    models.find(({ channels }) => held?.includes(channels[0]!)) ??
-    models.find(({ layout }) => Boolean(layout) === Boolean(figure)) ??
-    models[0];
+  const latest = useRef<File[] | undefined>(undefined);
+  const safety = useRef<Safety>("saved");
 
-  useEffect(
-    () => addEventListener("beforeunload", (event) => unsaved.current && event.preventDefault()),
-    [],
-  );
+  useEffect(() => {
+    addEventListener("beforeunload", (e) => safety.current === "exposed" && e.preventDefault());
+    const left = openInThisTab();
+    if (left) resume(left);
+  }, []);
 
-  async function open(chosen: File[], options = reading) {
-    if (unsaved.current && !confirm(`Drop the unsaved labels of ${titleOf(opened!.files)}?`))
-      return;
+  async function open(chosen: File[], options = reading, resumed?: Draft) {
     setProblem(undefined);
+    setBusyWith(titleOf(chosen));
+    latest.current = chosen;
     try {
-      setBusyWith(titleOf(chosen));
       // Copies, so that saving still works if a file on disk is moved or changed meanwhile.
       const files = await Promise.all(
         chosen.map(async (file) => new File([await file.arrayBuffer()], file.name)),
       );
+      const recording = await readOne(files, options);
+      if (resumed && resumed.frames !== recording.signal.end) {
+        throw new Error(`${resumed.title} is now read as other frames than its draft was made on.`);
+      }
+      if (latest.current !== chosen) return;
+      await choice.fitTo(recording);
+      const lose = () => confirm(`Drop the unsaved labels of ${titleOf(opened!.files)}?`);
+      if (safety.current !== "exposed" || lose()) {
+        setOpened({ id: newId(), files, reading: options, recording, resumed });
+      }
       latest.current = files;
-      setOpened({ files, reading: options, recording: await readOne(files, options) });
     } catch (failure) {
       setProblem(explain(failure));
     }
     setBusyWith(undefined);
   }
 
+  /** False if the draft is gone. */
+  async function resume(id: string): Promise<boolean> {
+    const found = await reopen(id);
+    if (!found) return false;
+    setReading(found.draft.reading);
+    open(found.files, found.draft.reading, found.draft);
+    return true;
+  }
+
   function change(options: Reading) {
     setReading(options);
-    if (latest.current && !unsaved.current) open(latest.current, options);
+    const edited = latest.current === opened?.files && safety.current !== "saved";
+    if (latest.current && !edited) open([...latest.current], options);
   }
 
   return (
     <DropTarget take={open}>
       <div class="toolbar">
-        {model && <ModelPicker models={models} chosen={model} choose={setName} />}
+        {choice.name && <ModelPicker models={models} name={choice.name} choose={choice.choose} />}
         <span class="spacer quiet" role="status">
-          {busyWith && `Reading ${busyWith}…`}
+          {busyWith ? `Reading ${busyWith}…` : choice.note}
         </span>
         <FileButton take={open} multiple primary={!opened}>
           Open a recording
@@ -65,11 +82,16 @@ export function Label({ models, active }: { models: ModelInfo[]; active: boolean
       </div>
       <ReadingOptions reading={reading} change={change} />
       <Problem>{problem}</Problem>
+      <DraftList
+        open={[opened?.id, opened?.resumed?.id]}
+        resume={async (id) => (await resume(id)) || setProblem("Another tab has taken this draft.")}
+      />
       {opened ? (
-        <Editor
-          key={opened}
-          {...{ ...opened, model, active }}
-          onUnsaved={(now) => (unsaved.current = now)}
+        <LabelFile
+          key={opened.id}
+          {...{ opened, active }}
+          model={choice.model}
+          onSafety={(now) => (safety.current = now)}
         />
       ) : (
         <Empty title="Drop a recording here">

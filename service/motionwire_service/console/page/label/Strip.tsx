@@ -1,83 +1,68 @@
-/** The signal with its segments over it. Their edges move by pointer or by arrow key. */
+/** The segments, laid over the signal. Their edges move by pointer or by arrow key. */
 
-import { useMemo, useRef } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import type { Palette } from "../draw/colours";
-import type { Surface, Window } from "../draw/surface";
-import { drawRuler, RULER } from "../draw/timeline";
-import { drawTraces, lanesOf, limbs } from "../draw/traces";
-import { Canvas } from "../parts/Canvas";
-import type { Recording } from "../signal";
+import { shortened } from "../draw/names";
+import { across, font } from "../draw/surface";
+import { clamp } from "../numbers";
+import { drag, timeUnder } from "../viewer/pointer";
 import { clock } from "../wording";
-import { added, type Edge, type Edits, fitted, moved, type Piece, piece } from "./edits";
+import type { Editing } from "./editing";
+import { added, type Edge, fitted, moved, type Piece, piece } from "./edits";
 
 interface Props {
-  recording: Recording;
-  edits: Edits;
-  window: Window;
+  editing: Editing;
   hue: Palette;
-  chosen?: Piece;
-  choose: (id: number) => void;
-  cursor: number;
-  setCursor: (frame: number) => void;
   /** The name that a new segment starts with. */
   usual: string;
 }
 
-/** A press that moves less than this is a click. */
-const DRAG_PIXELS = 4;
 const STEPS: Record<string, number> = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 };
+/** A segment is laid out no further than this past the window, so that its name stays in view. */
+const OVERHANG = 16;
 
-export function Strip(props: Props) {
-  const { recording, edits, window, hue, chosen, choose, cursor, setCursor } = props;
-  const { signal, figure, rate } = recording;
-  const { pieces } = edits;
+export function Strip({ editing, hue, usual }: Props) {
+  const { recording, edits, panning, chosen, choose, cursor, setCursor, timeOf } = editing;
+  const { signal } = recording;
+  const { window } = panning;
   const element = useRef<HTMLDivElement>(null);
-  const span = window.to - window.from;
-  const share = (frames: number) => `${(100 * frames) / span}%`;
+  const [width, setWidth] = useState(0);
+  useEffect(() => {
+    const observer = new ResizeObserver(([entry]) => setWidth(entry!.contentRect.width));
+    observer.observe(element.current!);
+    return () => observer.disconnect();
+  }, []);
+  const x = (time: number) => clamp(across(window, width)(time), -OVERHANG, width + OVERHANG);
+  const timeAt = (event: PointerEvent) => timeUnder(event, element.current!, window);
+  const type = font(12, 600);
 
-  // Kept as one element, so that a drag does not draw the signal again.
-  const traces = useMemo(() => {
-    const lanes = lanesOf(signal, limbs(signal, figure));
-    const draw = (surface: Surface) => {
-      drawTraces({ ...surface, height: surface.height - RULER }, signal, lanes, window, !!figure);
-      drawRuler(surface, window, rate);
-    };
-    return <Canvas draw={draw} label="The signal" />;
-  }, [signal, window]);
-
-  function frameAt({ clientX }: PointerEvent): number {
-    const { left, width } = element.current!.getBoundingClientRect();
-    const frame = Math.round(window.from + ((clientX - left) / width) * span);
-    return Math.max(0, Math.min(signal.end, frame));
-  }
-
-  function drag(press: PointerEvent, move: (frames: number) => void) {
-    if (press.button) return;
-    const released = new AbortController();
-    const options = { signal: released.signal };
-    let begun = false;
-    const follow = (event: PointerEvent) => {
-      begun ||= Math.abs(event.clientX - press.clientX) >= DRAG_PIXELS;
-      if (begun) move(frameAt(event) - frameAt(press));
-    };
-    addEventListener("pointermove", follow, options);
-    addEventListener("pointerup", () => released.abort(), options);
-    addEventListener("pointercancel", () => released.abort(), options);
-  }
-
-  function moveEdge({ id }: Piece, edge: Edge, to: number, gesture: unknown) {
+  function moveEdge(pieces: Piece[], id: number, edge: Edge, to: number, gesture: unknown) {
     const changed = moved(pieces, id, edge, to, signal.end);
+    const frame = changed.find((each) => each.id === id)![edge];
     edits.change(changed, gesture);
-    setCursor(changed.find((each) => each.id === id)![edge]);
+    setCursor(frame);
+    return frame;
+  }
+
+  function pressEdge(press: PointerEvent, id: number, edge: Edge) {
+    press.stopPropagation();
+    const { pieces } = edits;
+    const grip = timeAt(press) - timeOf(edge, pieces.find((each) => each.id === id)![edge]);
+    choose(id);
+    drag(press, (event) =>
+      moveEdge(pieces, id, edge, signal.boundaryAt(timeAt(event) - grip), press),
+    );
   }
 
   function pressSignal(press: PointerEvent) {
-    const from = frameAt(press);
-    const fresh = piece({ label: props.usual, start: from, end: from });
+    const { pieces } = edits;
+    const from = signal.boundaryAt(timeAt(press));
+    const fresh = piece({ label: usual, start: from, end: from });
     setCursor(from);
-    drag(press, (frames) => {
-      const place = fitted(pieces, from, from + frames, signal.end);
-      setCursor(Math.max(0, Math.min(signal.end, from + frames)));
+    drag(press, (event) => {
+      const to = signal.boundaryAt(timeAt(event));
+      const place = fitted(pieces, from, to, signal.end);
+      setCursor(to);
       if (!place) return;
       edits.change(added(pieces, { ...fresh, ...place }), press);
       choose(fresh.id);
@@ -93,45 +78,45 @@ export function Strip(props: Props) {
       aria-valuemin={0}
       aria-valuemax={signal.end}
       aria-valuenow={each[edge]}
-      aria-valuetext={clock(each[edge] / rate, 2)}
-      onPointerDown={(press) => {
-        press.stopPropagation();
-        choose(each.id);
-        drag(press, (frames) => moveEdge(each, edge, each[edge] + frames, press));
-      }}
+      aria-valuetext={clock(timeOf(edge, each[edge]), 2)}
+      onPointerDown={(press) => pressEdge(press, each.id, edge)}
       onKeyDown={(event) => {
         const step = STEPS[event.key];
         if (!step) return;
         event.preventDefault();
-        moveEdge(each, edge, each[edge] + step * (event.shiftKey ? 10 : 1), edge + each.id);
+        const to = each[edge] + step * (event.shiftKey ? 10 : 1);
+        panning.reveal(timeOf(edge, moveEdge(edits.pieces, each.id, edge, to, edge + each.id)));
       }}
     />
   );
 
   return (
-    <div class="strip" ref={element} onPointerDown={pressSignal}>
-      <div class="frame">{traces}</div>
-      {pieces
-        .filter(({ start, end }) => end > window.from && start < window.to)
-        .map((each) => (
+    <div
+      class="strip"
+      ref={element}
+      // A time that is being typed is taken now, before the press chooses another segment.
+      onPointerDownCapture={() => (document.activeElement as HTMLElement | null)?.blur()}
+      onPointerDown={pressSignal}
+    >
+      {edits.pieces.map((each) => {
+        const { start, end } = signal.timed(each);
+        if (end <= window.from || start >= window.to) return null;
+        const length = x(end) - x(start);
+        return (
           <div
             key={each.id}
             class={each === chosen ? "piece chosen" : "piece"}
-            style={{
-              left: share(each.start - window.from),
-              width: share(each.end - each.start),
-              "--hue": hue(each.label),
-            }}
+            style={{ left: `${x(start)}px`, width: `${length}px`, "--hue": hue(each.label) }}
+            title={each.label}
             onPointerDown={() => choose(each.id)}
           >
             {handle(each, "start")}
-            <span class="tag" title={each.label}>
-              {each.label || "?"}
-            </span>
+            <span class="tag">{shortened(each.label || "?", type, length - 4)}</span>
             {handle(each, "end")}
           </div>
-        ))}
-      <i class="cursor" style={{ left: share(cursor - window.from) }} />
+        );
+      })}
+      <i class="cursor" style={{ left: `${x(signal.time(cursor))}px` }} />
     </div>
   );
 }

@@ -1,15 +1,17 @@
 /** How to get this page onto a phone: a QR code, or what the server still lacks for one. */
 
-import { ServerError, type Token } from "motionwire-client";
+import type { Token } from "motionwire-client";
 import { useState } from "preact/hooks";
 import type { Code, Reach } from "../generated";
 import { Problem } from "../parts/basics";
-import { useLoaded } from "../parts/loading";
-import { get, key, post } from "../server";
+import { useLoaded, usePolled } from "../parts/loading";
+import { get, isRefusal, key, post } from "../server";
 
 const LOCAL = /^(localhost|127\..*|\[::1\])$/.test(location.hostname);
 const HANDHELD = matchMedia("(pointer: coarse)").matches;
 const TOKEN_S = 3600;
+/** So that whoever scans it gets the whole of a token's life. */
+const NEW_CODE_S = 30;
 
 export function PhoneLink({ model }: { model: string }) {
   const { value: reach, problem } = useLoaded(() => get<Reach>("/console/api/reach"), []);
@@ -38,7 +40,7 @@ export function PhoneLink({ model }: { model: string }) {
     return (
       <div class="prompt">
         <h3>Press Start, and move</h3>
-        <p>Keep this page in front. {reach.own_certificate && trust}</p>
+        <p>Keep this page in front. {reach.authority && trust}</p>
       </div>
     );
   }
@@ -46,14 +48,14 @@ export function PhoneLink({ model }: { model: string }) {
   page.hostname = chosen ?? hosts[0]!;
   return (
     <div class="prompt phone">
-      <QrCode page={page.href} model={model} />
+      <QrCode key={page.href} page={page.href} model={model} />
       <div>
         <h3>Stream from a phone</h3>
         <ol>
           <li>
             Scan the code, on the same network, to open <code>{page.href}</code>
           </li>
-          {reach.own_certificate && <li>Go on past the certificate warning. {trust}</li>}
+          {reach.authority && <li>Go on past the certificate warning. {trust}</li>}
           <li>
             Press Start on the phone. To follow it here, open <a href="#watch">Watch</a>.
           </li>
@@ -74,11 +76,15 @@ export function PhoneLink({ model }: { model: string }) {
 }
 
 function QrCode({ page, model }: { page: string; model: string }) {
-  const { value, problem } = useLoaded(async () => {
-    const wishes = new URLSearchParams({ source: "Phone", model, ...(await pass()) });
-    return post<Code>("/console/api/qr", { url: `${page}#live?${wishes}` });
-  }, [page, model]);
-  if (!value) return <Problem>{problem}</Problem>;
+  const { value, problem } = usePolled(
+    async () => {
+      const wishes = new URLSearchParams({ source: "Phone", model, ...(await pass()) });
+      return post<Code>("/console/api/qr", { url: `${page}#live?${wishes}` });
+    },
+    () => NEW_CODE_S,
+    [model],
+  );
+  if (!value || problem) return <Problem>{problem}</Problem>;
   const squares = value.rows.flatMap((row, y) =>
     row.map((dark, x) => (dark ? `M${x} ${y}h1v1h-1z` : "")),
   );
@@ -96,7 +102,7 @@ async function pass(): Promise<Record<string, string>> {
   try {
     return { token: (await post<Token>("/v1/tokens", { expires_in: TOKEN_S })).token };
   } catch (failure) {
-    if (failure instanceof ServerError && failure.code === "forbidden") return {};
+    if (isRefusal(failure, "forbidden")) return {};
     throw failure;
   }
 }

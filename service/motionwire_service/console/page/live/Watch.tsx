@@ -1,67 +1,94 @@
-/** Follow a session that a device is streaming, to this server or any other on its store. */
+/** The sessions that devices are streaming, to this server or any other on its store. */
 
-import { type ModelInfo, type SessionInfo, type Sessions, watch } from "motionwire-client";
-import { useEffect, useState } from "preact/hooks";
-import type { Figure } from "../generated";
-import { isCounter } from "../models/kinds";
-import { Empty, Problem } from "../parts/basics";
+import type { ModelInfo, SessionInfo, Sessions } from "motionwire-client";
+import { useState } from "preact/hooks";
+import { Empty, Problem, StateBadge, Tags } from "../parts/basics";
 import { usePolled } from "../parts/loading";
-import { access, BASE, explain, get, post } from "../server";
+import { get } from "../server";
 import { clock, counted } from "../wording";
-import { Dashboard, type State } from "./Dashboard";
-import { History } from "./history";
-
-interface Props {
-  models: ModelInfo[];
-  wishes: URLSearchParams;
-  active: boolean;
-}
+import { Activity } from "./activity";
+import { Follow } from "./Follow";
 
 const LIST_EVERY_S = 2;
-/** A session that has stored nothing for this long is not called live. */
-const IDLE_MS = 20_000;
 
-export function Watch({ models, wishes, active }: Props) {
-  const session = wishes.get("session");
-  if (!active) return null;
+/** The tag is kept in the address, so that Back and a reload find the list as it was. */
+function address(tag: string, session?: string): string {
+  const query = new URLSearchParams({ ...(tag && { tag }), ...(session && { session }) });
+  return `#watch?${query}`.replace(/\?$/, "");
+}
+
+export function Watch({ models, wishes }: { models: ModelInfo[]; wishes: URLSearchParams }) {
+  const [session, tag] = [wishes.get("session"), wishes.get("tag") ?? ""];
   return (
     <div class="view">
-      {session ? <Follow key={session} session={session} models={models} /> : <List />}
+      {session ? (
+        <Follow key={session} session={session} models={models} back={address(tag)} />
+      ) : (
+        <List key={wishes} first={tag} />
+      )}
     </div>
   );
 }
 
-function List() {
-  const [tag, setTag] = useState("");
-  const filter = (text: string) => setTag(text.trim().replace(/\s*[=:]\s*/, ":"));
+interface Listing extends Sessions {
+  /** The tag that these have. */
+  tag: string;
+  activities: Map<string, Activity>;
+}
+
+async function listing(tag: string, before?: Listing): Promise<Listing> {
+  const page = await get<Sessions>("/v1/sessions", { tag: tag || undefined });
+  const activities = new Map<string, Activity>();
+  for (const { session, next, rate } of page.sessions) {
+    const activity = before?.activities.get(session) ?? new Activity(next, rate);
+    activity.reach(next);
+    activities.set(session, activity);
+  }
+  return { ...page, tag, activities };
+}
+
+function List({ first }: { first: string }) {
+  const [text, setText] = useState(first);
+  const tag = text.trim().replace(/\s*[=:]\s*/, ":");
+  const { value, problem } = usePolled<Listing>(
+    (before) => listing(tag, before),
+    () => LIST_EVERY_S,
+    [tag],
+  );
+
+  // As it is typed: a list that changed when the field was left would move from under the click.
+  function narrow(typed: string) {
+    setText(typed);
+    history.replaceState(null, "", address(typed.trim()));
+  }
+
   return (
     <>
       <div class="toolbar">
         <label class="field">
           <span>Tag</span>
-          <input placeholder="station:3" onChange={(event) => filter(event.currentTarget.value)} />
+          <input
+            type="search"
+            placeholder="station:3"
+            value={text}
+            onInput={(event) => narrow(event.currentTarget.value)}
+          />
         </label>
       </div>
-      <Table key={tag} tag={tag || undefined} />
-    </>
-  );
-}
-
-function Table({ tag }: { tag?: string }) {
-  const load = () => get<Sessions>("/v1/sessions", { tag });
-  const { value, problem } = usePolled(load, LIST_EVERY_S, true);
-  return (
-    <>
       <Problem>{problem}</Problem>
       {value?.sessions.length === 0 && (
-        <Empty title={tag ? "No session has this tag" : "Nothing is streaming"}>
+        <Empty title={value.tag ? "No session has this tag" : "Nothing is streaming"}>
           Sessions appear here as soon as a device starts one, with <code>motionwire stream</code>{" "}
           or a client library. Watching never disturbs them.
         </Empty>
       )}
       <ul class="sessions">
         {value?.sessions.map((info) => (
-          <Row key={info.session} info={info} />
+          <li key={info.session}>
+            <a class="card" href={address(text.trim(), info.session)}>
+              <Summary info={info} activity={value.activities.get(info.session)!} />
+            </a>
+          </li>
         ))}
       </ul>
       {value?.cursor && <p class="quiet">These are the newest. Give a tag to find an older one.</p>}
@@ -69,100 +96,20 @@ function Table({ tag }: { tag?: string }) {
   );
 }
 
-function Row({ info }: { info: SessionInfo }) {
-  const fresh = Date.now() - Date.parse(info.updated_at) < IDLE_MS;
-  const state = info.ended ? "Ended" : fresh ? "Live" : "Idle";
-  return (
-    <li>
-      <a class="card" href={`#watch?session=${encodeURIComponent(info.session)}`}>
-        <span class="heading">
-          <strong>{info.model}</strong>
-          <span class={`state ${state.toLowerCase()}`}>{state}</span>
-        </span>
-        <span>
-          {clock(info.next / info.rate)} · {counted(info.segment_count, "segment")}
-          {state === "Live" && info.label && ` · now ${info.label}`}
-        </span>
-        <span class="quiet">Began {new Date(info.created_at).toLocaleString()}</span>
-        <Tags tags={info.tags} />
-      </a>
-    </li>
-  );
-}
-
-function Tags({ tags }: { tags: Record<string, string> }) {
-  return (
-    <span class="chips">
-      {Object.entries(tags).map(([name, value]) => (
-        <span>
-          {name}: {value}
-        </span>
-      ))}
-    </span>
-  );
-}
-
-function Follow({ session, models }: { session: string; models: ModelInfo[] }) {
-  const [shown, setShown] = useState<{ history: History; info: SessionInfo }>();
-  const [state, setState] = useState<State>("Starting");
-  const [problem, setProblem] = useState<string>();
-
-  async function follow(signal: AbortSignal) {
-    let history: History | undefined;
-    let since = 0;
-    let idle: number | undefined;
-    for await (const { type, data } of watch(BASE, session, { frames: true, signal, ...access })) {
-      if (type === "session") {
-        history ??= await blank(data, models);
-        setShown({ history, info: data });
-      }
-      if (type === "session" || type === "end") history!.reach(data.next);
-      if (type === "frames") history!.addFrames((since = data.seq), data.frames);
-      if (type === "update") history!.addUpdate(data, since);
-      if (type === "segment") history!.addSegment(data);
-      const state = type === "end" ? "Ended" : type === "reconnecting" ? "Reconnecting" : "Live";
-      setState(state);
-      clearTimeout(idle);
-      if (state === "Live") idle = setTimeout(() => setState("Idle"), IDLE_MS);
-    }
-  }
-  useEffect(() => {
-    const watching = new AbortController();
-    follow(watching.signal).catch((failure) => {
-      setProblem(explain(failure));
-      setState("Failed");
-    });
-    return () => watching.abort();
-  }, []);
-
-  const empty = shown && !shown.history.signal.end && state === "Ended";
+function Summary({ info, activity }: { info: SessionInfo; activity: Activity }) {
+  const state = info.ended ? "Ended" : activity.state;
   return (
     <>
-      <div class="toolbar">
-        <a class="button" href="#watch">
-          ‹ All sessions
-        </a>
-        {shown && <Tags tags={shown.info.tags} />}
-      </div>
-      <Problem>{problem}</Problem>
-      {shown && (
-        <Dashboard history={shown.history} state={state} title={`A session of ${shown.info.model}`}>
-          {empty && (
-            <div class="prompt">
-              <h3>This session has ended</h3>
-              <p>Its segments are kept, but not its motion.</p>
-            </div>
-          )}
-        </Dashboard>
-      )}
+      <span class="heading">
+        <strong>{info.model}</strong>
+        <StateBadge state={state} />
+      </span>
+      <span>
+        {clock(info.next / info.rate)} of motion · {counted(info.segment_count, "segment")}
+        {state === "Live" && info.label && ` · now ${info.label}`}
+      </span>
+      <span class="quiet">Began {new Date(info.created_at).toLocaleString()}</span>
+      <Tags tags={info.tags} />
     </>
   );
-}
-
-async function blank(info: SessionInfo, models: ModelInfo[]): Promise<History> {
-  const { channels, layout, rate } = info;
-  const figure = await post<Figure | null>("/console/api/figure", { channels, layout });
-  const model = models.find(({ name }) => name === info.model);
-  const actions = new Set([...(model?.classes ?? []), ...Object.keys(info.counts)]);
-  return new History([...actions], channels, rate, figure, Boolean(model && isCounter(model)));
 }

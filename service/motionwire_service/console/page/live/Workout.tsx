@@ -1,37 +1,41 @@
-/** A session of a model that counts: the set under way, its repetitions, and the sets so far. */
+/** A session of a model that counts: the set under way, and its repetitions. */
 
-import { Action, Bar } from "../parts/basics";
+import type { Update } from "motionwire-client";
+import { Bar, Verdict } from "../parts/basics";
 import { clock, percent } from "../wording";
 import type { History } from "./history";
 
 const REPETITIONS = 12;
 
-export function CurrentSet({ history, ended }: { history: History; ended: boolean }) {
-  const { update, sets, head, signal, hue } = history;
-  const [set, last] = [ended ? undefined : update?.set, sets.at(-1)];
-  const rested =
-    last && !ended && `Resting for ${clock(Math.max(0, head - last.end) / signal.rate)}`;
+interface Props {
+  history: History;
+  /** None while no frames are coming. */
+  update?: Update;
+  /** Why nobody is resting, although no set is under way. */
+  over?: string;
+}
+
+export function CurrentSet({ history: { actions, sets, now, hue }, update, over }: Props) {
+  const [set, last] = [update?.set, sets.at(-1)];
+  const rest = last
+    ? `Resting for ${clock(Math.max(0, now - last.end_time))}`
+    : "Counting begins once the motion is seen to repeat.";
   return (
     <>
       <h2>{set ? `Set ${set.index + 1}` : "Now"}</h2>
-      <div class="verdict tally">
-        <strong class={set ? undefined : "quiet"} title={set?.label}>
-          {set?.label ?? (ended ? "Done" : "Rest")}
-        </strong>
-        {set && <output aria-label="Count">{set.count}</output>}
-      </div>
+      <Verdict label={set?.label} otherwise={over ?? "Rest"} among={actions}>
+        <output aria-label="Count">{set?.count}</output>
+      </Verdict>
       <Bar share={set ? update!.progress : 0} colour={set ? hue(set.label) : undefined} />
-      <p class="under quiet">
-        {!set && (rested || (!last && "Counting begins once the motion is seen to repeat."))}
-      </p>
+      <p class="under quiet">{!set && !over && rest}</p>
     </>
   );
 }
 
 /** Those of the latest set, the newest first. */
-export function Repetitions({ history: { final, sets, hue } }: { history: History }) {
+export function Repetitions({ history: { segments, sets, hue } }: { history: History }) {
   const last = sets.at(-1);
-  const shown = final.slice(-REPETITIONS).filter(({ set }) => set && set.index === last?.index);
+  const shown = segments.slice(-REPETITIONS).filter(({ set }) => set && set.index === last?.index);
   const longest = Math.max(...shown.map(({ repetition }) => repetition!.duration));
   return (
     <div class="scroll" tabindex={0}>
@@ -65,36 +69,6 @@ export function Repetitions({ history: { final, sets, hue } }: { history: Histor
           })}
         </tbody>
       </table>
-    </div>
-  );
-}
-
-export function Sets({ history: { sets, hue, signal } }: { history: History }) {
-  return (
-    <div class="card latest">
-      <table aria-label="Latest sets">
-        <thead>
-          <tr>
-            <th class="wide">Latest sets</th>
-            <th class="number">Count</th>
-            <th class="number">Start</th>
-            <th class="number">Rest before</th>
-          </tr>
-        </thead>
-        <tbody>
-          {[...sets].reverse().map(({ index, label, count, start, rest }) => (
-            <tr key={index}>
-              <td>
-                <Action label={label} hue={hue} />
-              </td>
-              <td class="number strong">{count}</td>
-              <td class="number">{clock(start / signal.rate)}</td>
-              <td class="number">{rest === null ? "" : clock(rest)}</td>
-            </tr>
-          ))}
-        </tbody>
-      </table>
-      {!sets.length && <p class="quiet">A set appears here with its first repetition.</p>}
     </div>
   );
 }

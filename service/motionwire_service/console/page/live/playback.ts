@@ -3,10 +3,8 @@
 import type { ModelInfo, Row, StreamOptions } from "motionwire-client";
 import type { Figure, LabelledFrames, Motion } from "../generated";
 import { isBuiltIn, isCounter } from "../models/kinds";
-import { titleOf } from "../parts/files";
-import type { Reading } from "../parts/ReadingOptions";
+import { decode, type Recording } from "../recording";
 import { get, post } from "../server";
-import { decode, readOne, type Recording } from "../signal";
 
 export interface Outlet {
   frames(rows: Row[], times?: ArrayLike<number>): void;
@@ -31,16 +29,8 @@ const MESSAGES_A_TICK = 64;
 /** After a laptop's sleep, playing goes on from where it was. */
 const LONGEST_TICK_MS = 2000;
 
-export async function fileSource(
-  files: File[],
-  reading: Reading,
-  model: ModelInfo,
-  speed: () => number,
-) {
-  const recording = await readOne(files, reading, model.name);
-  return describe(recording, titleOf(files), (outlet, stop) =>
-    pace(recording, outlet, stop, speed),
-  );
+export function playing(recording: Recording, title: string, speed: () => number): Source {
+  return describe(recording, title, (outlet, stop) => pace(recording, outlet, stop, speed));
 }
 
 export async function simulator(model: ModelInfo, speed: () => number): Promise<Source> {
@@ -51,17 +41,17 @@ export async function simulator(model: ModelInfo, speed: () => number): Promise<
   let seed = 0;
   const minute = () =>
     get<Motion>("/console/api/simulated", { ...wish, seed: seed++ }).then(decode);
-  let playing = await minute();
-  return describe(playing, "Simulated motion", async (outlet, stop) => {
+  let current = await minute();
+  return describe(current, "Simulated motion", async (outlet, stop) => {
     while (!stop.aborted) {
       // While the server is away, the last minute plays again.
-      let next = playing;
+      let next = current;
       minute().then(
         (fresh) => (next = fresh),
         () => {},
       );
-      await pace(playing, outlet, stop, speed);
-      playing = next;
+      await pace(current, outlet, stop, speed);
+      current = next;
     }
   });
 }

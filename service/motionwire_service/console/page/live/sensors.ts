@@ -1,6 +1,7 @@
 /** The device's own accelerometer and gyroscope, as a source. */
 
 import type { ModelInfo } from "motionwire-client";
+import type { Columns } from "../generated";
 import type { Source } from "./playback";
 
 type Triad = (number | null | undefined)[];
@@ -17,6 +18,7 @@ const xyz = (vector: DeviceMotionEventAcceleration | null): Triad => [
   vector?.z,
 ];
 const total = (event: DeviceMotionEvent) => xyz(event.accelerationIncludingGravity);
+const hasReading = (event: DeviceMotionEvent) => total(event)[0] != null;
 const linear = (event: DeviceMotionEvent) => xyz(event.acceleration);
 const gravity = (event: DeviceMotionEvent) =>
   total(event).map((value, axis) => (value ?? NaN) - (linear(event)[axis] ?? NaN));
@@ -26,33 +28,41 @@ const turning = ({ rotationRate: rate }: DeviceMotionEvent) => [
   rate?.gamma,
 ];
 
+const SENSORS = { acc: total, gyro: turning, gravity, linear_acceleration: linear };
+
+function columnsOf(sensors: string[]): Columns {
+  const channels = sensors.flatMap((stem) => [..."xyz"].map((axis) => `${stem}_${axis}`));
+  const unit = (name: string) => (name.startsWith("gyro") ? "deg/s" : ACCELERATION);
+  const units = Object.fromEntries(channels.map((name) => [name, unit(name)]));
+  return { channels, units, layout: null };
+}
+
+/** All that a phone can send. */
+export const PHONE = columnsOf(Object.keys(SENSORS));
+
 /** Call it straight from a tap: iOS asks for permission only then. */
 export async function sensors(model: ModelInfo): Promise<Source> {
   await permission();
   const rate = await measuredRate();
-  const triads = new Map<string, (event: DeviceMotionEvent) => Triad>([
-    ["acc", total],
-    ["gyro", turning],
-  ]);
+  const sent: (keyof typeof SENSORS)[] = ["acc", "gyro"];
   const wants = (pattern: RegExp) => model.channels.some((channel) => pattern.test(channel));
-  if (wants(/^gravity/i)) triads.set("gravity", gravity);
+  if (wants(/^gravity/i)) sent.push("gravity");
   // The server knows whether a model's accelerometer felt gravity, and takes the one that fits.
-  if (wants(/^(lin|user|free|accelerometer)/i)) triads.set("linear_acceleration", linear);
-  const channels = [...triads.keys()].flatMap((stem) => [..."xyz"].map((a) => `${stem}_${a}`));
-  const units = Object.fromEntries(
-    channels.map((name) => [name, name.startsWith("gyro") ? "deg/s" : ACCELERATION]),
-  );
+  if (wants(/^(lin|user|free|accelerometer)/i)) sent.push("linear_acceleration");
   return {
     title: "This device's sensors",
-    options: { channels, rate, units, timed: true },
+    options: { ...columnsOf(sent), rate, timed: true },
     figure: null,
     notes: [],
     async play(outlet, stop) {
       // A dark screen gets no events. Where the lock is refused, the stream still works.
       const lock = navigator.wakeLock?.request("screen").catch(() => undefined);
+      let first: number | undefined;
       const send = (event: DeviceMotionEvent) => {
-        const row = [...triads.values()].flatMap((triad) => triad(event));
-        outlet.frames([row], [event.timeStamp / 1000]);
+        if (!hasReading(event)) return;
+        first ??= event.timeStamp;
+        const row = sent.flatMap((name) => SENSORS[name](event));
+        outlet.frames([row], [(event.timeStamp - first) / 1000]);
       };
       addEventListener("devicemotion", send, { signal: stop });
       if (!stop.aborted) await new Promise((done) => stop.addEventListener("abort", done));
@@ -79,7 +89,7 @@ function measuredRate(): Promise<number> {
   const times: number[] = [];
   return new Promise<void>((enough) => {
     const count = (event: DeviceMotionEvent) => {
-      if (total(event)[0] != null && times.push(event.timeStamp) === EVENTS_FOR_RATE) enough();
+      if (hasReading(event) && times.push(event.timeStamp) === EVENTS_FOR_RATE) enough();
     };
     addEventListener("devicemotion", count, { signal: listening.signal });
     setTimeout(enough, WAIT_MS);

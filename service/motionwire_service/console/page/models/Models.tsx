@@ -3,12 +3,13 @@
 import type { ModelInfo } from "motionwire-client";
 import { useState } from "preact/hooks";
 import { type Palette, palette } from "../draw/colours";
-import type { Explanation, Overview } from "../generated";
-import { Action, Choice, Fact, Notes, Problem } from "../parts/basics";
+import type { Explanation, Overview, Reach } from "../generated";
+import { Action, Choice, Fact, Name, Notes, Problem } from "../parts/basics";
 import { useLoaded } from "../parts/loading";
-import { get } from "../server";
+import { get, key } from "../server";
 import { counted, hertz, percent } from "../wording";
 import { isBuiltIn, isCounter } from "./kinds";
+import { useSearch } from "./Picker";
 import { LANGUAGES, snippets } from "./snippets";
 import { Stages } from "./Stages";
 
@@ -20,6 +21,7 @@ interface Props {
 export function Models({ models, problems }: Props) {
   const [name, setName] = useState<string>();
   const model = models.find((each) => each.name === name) ?? models[0];
+  const { listed, more, field } = useSearch(models);
   return (
     <div class="view">
       {Object.entries(problems).map(([folder, cause]) => (
@@ -30,16 +32,20 @@ export function Models({ models, problems }: Props) {
       {model && (
         <div class="split">
           <ul class="card list" aria-label="Models">
-            {models.map((each) => (
-              <li>
+            {field && <li key="/">{field}</li>}
+            {listed.map((each) => (
+              <li key={each.name}>
                 <button aria-current={each === model} onClick={() => setName(each.name)}>
-                  <span class="name">{each.name}</span>
+                  <span class="name">
+                    <Name label={each.name} />
+                  </span>
                   <span class="quiet">
                     {kindOf(each)} · {counted(each.classes.length, "action")}
                   </span>
                 </button>
               </li>
             ))}
+            {more && <li class="quiet">{more}</li>}
           </ul>
           <Detail key={model.name + model.version} model={model} />
         </div>
@@ -145,7 +151,11 @@ function Channels({ model: { channels, units } }: { model: ModelInfo }) {
 function Snippet({ model }: { model: ModelInfo }) {
   const [language, setLanguage] = useState<(typeof LANGUAGES)[number]>("Python");
   const [copied, setCopied] = useState<string>();
-  const code = snippets(model)[language];
+  const { value: reach, failure } = useLoaded(() => get<Reach>("/console/api/reach"), []);
+  if (!reach && !failure) return null;
+  const code = snippets(model, { keyed: Boolean(key.get()), authority: reach?.authority })[
+    language
+  ];
   return (
     <div class="card stack">
       <div class="toolbar">

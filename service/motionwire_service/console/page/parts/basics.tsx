@@ -1,6 +1,5 @@
 /** Small pieces that several views share. Users' text only ever goes into them as text. */
 
-import type { ModelInfo } from "motionwire-client";
 import type { ComponentChildren } from "preact";
 import type { Palette } from "../draw/colours";
 import { percent } from "../wording";
@@ -34,11 +33,59 @@ export function Empty({ title, children }: { title: string; children: ComponentC
   );
 }
 
+/** A name is never cut. It wraps, where it can after an underscore. */
+export function Name({ label }: { label: string }) {
+  return <>{label.match(/[^_]*_+|[^_]+/g)?.flatMap((part) => [part, <wbr />])}</>;
+}
+
 export function Action({ label, hue }: { label: string; hue: Palette }) {
   return (
-    <span class="action" title={label}>
+    <span class="action">
       <i style={{ background: hue(label) }} />
-      <span>{label}</span>
+      <span>
+        <Name label={label} />
+      </span>
+    </span>
+  );
+}
+
+interface VerdictProps {
+  label?: string | null;
+  /** What stands in the place of no label. */
+  otherwise: string;
+  /** The labels that it may show. The longest sets the size, so nothing moves as they change. */
+  among: readonly string[];
+  children?: ComponentChildren;
+}
+
+export function Verdict({ label, otherwise, among, children }: VerdictProps) {
+  const letters = Math.max(1, ...among.map(({ length }) => length));
+  return (
+    <div class="verdict" style={{ "--letters": letters }}>
+      <strong class={label ? undefined : "quiet"}>
+        <Name label={label ?? otherwise} />
+      </strong>
+      {children}
+    </div>
+  );
+}
+
+export function StateBadge({ state, role }: { state: string; role?: "status" }) {
+  return (
+    <span class={`state ${state.toLowerCase()}`} role={role}>
+      {state}
+    </span>
+  );
+}
+
+export function Tags({ tags }: { tags: Record<string, string> }) {
+  return (
+    <span class="chips">
+      {Object.entries(tags).map(([name, value]) => (
+        <span>
+          {name}: {value}
+        </span>
+      ))}
     </span>
   );
 }
@@ -57,30 +104,6 @@ export function Fact({ name, children }: { name: string; children: ComponentChil
       <dt>{name}</dt>
       <dd>{children}</dd>
     </div>
-  );
-}
-
-interface PickerProps {
-  models: ModelInfo[];
-  chosen: ModelInfo;
-  choose: (name: string) => void;
-  disabled?: boolean;
-}
-
-export function ModelPicker({ models, chosen, choose, disabled }: PickerProps) {
-  return (
-    <label class="field">
-      <span>Model</span>
-      <select
-        value={chosen.name}
-        disabled={disabled}
-        onChange={(e) => choose(e.currentTarget.value)}
-      >
-        {models.map(({ name }) => (
-          <option value={name}>{name}</option>
-        ))}
-      </select>
-    </label>
   );
 }
 

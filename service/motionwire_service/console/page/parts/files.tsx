@@ -8,9 +8,6 @@ interface Props {
   children: ComponentChildren;
 }
 
-/** What to call the files of one recording. */
-export const titleOf = (files: File[]): string => files.map(({ name }) => name).join(" + ");
-
 export function DropTarget({ take, children }: Props) {
   const [over, setOver] = useState(false);
   return (

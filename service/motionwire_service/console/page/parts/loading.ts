@@ -1,8 +1,10 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { explain } from "../server";
 
 export interface Loaded<Value> {
   value?: Value;
+  failure?: unknown;
+  /** The failure in words. */
   problem?: string;
 }
 
@@ -14,35 +16,43 @@ export function useLoaded<Value>(load: () => Promise<Value>, inputs: unknown[]):
     setState({});
     load().then(
       (value) => wanted && setState({ value }),
-      (failure) => wanted && setState({ problem: explain(failure) }),
+      (failure) => wanted && setState({ failure, problem: explain(failure) }),
     );
     return () => void (wanted = false);
   }, inputs);
   return state;
 }
 
-/** The same, loaded again every few seconds while `active`. A failure keeps the last value. */
-export function usePolled<Value>(load: () => Promise<Value>, seconds: number, active: boolean) {
+/**
+ * The same, loaded again and again. `pause` gives the seconds to wait after a value, and `load` gets
+ * the one before, which stays until another comes.
+ */
+export function usePolled<Value>(
+  load: (before?: Value) => Promise<Value>,
+  pause: (value?: Value) => number,
+  inputs: unknown[],
+): Loaded<Value> {
   const [state, setState] = useState<Loaded<Value>>({});
+  const latest = useRef<Value | undefined>(undefined);
   useEffect(() => {
     let timer: number;
-    let wanted = active;
+    let wanted = true;
     const poll = async () => {
-      try {
-        const value = await load();
-        if (wanted) setState({ value });
-      } catch (failure) {
-        if (!wanted) return;
-        const problem = explain(failure);
-        setState(({ value }) => ({ value, problem }));
-      }
-      if (wanted) timer = setTimeout(poll, 1000 * seconds);
+      const answer: Loaded<Value> = await load(latest.current).then(
+        (value) => ({ value }),
+        (failure) => ({ value: latest.current, failure, problem: explain(failure) }),
+      );
+      if (!wanted) return;
+      latest.current = answer.value;
+      setState(answer);
+      timer = setTimeout(poll, 1000 * pause(answer.value));
     };
-    if (active) poll();
+    setState({ value: latest.current });
+    poll();
     return () => {
       wanted = false;
       clearTimeout(timer);
     };
-  }, [active]);
+  }, inputs);
   return state;
 }

@@ -1,0 +1,38 @@
+/** The state of the label editor: the segments, the chosen one, the position, and what is in view. */
+
+import { useReducer, useState } from "preact/hooks";
+import type { LabelledFrames } from "../generated";
+import type { Recording } from "../recording";
+import { usePanning } from "../viewer/panning";
+import { type Edge, Edits, type Piece, piece } from "./edits";
+
+const PIXELS_A_SECOND = 36;
+
+export type Editing = ReturnType<typeof useEditing>;
+
+export function useEditing(recording: Recording, first: LabelledFrames[]) {
+  const { signal } = recording;
+  const [, refresh] = useReducer<number, void>((count) => count + 1, 0);
+  const [edits] = useState(() => new Edits(first.map(piece), refresh));
+  const [chosenId, choose] = useState<number>();
+  const [cursor, setCursor] = useState(0);
+  const panning = usePanning(signal, innerWidth / PIXELS_A_SECOND);
+  return {
+    recording,
+    edits,
+    panning,
+    chosen: edits.pieces.find(({ id }) => id === chosenId),
+    choose,
+    /** A frame. */
+    cursor,
+    setCursor,
+    /** As the label file will have it. */
+    timeOf: (edge: Edge, frame: number) =>
+      edge === "start" ? signal.time(frame) : signal.endTime(frame),
+    show({ id, start, end }: Piece) {
+      choose(id);
+      setCursor(Math.floor((start + end) / 2));
+      panning.reveal(signal.time(start), signal.endTime(end));
+    },
+  };
+}

@@ -1,0 +1,22 @@
+import type { ComponentChildren } from "preact";
+import { useEffect, useRef } from "preact/hooks";
+
+interface Props {
+  title: string;
+  /** Called for Escape. The caller stops showing it. */
+  close: () => void;
+  children: ComponentChildren;
+}
+
+export function Modal({ title, close, children }: Props) {
+  const dialog = useRef<HTMLDialogElement>(null);
+  useEffect(() => dialog.current!.showModal(), []);
+  return (
+    <dialog ref={dialog} class="card" aria-label={title} onClose={close}>
+      <div class="stack">
+        <h2 class="title">{title}</h2>
+        {children}
+      </div>
+    </dialog>
+  );
+}
