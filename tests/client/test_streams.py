@@ -9,7 +9,7 @@ import pytest
 from benchmarks.servers import free_port
 from motionwire import simulate
 from motionwire_client import aio, blocking
-from motionwire_client.errors import ConnectionFailed, ProtocolError, ServerError
+from motionwire_client.errors import ClientError, ConnectionFailed, ProtocolError, ServerError
 from motionwire_client.protocol.messages import Summary
 from tests.service.harness import Wire, local, spans, undisturbed
 
@@ -186,3 +186,10 @@ def test_what_retrying_cannot_mend_fails_at_once(server, motion):
     ):
         with pytest.raises(error, match=cause), blocking.connect(url, model, motion.channels, 50):
             pass
+
+
+def test_a_call_after_the_block_is_refused_and_does_not_wait(server, motion):
+    with blocking.connect(server.url, "imu", motion.channels, 50) as stream:
+        stream.push(motion.frames[:5])
+    with pytest.raises(ClientError, match="closed"):
+        stream.push(motion.frames[5:10])
