@@ -5,7 +5,7 @@ import numpy as np
 from motionwire.arrays import Array, Floats
 from motionwire.progress import Progress, part_of, silent
 from motionwire.stream.engine import Tables
-from motionwire.stream.evidence.kalman import LANES, Bank
+from motionwire.stream.evidence.kalman import Bank, padded_modes
 from motionwire.stream.evidence.mixing import PHASES
 from motionwire.stream.inference.filter import BACKGROUND, Chain
 from motionwire.stream.inference.hazard import Hazard
@@ -71,7 +71,7 @@ def _with_actions(
 
     def by_lane(was: Array, more: Array) -> Array:
         joined = np.concatenate([was[..., :modes], more[..., each : len(own.stages)]], axis=-1)
-        lanes = np.arange(-(-joined.shape[-1] // LANES) * LANES)
+        lanes = np.arange(padded_modes(joined.shape[-1]))
         return np.ascontiguousarray(joined.take(lanes, axis=-1, mode="clip"))
 
     joins = {"softening": by_lane, "terminal": by_mode}
