@@ -4,19 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-import numpy as np
 import polars as pl
 
-from motionwire.arrays import Mask
 from motionwire.evaluation.results import table
 from motionwire.signals.recording import Interval, Recording
-from motionwire.stream.results import Segment
+from motionwire.stream.results import Segment, belongs_to
 
 if TYPE_CHECKING:
     from motionwire.stream.model import StreamModel
-
-SLACK_S = 1.0
-"""A repetition that is centred this near a labelled set belongs to it: labels are loose."""
 
 
 def rest_labels(model: "StreamModel") -> set[str]:
@@ -51,7 +46,7 @@ def against_count(
             [s for s in sets if s.label == label],
             [s for s in found if s.label == label],
         )
-        named += int(np.count_nonzero(_near(recording, own_sets, own)))
+        named += _in_a_set(recording, own_sets, own)
     rows = table(
         recording,
         label=pl.Series([min(labels) if len(labels) == 1 else None], dtype=pl.String),
@@ -69,13 +64,11 @@ def in_rest(
     if recording.count and not sets:
         return 0.0, 0  # nothing says where the set is
     resting = len(recording) - sum(each.end - each.start for each in sets)
-    return resting / recording.rate, int(np.count_nonzero(~_near(recording, sets, found)))
+    return resting / recording.rate, len(found) - _in_a_set(recording, sets, found)
 
 
-def _near(recording: Recording, sets: Sequence[Interval], found: Sequence[Segment]) -> Mask:
-    """(found,)"""
-    middles = np.array([(each.start + each.end) / 2 for each in found])
-    slack, near = SLACK_S * recording.rate, np.zeros(len(found), bool)
-    for _, start, end in sets:
-        near |= (start - slack <= middles) & (middles < end + slack)
-    return near
+def _in_a_set(recording: Recording, sets: Sequence[Interval], found: Sequence[Segment]) -> int:
+    return sum(
+        any(belongs_to(each, start, end, recording.rate) for _, start, end in sets)
+        for each in found
+    )

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+LABEL_SLACK_SECONDS = 1.0  # people label the ends of a set loosely
+
 
 class Set(NamedTuple):
     """Repetitions of one exercise, with no long rest between them."""
@@ -17,7 +19,7 @@ class Set(NamedTuple):
     rest: float | None
     """Seconds since the set before ended. None for the first."""
     confidence: float
-    """In its label: that exercise's share of the vote."""
+    """The probability that its label is right."""
 
 
 class Repetition(NamedTuple):
@@ -74,6 +76,12 @@ class Update(NamedTuple):
     notices: Sequence[str]
     set: Set | None = None
     """The one that is under way, for a model that counts. None at rest."""
+
+
+def belongs_to(segment: Segment, start: int, end: int, rate: float) -> bool:
+    """Whether a repetition is one of the set that was labelled on these frames."""
+    slack = LABEL_SLACK_SECONDS * rate
+    return start - slack <= (segment.start + segment.end) / 2 < end + slack
 
 
 def sets_of(segments: Iterable[Segment]) -> list[Set]:

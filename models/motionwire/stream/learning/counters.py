@@ -1,8 +1,9 @@
 """Train what names a counter's sets. The counting itself learns nothing from other people."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,7 +25,7 @@ from motionwire.stream.learning.network.augment import WORN_ANY_WAY, Augmenter
 from motionwire.stream.learning.network.scenes import Scenes
 from motionwire.stream.learning.network.symmetries import Mirroring
 from motionwire.stream.learning.network.training import SURVEY_ROWS
-from motionwire.stream.results import Segment
+from motionwire.stream.results import Segment, belongs_to
 from motionwire.stream.settings import REST_LABELS, Settings
 
 WORN_OTHERWISE = 0.1  # of the examples: enough that a turned sensor is not taken for rest
@@ -36,6 +37,14 @@ INPUT_NOISE = 0.45
 VALIDATION_EFFORT = 0.6
 NEAR_A_WORTH = 0.25  # in nats
 USUAL_WORTH = 0.25  # of an exercise's sets
+
+
+class _Told(NamedTuple):
+    """A recording of one exercise, whose true count was given."""
+
+    label: str
+    true_count: int
+    found: list[Segment]
 
 
 def with_rest_labels(recordings: Sequence[Recording], settings: Settings) -> Settings:
@@ -51,6 +60,11 @@ def _labels(recording: Recording) -> set[str]:
     return set(filter(None, labels))
 
 
+def _only_exercise(recording: Recording, classes: Sequence[str]) -> str | None:
+    labels = _labels(recording).intersection(classes)
+    return labels.pop() if len(labels) == 1 else None
+
+
 def train(
     recordings: Sequence[Recording],
     corpus: Corpus,
@@ -63,11 +77,14 @@ def train(
     learned = _learn(corpus, settings, part_of(progress, 0.35, 0.95))
     counter = Counter(manifest, learned)
     progress("counting the sets", 0.95)
-    takes = holding_out.within_budget(corpus.takes, corpus.rate)
-    sets = [found for take in takes for found in _sets(counter, take)]
+    told = _count_told(counter, recordings)
+    sets = [(each.label, each.found) for each in told.values()]
+    if others := [take for take in corpus.takes if take.recording not in told]:
+        for take in holding_out.within_budget(others, corpus.rate):
+            sets += _sets(counter, take)
     missed = {label for label, _ in sets} - {label for label, found in sets if found}
     warnings = [f"no repetitions were found in {wording.listed(sorted(missed))}"] if missed else []
-    namer = learned.namer._replace(cycle_seconds=cycle_seconds(counter, recordings))
+    namer = learned.namer._replace(cycle_seconds=_usual_cycles(corpus.classes, told.values()))
     return learned._replace(namer=namer), validation, warnings
 
 
@@ -117,7 +134,10 @@ def _sets(counter: Counter, take: Take) -> list[tuple[str, list[Segment]]]:
     manifest = counter.manifest
     found = counter.segment(Recording(take.frames, manifest.channels, manifest.rate))
     return [
-        (manifest.classes[action - 1], [s for s in found if start <= (s.start + s.end) / 2 < end])
+        (
+            manifest.classes[action - 1],
+            [s for s in found if belongs_to(s, start, end, manifest.rate)],
+        )
         for action, start, end in take.spans[take.spans[:, 0] > BACKGROUND].tolist()
     ]
 
@@ -146,17 +166,28 @@ def _validate(
     )
 
 
+def _count_told(counter: Counter, recordings: Sequence[Recording]) -> dict[int, _Told]:
+    """By the recording's number."""
+    return {
+        number: _Told(label, recording.count, counter.segment(recording))
+        for number, recording in enumerate(recordings)
+        if recording.count and (label := _only_exercise(recording, counter.manifest.classes))
+    }
+
+
 def cycle_seconds(counter: Counter, recordings: Sequence[Recording]) -> Floats:
     """`Namer.cycle_seconds`, from the recordings that have one exercise and a true count."""
-    classes = counter.manifest.classes
+    return _usual_cycles(counter.manifest.classes, _count_told(counter, recordings).values())
+
+
+def _usual_cycles(classes: Sequence[str], told: Iterable[_Told]) -> Floats:
     seen: dict[int, list[tuple[int, float]]] = defaultdict(list)
-    for recording in recordings:
-        labels = _labels(recording).intersection(classes)
-        if recording.count and len(labels) == 1 and (found := counter.segment(recording)):
-            apart = np.abs(np.log(recording.count / len(found) / np.array(WORTHS)))
+    for label, true_count, found in told:
+        if found:
+            apart = np.abs(np.log(true_count / len(found) / np.array(WORTHS)))
             if apart.min() < NEAR_A_WORTH:
                 seconds = float(np.median([s.end_time - s.start_time for s in found]))
-                seen[classes.index(labels.pop()) + 1].append((int(apart.argmin()), seconds))
+                seen[classes.index(label) + 1].append((int(apart.argmin()), seconds))
     table = np.full((len(classes) + 1, len(WORTHS)), np.nan)
     for action, sets in seen.items():
         for column in range(len(WORTHS)):
