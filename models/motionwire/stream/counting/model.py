@@ -24,7 +24,12 @@ from motionwire.stream.settings import Settings
 LABEL = "repetition"
 """The one label of the built-in model."""
 REVISION = 1
-"""Part of its version. A release that changes how it counts, or its state, raises this."""
+"""Part of its version. A release that changes how it counts, or its state, raises this.
+
+A server's store keeps the old revision for its open sessions, but that holds only a manifest: they
+would run on the new code. So a rise needs a step in `migration` that carries their state over,
+chosen by the revision in that manifest.
+"""
 
 
 class Counter(StreamModel):
