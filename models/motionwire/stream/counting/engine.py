@@ -40,6 +40,8 @@ MARKS_A_SECOND = 5.0
 # The probabilities of rest above which no cycle is taken up, and a repetition is not counted.
 REST_AT_FIRST = 0.8
 REST_IN_A_SET = 0.75
+LEAST_RANGE = 0.4  # of a lift that is not finished
+RESUMES = 0.6  # the probability that a set is not over, just after its motion has stopped
 
 TICKING = np.dtype(
     [
@@ -73,7 +75,7 @@ class State(NamedTuple):
     follower: Follower
     sets: Sets
     opinions: Floats
-    memory: Memory | None
+    memory: Memory
     """The namer's."""
 
 
@@ -90,7 +92,7 @@ class Workspace(NamedTuple):
 
 class Engine(NamedTuple):
     viewed: View
-    naming: Naming | None
+    naming: Naming
     intake: Intake
     mark_frames: int
     """Model frames between two marks."""
@@ -108,7 +110,7 @@ def frames_a_mark(source: Source) -> int:
 def new_engine(
     view: View, namer: Namer | None, norms: Norms, source: Source, max_delay: float
 ) -> Engine:
-    names, opinions = naming.new_naming(namer) if namer else None, naming.new_opinions(namer)
+    names, opinions = naming.new_naming(namer), naming.new_opinions(namer)
     actions, mark_frames = opinions.shape[1], frames_a_mark(source)
     kept_frames = (KEPT + 3) * STRIDES[-1] / TICK_RATE * source.model_rate
     last_frame, held, mean, frame, blended = np.zeros((5, len(source.columns)), F32)
@@ -128,7 +130,7 @@ def new_engine(
         follower=following.new_follower(view),
         sets=sets.new_sets(actions),
         opinions=opinions,
-        memory=names.memory if names else None,
+        memory=names.memory,
     )
     work = Workspace(
         blended=blended,
@@ -143,7 +145,7 @@ def new_engine(
     publisher = publishing.new_publisher(sets.OUTBOX_SIZE)
     ledger = new_ledger(actions, sets.OUTBOX_SIZE)
     engine = Engine(view, names, intake, mark_frames, max_delay, state, work, publisher, ledger)
-    return in_one_block(engine, shared=(view, namer, norms, source))
+    return in_one_block(engine, shared=(view, names.namer, norms, source))
 
 
 @lean_kernel
@@ -161,7 +163,7 @@ def run(engine: Engine, frames: Floats, times: Floats, trace: Floats, stop: bool
         if clocks.admits(source, clock, time):
             sound = intakes.receive(engine.intake, clock, frames[row], time)
             if clock.made or sound:
-                _make_frames(engine, time, sound)
+                _advance(engine, time, sound)
             intakes.remember(engine.intake, clock, time, sound)
         if clock.made == 0:
             sets.end_if_rested(state.sets, time, outbox)
@@ -175,51 +177,69 @@ def run(engine: Engine, frames: Floats, times: Floats, trace: Floats, stop: bool
 
 
 @inlined_step
-def _make_frames(engine: Engine, time: float, sound: bool) -> None:
-    """Make the model frames that lie up to this client frame. A missing value holds its last."""
+def _advance(engine: Engine, time: float, sound: bool) -> None:
+    """Go through the model frames that lie up to this client frame, and their ticks."""
+    state, ticking = engine.state, engine.state.ticking[0]
+    while _make_frame(engine, time, sound):
+        left = TICK_RATE / engine.intake.source.model_rate
+        while left > 1e-9:
+            left -= _fill_tick(state, left)
+            if ticking.filled <= 1 - 1e-9:
+                break
+            tick = ticking.ticks
+            _observe(engine, tick)
+            changed = _align(state, tick, engine.work.following)
+            if _wants_cycle(state, tick):
+                changed |= _consider(engine, tick)
+            if changed:
+                _follow(engine, tick, np.False_)
+            if changed or tick % naming.INTERVAL == 0:
+                _weigh_label(state.sets, naming.latest_rest(state.opinions, tick), state.reading)
+            ticking.ticks, ticking.filled = tick + 1, 0.0
+
+
+@inlined_step
+def _make_frame(engine: Engine, time: float, sound: bool) -> bool:
+    """Hold the next model frame, if it is due. A missing value holds its last."""
     intake, state, blended = engine.intake, engine.state, engine.work.blended
     source, clock, ticking = intake.source, state.clock[0], state.ticking[0]
-    while True:
-        share = clocks.next_share(source, clock, time)
-        if share < 0:
-            break
-        if clock.made == 0:
-            since = (time - ticking.origin) * TICK_RATE
-            following.restart(state.follower, since if since > ticking.ticks else np.inf)
-            ticking.ticks, ticking.filled, ticking.origin = 0, 0.0, time
-        known = sound and clocks.is_drawn(source, clock, time, share)
-        if clock.made % engine.mark_frames == 0:
-            mark = state.marks[clock.made // engine.mark_frames % len(state.marks)]
-            clocks.mark(source, clock, time, share, known, mark)
-        if known:
-            clocks.blend(intake.last_frame, intake.frame, share, blended)
-            naming.absorb(engine.naming, blended, clock.made == 0)
-            for channel in range(len(blended)):
-                if not math.isnan(blended[channel]):
-                    state.held[channel] = max(-1e15, min(blended[channel], 1e15))
-        clock.made += 1
-        _fill_ticks(engine, TICK_RATE / source.model_rate)
+    share = clocks.next_share(source, clock, time)
+    if share < 0:
+        return False
+    if clock.made == 0:
+        since = (time - ticking.origin) * TICK_RATE
+        following.restart(state.follower, since if since > ticking.ticks else np.inf)
+        ticking.ticks, ticking.filled, ticking.origin = 0, 0.0, time
+    known = sound and clocks.is_drawn(source, clock, time, share)
+    if clock.made % engine.mark_frames == 0:
+        mark = state.marks[clock.made // engine.mark_frames % len(state.marks)]
+        clocks.mark(source, clock, time, share, known, mark)
+    if known:
+        clocks.blend(intake.last_frame, intake.frame, share, blended)
+        naming.absorb(engine.naming, blended, clock.made == 0)
+        for channel in range(len(blended)):
+            if not math.isnan(blended[channel]):
+                state.held[channel] = max(-1e15, min(blended[channel], 1e15))
+    clock.made += 1
+    return True
 
 
 @inlined_step
-def _fill_ticks(engine: Engine, ticks: float) -> None:
-    """Spread the held frame over the `ticks` that it covers. A tick is its frames' mean."""
-    state, ticking = engine.state, engine.state.ticking[0]
-    while ticks > 1e-9:
-        taken = min(ticks, 1 - ticking.filled)
-        ticks, ticking.filled = ticks - taken, ticking.filled + taken
-        share = F32(taken / ticking.filled)
-        for channel in range(len(state.mean)):
-            state.mean[channel] = (F32(1) - share) * state.mean[channel] + share * state.held[
-                channel
-            ]
-        if ticking.filled > 1 - 1e-9:
-            _tick(engine, ticking.ticks)
-            ticking.ticks, ticking.filled = ticking.ticks + 1, 0.0
+def _fill_tick(state: State, ticks: float) -> float:
+    """A tick is its frames' mean. Give it what it has room for of a frame that covers so many
+    `ticks`, and return how much that is."""
+    ticking, mean = state.ticking[0], state.mean
+    taken = float(min(ticks, 1 - ticking.filled))
+    ticking.filled += taken
+    share = F32(taken / ticking.filled)
+    for channel in range(len(mean)):
+        mean[channel] = (F32(1) - share) * mean[channel] + share * state.held[channel]
+    return taken
 
 
 @inlined_step
-def _tick(engine: Engine, tick: int) -> None:
+def _observe(engine: Engine, tick: int) -> None:
+    """Take a full tick into the octaves, and into the evidence for each period."""
     view, state, work, ticking = engine.viewed, engine.state, engine.work, engine.state.ticking[0]
     if tick == 0:
         views.look(view, state.mean, state.signals)  # so that nothing shakes in the first
@@ -231,36 +251,48 @@ def _tick(engine: Engine, tick: int) -> None:
         octaves.restart(state.octaves, state.signals)
         periods.restart(state.periods)
     octaves.absorb(state.octaves, state.signals, work.before if tick else state.signals)
+    naming.give_opinion(engine.naming, state.opinions, tick)
     for octave in range(len(STRIDES)):
         if tick % STRIDES[octave] == 0:
             number = tick // STRIDES[octave]
             octaves.take_sample(view, state.octaves, octave, number, ticking.size)
             periods.compare(state.periods, state.octaves, octave, number)
-    naming.give_opinion(engine.naming, state.opinions, tick)
+
+
+@inlined_step
+def _align(state: State, tick: int, work: following.Workspace) -> bool:
+    """Take the cycle's search one sample on, if there is a cycle and this tick made a sample."""
     cycle, facts = state.follower.cycle, state.follower.cycle.facts[0]
-    changed = facts.bins > 0 and tick % STRIDES[facts.octave] == 0
-    if changed:
-        latest = tick // STRIDES[facts.octave]
-        cycles.search(cycle, state.octaves, latest, latest, work.following.cycles)
-    if tick % periods.INTERVAL == 0:
-        periods.search(state.periods, tick)
-        if following.wants_cycle(state.follower, state.periods, tick):
-            changed |= _consider(engine, tick)
-    if changed:
-        _follow(engine, tick, np.False_)
+    if facts.bins == 0 or tick % STRIDES[facts.octave]:
+        return False
+    latest = tick // STRIDES[facts.octave]
+    cycles.search(cycle, state.octaves, latest, latest, work.cycles)
+    return True
+
+
+@inlined_step
+def _wants_cycle(state: State, tick: int) -> bool:
+    if tick % periods.INTERVAL:
+        return False
+    periods.search(state.periods, tick)
+    return following.wants_cycle(state.follower, state.periods, tick)
 
 
 @kernel_step
 def _consider(engine: Engine, tick: int) -> bool:
     """Take up the cycle of the leading period, if it repeats and is no rest."""
     state, work, votes = engine.state, engine.work.following, engine.work.votes
-    period = periods.TICKS[state.periods.lead[0].period]
+    lead = state.periods.lead[0]
+    period = periods.TICKS[lead.period]
     rest = naming.poll(state.opinions, tick - 2 * period, tick, tick, votes)
     if rest > REST_AT_FIRST:
         return False
     action = naming.leader(votes)
-    worth = naming.worth(engine.naming, action, period / TICK_RATE)
-    fit = following.try_cycle(state.follower, state.octaves, state.periods, worth, tick, work)
+    sides = following.sides_in(engine.viewed, state.octaves, lead.period, tick, work)
+    worth = sides * naming.worth(engine.naming, action, period / (sides * TICK_RATE))
+    fit = following.try_cycle(
+        state.follower, engine.viewed, state.octaves, state.periods, worth, tick, work
+    )
     if fit.progress == 0:
         return False
     named = state.sets.current[0].action
@@ -269,9 +301,11 @@ def _consider(engine: Engine, tick: int) -> bool:
     )
     if renamed or not following.is_same_exercise(state.follower, work.candidate):
         sets.end(state.sets, engine.work.outbox)
-    following.take_up(
+    way = following.take_up(
         state.follower, engine.viewed, state.octaves, state.periods, fit, worth, tick, work
     )
+    if not sets.has_begun(state.sets):
+        state.follower.place[0].way = way
     return True
 
 
@@ -285,7 +319,7 @@ def _follow(engine: Engine, tick: int, stopped: np.bool_) -> None:
     while True:
         piece = following.next_piece(follower, latest, path)
         due = stopped or following.is_due(follower, piece, latest, most_ticks)
-        if not (due and piece.progress >= following.MOSTLY_DONE and sets.has_room(work.outbox)):
+        if not (due and following.is_done(follower, piece) and sets.has_room(work.outbox)):
             break
         counted = _count(engine, piece, tick)
         following.pass_over(follower, state.octaves, piece, counted, latest, work.following)
@@ -305,7 +339,7 @@ def _follow(engine: Engine, tick: int, stopped: np.bool_) -> None:
 
 @inlined_step
 def _count(engine: Engine, piece: Piece, tick: int) -> bool:
-    """Add a piece to its set, unless it looks like rest."""
+    """Add a piece to its set, unless it looks like rest or went nowhere."""
     state, work = engine.state, engine.work
     cycle, octave = state.follower.cycle, state.follower.cycle.facts[0].octave
     stride, places = STRIDES[octave], work.following.places
@@ -316,14 +350,22 @@ def _count(engine: Engine, piece: Piece, tick: int) -> bool:
     mismatch = cycles.mismatch_along(cycle, state.octaves, path, piece.first, piece.last)
     likeness = 1 - (mismatch / cycles.MOST_MISMATCH) ** 2
     repetition.confidence = (1 - rest / 2) * likeness
-    first, last = following.whole_span(state.follower, piece, tick // stride, path)
-    travel.find_places(engine.viewed, state.octaves, octave, first, last, tick // stride, places)
-    start, farthest, end, repetition.range = travel.measure(places, first, last)
+    span = following.whole_span(state.follower, piece, tick // stride, path)
+    place = state.follower.place[0]
+    travel.find_places(engine.viewed, state.octaves, span, place.way, places)
+    start, farthest, end, repetition.range = travel.measure(places, span)
+    # A force that stops abruptly leaves an echo in the octaves, which looks like half a lift.
+    unfinished = not piece.cut and piece.progress < following.WHOLE
+    stirred = repetition.range < LEAST_RANGE * state.sets.current[0].usual_range
+    if unfinished and stirred and travel.is_by_force(place.way):
+        return False
+    place.last_start = span.first * stride
+    octaves.note_exercise(state.octaves)
     repetition.out = (farthest - start) / (end - start)
     late = octaves.delay(octave) - 0.5
     repetition.start[0], repetition.start[1] = _locate(engine, start * stride - late)
     repetition.end[0], repetition.end[1] = _locate(engine, end * stride - late)
-    proof = sets.proof_of(likeness, rest, (last + 1 - first) * stride / TICK_RATE)
+    proof = sets.proof_of(likeness, rest, (span.last + 1 - span.first) * stride / TICK_RATE)
     sets.add(state.sets, repetition, proof, work.votes, work.outbox)
     return True
 
@@ -346,13 +388,7 @@ def _locate(engine: Engine, tick: float) -> tuple[float, float]:
 def _read(state: State, piece: Piece, latest: int, place: int) -> None:
     """Fill the reading, in a named set whose best path is in the state `place`."""
     facts, reading = state.follower.cycle.facts[0], state.reading
-    action = state.sets.current[0].action
-    for other in range(BACKGROUND + 1, len(state.sets.votes)):
-        reading[readout.POSTERIOR + other] = sets.share(state.sets.votes, other)
-    reading[readout.ACTION], reading[readout.CONFIDENCE] = (
-        action,
-        reading[readout.POSTERIOR + action],
-    )
+    reading[readout.ACTION] = state.sets.current[0].action
     if place == cycles.IDLE:
         return
     part = cycles.part_of(facts, place)
@@ -362,6 +398,20 @@ def _read(state: State, piece: Piece, latest: int, place: int) -> None:
     reading[readout.STAGE] = reading[readout.PRIMITIVE] = int(3 * reading[readout.PROGRESS])
     reading[readout.ELAPSED] = (latest + 1 - began) * STRIDES[facts.octave] / TICK_RATE
     reading[readout.BOUNDARY] = reading[readout.ELAPSED] <= readout.JUST_NOW_SECONDS
+
+
+@kernel_step
+def _weigh_label(gathered: Sets, rest: float, reading: Floats) -> None:
+    """Give the reading its posterior, given the namer's probability of `rest`."""
+    action = int(reading[readout.ACTION])
+    if action == BACKGROUND:  # an exercise that has not yet repeated has no name
+        reading[readout.POSTERIOR + BACKGROUND] = rest
+    else:
+        going_on = (1 - rest) * (1.0 if reading[readout.ELAPSED] else RESUMES)
+        reading[readout.POSTERIOR + BACKGROUND] = 1 - going_on
+        for other in range(BACKGROUND + 1, len(gathered.votes)):
+            reading[readout.POSTERIOR + other] = going_on * sets.probability(gathered.votes, other)
+    reading[readout.CONFIDENCE] = reading[readout.POSTERIOR + action]
 
 
 @kernel_step

@@ -15,6 +15,7 @@ from motionwire.stream.counting import travel
 from motionwire.stream.counting.cycle import IDLE, Cycle, Facts
 from motionwire.stream.counting.octaves import KEPT, STRIDES, TICK_RATE, Octaves
 from motionwire.stream.counting.periods import LAGS, OCTAVES, TICKS, Periods
+from motionwire.stream.counting.travel import Span
 from motionwire.stream.counting.view import View
 
 # Taking up a cycle. Lengths are in periods.
@@ -26,6 +27,7 @@ TWO_REPETITIONS = 1.88
 PROOF = 0.41
 RUN_WEIGHT = 0.77  # of the period's own evidence, in that proof
 MOST_RUN_EVIDENCE = 3.0
+REPEATING = 0.65  # the share of a motion's power that is left in its mean cycle
 LOYALTY = 1.01  # more proof, for a while after a repetition
 LOYAL_SECONDS = 20.0
 OTHER_PERIOD = 1.47  # times longer or shorter
@@ -34,9 +36,15 @@ DISSENT_PERIODS = 2.3  # and for how long it must have led
 ONSET = 0.6  # the mismatch under which a set has plainly begun
 CUT_REACH = 0.1  # from that onset to a turning point, where repetitions are counted
 REST_REACH = 0.2  # back from there to the rest pose, where they are said to begin
+SLOW = 0.5  # of the greatest speed
+RATHER_AHEAD = 3.0  # times as far, since a force comes before the motion that it causes
+SAME_LIFT = 0.6  # the likeness of a period's two halves that makes them two sides,
+SHORTEST_PAIR_SECONDS = 3.5  # unless it is quicker: a swinging limb pulls twice in each cycle
 SAME_EXERCISE = 0.75  # the cosine between two cycles' powers by signal
 # Following it.
 MOSTLY_DONE = 0.51
+WHOLE = 0.85
+LEAD_IN = 0.5  # the share of a fragment before an unbroken run that counts towards its last piece
 AFTER_THE_CUT = 0.12
 AFTER_STOPPING = 0.65
 MOST_UNSEEN = 0.25  # at either end of a repetition
@@ -46,12 +54,15 @@ FORGET_SECONDS = 22.0
 PLACE = np.dtype(
     [
         ("cursor", "i8"),  # the first sample that is still to be judged
-        ("last_end", "f8"),  # of the latest repetition
+        ("last_start", "f8"),  # of the latest repetition
+        ("last_end", "f8"),
         ("taken_up", "f8"),
         ("tried", "f8"),
         ("period", "f8"),  # of late, as the search for periods would see it
         ("worth", "f8"),  # repetitions in such a period
         ("late", "i8"),  # the bins by which the cycle begins after the rest pose
+        ("way", "i8"),  # see `travel`. It holds for a set, so that its ranges compare
+        ("owed", "f8"),  # what the first piece of an unbroken run lacked: see `is_done`
         ("dissent", "f8"),
         ("dissent_periods", "f8"),
     ]
@@ -81,17 +92,19 @@ class Piece(NamedTuple):
     progress: float
     cut: bool
     """Whether the path goes straight on into the next."""
+    lead_in: float
+    """The progress of an uncounted fragment from which it went straight on."""
 
 
 def new_follower(view: View) -> Follower:
     place = np.zeros(1, PLACE)
-    place["last_end"] = place["taken_up"] = LONG_AGO
+    place["last_start"] = place["last_end"] = place["taken_up"] = LONG_AGO
     return Follower(cycles.new_cycle(len(view.groups)), place)
 
 
 def new_workspace(view: View) -> Workspace:
     signals = len(view.groups)
-    places = np.zeros((KEPT, signals), np.float32)
+    places = np.zeros((KEPT, signals + view.accelerometers), np.float32)
     return Workspace(cycles.new_cycle(signals), cycles.new_workspace(signals), places)
 
 
@@ -99,6 +112,7 @@ def new_workspace(view: View) -> Workspace:
 def restart(follower: Follower, skipped: float) -> None:
     """Number the ticks from 0 again, where that was tick `skipped`. The cycle is kept."""
     place, facts = follower.place[0], follower.cycle.facts[0]
+    place.last_start = max(LONG_AGO, place.last_start - skipped)
     place.last_end = max(LONG_AGO, place.last_end - skipped)
     place.taken_up = max(LONG_AGO, place.taken_up - skipped)
     place.cursor, place.tried, place.dissent, place.dissent_periods = 0, LONG_AGO, 0.0, 0.0
@@ -145,8 +159,25 @@ def _is_outvoted(place: Place) -> bool:
 
 
 @kernel_step
+def sides_in(view: View, octaves: Octaves, period: int, tick: int, work: Workspace) -> int:
+    """2 if a period holds a lift on each side, as of lunges felt at one wrist, and otherwise 1."""
+    octave, lag = OCTAVES[period], LAGS[period]
+    if not view.accelerometers or TICKS[period] < SHORTEST_PAIR_SECONDS * TICK_RATE:
+        return 1
+    latest = tick // STRIDES[octave]
+    span = Span(octave, latest - int(SEEN_TO_REPEAT * lag), latest, latest, latest)
+    return 2 if travel.lift_likeness(view, octaves, span, lag / 2, work.places) > SAME_LIFT else 1
+
+
+@kernel_step
 def try_cycle(
-    follower: Follower, octaves: Octaves, periods: Periods, worth: float, tick: int, work: Workspace
+    follower: Follower,
+    view: View,
+    octaves: Octaves,
+    periods: Periods,
+    worth: float,
+    tick: int,
+    work: Workspace,
 ) -> Piece:
     """Make a candidate of the latest period, and find how far back it fits. The piece has no
     progress if that is too little proof that the motion repeats."""
@@ -159,8 +190,8 @@ def try_cycle(
     if not _is_outvoted(place):
         first = max(first, int(place.last_end // stride) + 1)
     facts.favoured_from, facts.favoured_to = int(run.start // stride) + 1, latest
-    nothing = Piece(latest, latest, 0.0, False)
-    if first + facts.bins > latest or octaves.tremor[facts.octave]:
+    nothing = Piece(latest, latest, 0.0, False, 0.0)
+    if first + facts.bins > latest or octaves.spread[facts.octave, 0] < octaves.sway[facts.octave]:
         return nothing
     cycles.take_latest(candidate, octaves, latest, work.cycles)
     piece, path = _last_run(candidate, octaves, first, latest, work), work.cycles.path
@@ -173,8 +204,21 @@ def try_cycle(
     if proof < PROOF + LOYALTY * (tick - place.last_end < LOYAL_SECONDS * TICK_RATE):
         return nothing
     cycles.learn(candidate, octaves, piece.first, piece.last, latest, 1.0, work.cycles)
+    if _is_sway(candidate, view, octaves):
+        return nothing
     piece = _last_run(candidate, octaves, first, latest, work)
     return piece if piece.progress >= TWO_REPETITIONS * facts.parts else nothing
+
+
+@kernel_step
+def _is_sway(cycle: Cycle, view: View, octaves: Octaves) -> bool:
+    """By the cycle's own size, since the octave's spread lingers after a large movement."""
+    facts, squares, count = cycle.facts[0], 0.0, 0
+    for signal in range(len(view.groups)):
+        if view.groups[signal] == 0:
+            for place in range(facts.bins):
+                squares, count = squares + cycle.shape[place, signal] ** 2, count + 1
+    return bool(squares / count < REPEATING * octaves.sway[facts.octave])
 
 
 @inlined_step
@@ -198,7 +242,7 @@ def _last_run(cycle: Cycle, octaves: Octaves, first: int, latest: int, work: Wor
     while start > first and path[(start - 1) % KEPT] != IDLE:
         progress += cycles.progress(cycle, path[(start - 1) % KEPT], path[start % KEPT])
         start -= 1
-    return Piece(start, last, progress, False)
+    return Piece(start, last, progress, False, 0.0)
 
 
 @kernel_step
@@ -225,26 +269,31 @@ def take_up(
     worth: float,
     tick: int,
     work: Workspace,
-) -> None:
-    """Follow the candidate, which fits this `run`. It is cut where the run began."""
+) -> int:
+    """Follow the candidate, which fits this `run`. It is cut where the run began. Return the way
+    in which its travel is best found."""
     place, facts, period = follower.place[0], work.candidate.facts[0], periods.lead[0].period
     stride = STRIDES[facts.octave]
     latest = tick // stride
-    cut, rest = _cut_and_rest(view, octaves, run, latest, work)
+    oldest = latest + 1 - KEPT
+    began, before = max(oldest, run.last - facts.bins), max(oldest, run.last - 2 * facts.bins)
+    span = Span(facts.octave, began, run.last, before, latest)
+    way = travel.choose_way(view, octaves, span, work.places)
+    travel.find_places(view, octaves, span, way, work.places)
+    cut, rest = _cut_and_rest(octaves, run, way, work)
     place.late = (cut - rest) % facts.bins
     cycles.copy_turned(work.candidate, cut, follower.cycle)
     first = _look_back(facts, periods.runs[period].start, tick)
     place.cursor = max(first, int(place.last_end // stride) + 1)
     place.period, place.worth, place.taken_up = TICKS[period], worth, tick
-    place.dissent = place.dissent_periods = 0.0
+    place.dissent = place.dissent_periods = place.owed = 0.0
     cycles.begin_search(follower.cycle, place.cursor, IDLE)
     cycles.search(follower.cycle, octaves, place.cursor, latest, work.cycles)
+    return way
 
 
 @kernel_step
-def _cut_and_rest(
-    view: View, octaves: Octaves, run: Piece, latest: int, work: Workspace
-) -> tuple[int, int]:
+def _cut_and_rest(octaves: Octaves, run: Piece, way: int, work: Workspace) -> tuple[int, int]:
     """The bin near the run's onset at which to count, and the one of the rest pose."""
     candidate, facts, path = work.candidate, work.candidate.facts[0], work.cycles.path
     bins, onset = facts.bins, run.first
@@ -253,9 +302,27 @@ def _cut_and_rest(
             break
         onset += 1
     first, reach = max(run.first, run.last + 1 - bins), int(CUT_REACH * bins)
-    travel.find_places(view, octaves, facts.octave, first, run.last, latest, work.places)
-    cut = _turning_point(first, run.last, path[onset % KEPT], reach, reach, work)
+    near = path[onset % KEPT]
+    if travel.is_by_force(way):
+        near = _slow_bin(first, run.last, near, work)
+    cut = _turning_point(first, run.last, near, reach, reach, work)
     return cut, _turning_point(first, run.last, cut, int(REST_REACH * bins), 0, work)
+
+
+@kernel_step
+def _slow_bin(first: int, last: int, onset: int, work: Workspace) -> int:
+    """The bin nearest the `onset` in which the body is slow. A force that sets in abruptly matches
+    the cycle where that force begins: halfway back, a quarter of a cycle before the rest pose."""
+    bins, fastest = work.candidate.facts[0].bins, 0.0
+    for number in range(first, last):
+        fastest = max(fastest, travel.speed(work.places, number))
+    best, least = onset, np.inf
+    for number in range(first, last):
+        place = work.cycles.path[number % KEPT]
+        distance = min((place - onset) % bins, RATHER_AHEAD * ((onset - place) % bins))
+        if distance < least and travel.speed(work.places, number) < SLOW * fastest:
+            best, least = place, distance
+    return int(best)
 
 
 @kernel_step
@@ -279,19 +346,38 @@ def next_piece(follower: Follower, latest: int, path: Ints) -> Piece:
     cycle, place, facts = follower.cycle, follower.place[0], follower.cycle.facts[0]
     place.cursor = max(place.cursor, latest + 1 - KEPT)
     cycles.trace_back(cycle, place.cursor, latest, path)
-    first, last, progress, before = latest + 1, -1, 0.0, IDLE
+    first, last, before = latest + 1, -1, IDLE
+    progress = lead_in = 0.0
     for number in range(place.cursor, latest + 1):
         now = path[number % KEPT]
         if now == IDLE:
             continue
         touches = before != IDLE and last == number - 1
         if before == IDLE or not _goes_on(facts, before, now, number - last):
-            if progress >= MOSTLY_DONE:
-                return Piece(first, last, progress, touches)
+            piece = Piece(first, last, progress, touches, lead_in)
+            if is_done(follower, piece):
+                return piece
+            lead_in = progress if touches else 0.0
             first, progress = number, 0.0
         progress += cycles.progress(cycle, before if touches and first < number else IDLE, now)
         last, before = number, now
-    return Piece(first, last, progress, False)
+    return Piece(first, last, progress, False, lead_in)
+
+
+@inlined_step
+def is_done(follower: Follower, piece: Piece) -> bool:
+    """Whether a piece is enough of a repetition. Where the cut is not at the rest pose, a run's
+    first and last pieces are two parts of one repetition, which must count once."""
+    ends_a_run = not piece.cut and _follows_on(follower, piece)
+    owed = follower.place[0].owed if ends_a_run else 0.0
+    return bool(piece.progress >= min(MOSTLY_DONE + owed, WHOLE))
+
+
+@inlined_step
+def _follows_on(follower: Follower, piece: Piece) -> bool:
+    """Whether it begins where the latest repetition ended."""
+    stride = STRIDES[follower.cycle.facts[0].octave]
+    return bool(piece.first * stride - follower.place[0].last_end <= 2 * stride)
 
 
 @inlined_step
@@ -302,7 +388,7 @@ def _goes_on(facts: Facts, before: int, now: int, samples: int) -> bool:
 
 
 @inlined_step
-def whole_span(follower: Follower, piece: Piece, latest: int, path: Ints) -> tuple[int, int]:
+def whole_span(follower: Follower, piece: Piece, latest: int, path: Ints) -> Span:
     """A piece's samples from rest to rest, with the bins that it lacks at its ends. A repetition
     from rest begins otherwise than one that follows another, so the path joins it late."""
     facts, entered = follower.cycle.facts[0], path[piece.first % KEPT]
@@ -313,7 +399,21 @@ def whole_span(follower: Follower, piece: Piece, latest: int, path: Ints) -> tup
     after = 0 if piece.cut else min(end_bin - 1 - path[piece.last % KEPT], most)
     late = follower.place[0].late
     first = max(0, latest + 1 - KEPT, piece.first - before - late)
-    return first, max(first, min(piece.last + after - late, latest))
+    last = max(first, min(piece.last + after - late, latest))
+    again = _also_at_rest(follower.place[0], STRIDES[facts.octave], first, last, latest)
+    return Span(facts.octave, first, last, max(again, latest + 1 - KEPT), latest)
+
+
+@inlined_step
+def _also_at_rest(place: Place, stride: int, first: int, last: int, latest: int) -> int:
+    """The far end of the repetition beside this one, or a sample of the pause. What comes before
+    a set or after it is the last choice, since the body may be anywhere then."""
+    length, ended = last - first, int(place.last_end / stride) - place.late
+    if 2 * (first - ended) < length:
+        return int(place.last_start / stride)
+    if 2 * (latest - last) > length:
+        return min(last + length, latest)
+    return int(max(first - length, ended))
 
 
 @inlined_step
@@ -332,8 +432,10 @@ def pass_over(
     cycle, place, facts = follower.cycle, follower.place[0], follower.cycle.facts[0]
     stride, last_bin = STRIDES[facts.octave], work.cycles.path[piece.last % KEPT]
     if counted:
+        if not _follows_on(follower, piece):
+            place.owed = max(0.0, 1 - piece.progress) - LEAD_IN * piece.lead_in
         place.last_end = (piece.last + 0.5) * stride
-        if piece.progress > 0.85:
+        if piece.progress > WHOLE:
             ticks = (piece.last + 1 - piece.first) * stride * place.worth
             place.period += (ticks - place.period) / 2
         cycles.learn(cycle, octaves, piece.first, piece.last, latest, LEARNING, work.cycles)

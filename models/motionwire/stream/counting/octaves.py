@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from motionwire.arrays import Floats, Mask
+from motionwire.arrays import Floats
 from motionwire.compiled import inlined_step, kernel_step
 from motionwire.stream.counting.view import View
 from motionwire.stream.evidence.features import SUBNORMAL_GUARD
@@ -29,6 +29,7 @@ FAINT = 0.002  # of the size of the body or of gravity: less is tremor
 SWAY = 0.009  # of that size, for each second of a period: less is only standing and breathing
 LONGEST_SWAY_SECONDS = 1.8
 QUIET = 0.075  # of the recent peak's power
+UNCOUNTED = 0.1  # of other motion, in that peak: getting ready must not drown a faint exercise
 JITTER = 1.89  # how much a signal's jitter from tick to tick counts against it
 
 F32 = np.float32
@@ -51,8 +52,8 @@ class Octaves(NamedTuple):
     """(octave, 2) of group 0: of late, and at its recent peak."""
     loudness: Floats
     """(octave,) from 0 for a pause or a tremor, to 1."""
-    tremor: Mask
-    """(octave,) whether it moves too little for an exercise."""
+    sway: Floats
+    """(octave,) the mean square of group 0 that is too little for an exercise."""
 
 
 def new_octaves(view: View) -> Octaves:
@@ -67,7 +68,7 @@ def new_octaves(view: View) -> Octaves:
         spread=np.zeros((octaves, len(view.weights))),
         energy=np.zeros((octaves, 2)),
         loudness=np.zeros(octaves),
-        tremor=np.zeros(octaves, bool),
+        sway=np.zeros(octaves),
     )
 
 
@@ -133,7 +134,7 @@ def take_sample(view: View, octaves: Octaves, octave: int, number: int, size: fl
         if group == 0:
             _note_loudness(octaves, octave, power, floor)
             seconds = min(QUICKEST_TICKS * (1 << octave) / TICK_RATE, LONGEST_SWAY_SECONDS)
-            octaves.tremor[octave] = spread < (SWAY * seconds * size) ** 2
+            octaves.sway[octave] = (SWAY * seconds * size) ** 2
         # The first group's shaking is in its unit.
         noise = spread + (floor if group == 0 or group == view.shaken else 1e-10)
         for signal in range(first, last):
@@ -147,8 +148,15 @@ def _note_loudness(octaves: Octaves, octave: int, power: float, floor: float) ->
     energy, stride = octaves.energy[octave], STRIDES[octave]
     energy[0] += gain(ENERGY, octave, stride) * (power + 1e-30 - energy[0])
     fading = 1 - stride / (TICK_RATE * PEAK_SECONDS)
-    energy[1] = max(energy[1] * fading, octaves.spread[octave, 0])
+    energy[1] = max(energy[1] * fading, UNCOUNTED * octaves.spread[octave, 0])
     octaves.loudness[octave] = energy[0] / (energy[0] + QUIET * energy[1] + floor)
+
+
+@inlined_step
+def note_exercise(octaves: Octaves) -> None:
+    """After a repetition, much fainter motion is a pause."""
+    for octave in range(len(STRIDES)):
+        octaves.energy[octave, 1] = max(octaves.energy[octave, 1], octaves.spread[octave, 0])
 
 
 @kernel_step
@@ -156,7 +164,7 @@ def recall_baselines(octaves: Octaves, octave: int, first: int, latest: int, out
     """Fill the ring `out` with the baselines from sample `first` on. Each sample says how far it
     pulled the baseline, so they need not be kept."""
     follow = gain(BASELINE, octave, STRIDES[octave])
-    for signal in range(out.shape[1]):
+    for signal in range(octaves.baseline.shape[1]):
         out[latest % KEPT, signal] = octaves.baseline[octave, signal]
     for number in range(latest, first, -1):
         sample, later, earlier = (

@@ -16,7 +16,7 @@ class CountingSession(Session):
 
     @property
     def drift(self) -> float:
-        return features.drift(self._state.memory) if self._state.memory else 0.0
+        return features.drift(self._state.memory)
 
     def renumber(self, seen: int, seen_end: int, last_set: Set | None = None) -> None:
         super().renumber(seen, seen_end)

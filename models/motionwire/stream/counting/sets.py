@@ -25,8 +25,11 @@ USUAL_LIKENESS = 0.9
 LIKENESS_WEIGHT = 10.0
 USUAL_SECONDS = 2.0
 WEIGHED_SECONDS = (0.9, 4.0)  # a longer repetition has had more opinions, within these
+ALONE = 0.3  # of its duration: a repetition with such a pause on both sides
+SURE_ALONE = 0.8  # needs this confidence, since picking up a weight is much like lifting it
 FIRST_ONES = 3  # against which range is measured
 OPINIONS_A_VOTE = 8.0  # neighbouring opinions are far from independent
+MOST_VOTES = 2.0  # the independent opinions that a whole set is worth
 OUTBOX_SIZE = 256
 
 REPETITION = np.dtype(
@@ -38,7 +41,7 @@ REPETITION = np.dtype(
         ("confidence", "f8"),
         ("opens_set", "?"),
         ("action", "i8"),
-        ("vote", "f8"),  # that action's share of the set's vote
+        ("vote", "f8"),  # the probability that it is the set's
     ],
     align=True,
 )
@@ -46,6 +49,7 @@ SET = np.dtype(
     [
         ("given", "i8"),
         ("waiting", "i8"),
+        ("doubtful", "i8"),  # 1 if the last that waits counts only if another follows at once
         ("proof", "f8"),  # that it is an exercise
         ("action", "i8"),  # background until the vote is clear
         ("last_time", "f8"),  # at which its latest repetition ended
@@ -99,7 +103,11 @@ def proof_of(likeness: float, rest: float, seconds: float) -> float:
 def add(sets: Sets, repetition: Repetition, proof: float, votes: Floats, outbox: Outbox) -> None:
     """Take a repetition whose `range` is still a distance."""
     end_if_rested(sets, repetition.start[1], outbox)
-    current = sets.current[0]
+    current, seconds = sets.current[0], repetition.end[1] - repetition.start[1]
+    alone = not has_begun(sets) or repetition.start[1] - current.last_time > ALONE * seconds
+    if alone:
+        current.waiting -= current.doubtful
+    current.doubtful = alone and repetition.confidence < SURE_ALONE
     if current.waiting == MOST_WAITING:
         current.waiting -= 1
         for place in range(current.waiting):
@@ -107,11 +115,11 @@ def add(sets: Sets, repetition: Repetition, proof: float, votes: Floats, outbox:
     sets.waiting[current.waiting] = repetition
     current.waiting, current.proof = current.waiting + 1, current.proof + proof
     current.last_time = repetition.end[1]
-    current.rest = max(REST_SECONDS, repetition.end[1] - repetition.start[1])
+    current.rest = max(REST_SECONDS, seconds)
     for action in range(len(votes)):
         sets.votes[action] += votes[action]
     clear = share(sets.votes, leader(sets.votes)) >= CLEAR_VOTE
-    if current.given or clear or current.waiting >= LONGEST_VOTE:
+    if (current.given or clear or current.waiting >= LONGEST_VOTE) and not current.doubtful:
         release(sets, outbox)
     if not current.given and current.proof < -DISPROOF:
         end(sets, outbox)
@@ -121,6 +129,7 @@ def add(sets: Sets, repetition: Repetition, proof: float, votes: Floats, outbox:
 def release(sets: Sets, outbox: Outbox) -> None:
     """Give the repetitions that wait, if they have proved to be a set. That settles its label."""
     current = sets.current[0]
+    current.waiting, current.doubtful = current.waiting - current.doubtful, 0
     if not current.given:
         if current.proof < ENOUGH_PROOF:
             return
@@ -131,7 +140,7 @@ def release(sets: Sets, outbox: Outbox) -> None:
         if current.given <= FIRST_ONES:
             current.usual_range += (repetition.range - current.usual_range) / current.given
         repetition.range /= current.usual_range
-        repetition.action, repetition.vote = current.action, share(sets.votes, current.action)
+        repetition.action, repetition.vote = current.action, probability(sets.votes, current.action)
         outbox.repetitions[outbox.size[0]] = repetition
         outbox.size[0] += 1
     current.waiting = 0
@@ -148,16 +157,34 @@ def end(sets: Sets, outbox: Outbox) -> None:
 
 
 @inlined_step
+def has_begun(sets: Sets) -> bool:
+    return bool(sets.current[0].given + sets.current[0].waiting > 0)
+
+
+@inlined_step
 def end_if_rested(sets: Sets, time: float, outbox: Outbox) -> None:
     """`time` is the earliest at which another repetition can begin."""
     current = sets.current[0]
-    if (current.given or current.waiting) and abs(time - current.last_time) > current.rest:
+    if has_begun(sets) and abs(time - current.last_time) > current.rest:
         end(sets, outbox)
 
 
-@kernel_step
+@inlined_step
 def share(votes: Floats, action: int) -> float:
+    """Of the vote, which grows clearer as opinions agree."""
+    return _softmax(votes, action, OPINIONS_A_VOTE)
+
+
+@inlined_step
+def probability(votes: Floats, action: int) -> float:
+    """That this is the exercise. What misleads in one repetition does so in all, so a long set
+    is little surer than a short one."""
+    return _softmax(votes, action, OPINIONS_A_VOTE + votes[BACKGROUND] / MOST_VOTES)
+
+
+@kernel_step
+def _softmax(votes: Floats, action: int, temperature: float) -> float:
     total = 0.0
     for other in range(BACKGROUND + 1, len(votes)):
-        total += math.exp(min(50.0, (votes[other] - votes[action]) / OPINIONS_A_VOTE))
+        total += math.exp(min(50.0, (votes[other] - votes[action]) / temperature))
     return 1 / total

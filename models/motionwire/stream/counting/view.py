@@ -37,6 +37,8 @@ class View(NamedTuple):
     """How many of the first groups also have a signal for their shaking. Those come last."""
     accelerometers: int
     """How many triads group 0 is made of, if it is of accelerometers."""
+    gyroscopes: int
+    """The same of the group after those."""
 
 
 def view_of(channels: Sequence[str]) -> View:
@@ -45,10 +47,12 @@ def view_of(channels: Sequence[str]) -> View:
     no_joints, no_terms = np.zeros((0, 2), np.int64), np.zeros((0, 2), np.int64)
     if body.joints:
         joints, pairs = _main_joints(body)
-        return View(joints, pairs, no_terms, np.zeros(2 * len(joints), np.int64), np.ones(1), 0, 0)
+        return View(
+            joints, pairs, no_terms, np.zeros(2 * len(joints), np.int64), np.ones(1), 0, 0, 0
+        )
     if body.hands:
         terms = np.vstack([_hand_terms(hands.columns_of(hand)) for hand in body.hands])
-        return View(no_joints, 0, terms, np.zeros(len(terms), np.int64), np.ones(1), 0, 0)
+        return View(no_joints, 0, terms, np.zeros(len(terms), np.int64), np.ones(1), 0, 0, 0)
     accelerometers, gyroscopes = (
         [
             column
@@ -62,7 +66,8 @@ def view_of(channels: Sequence[str]) -> View:
     terms = np.array([(column, NO_COLUMN) for kind in kinds for column in kind])
     groups = np.repeat(np.arange(2 * len(kinds)), [*map(len, kinds), *[1] * len(kinds)])
     weights = np.repeat([1.0, SHAKING_WEIGHT], len(kinds))
-    return View(no_joints, 0, terms, groups, weights, len(kinds), len(accelerometers) // 3)
+    triads = len(accelerometers) // 3, len(gyroscopes) // 3
+    return View(no_joints, 0, terms, groups, weights, len(kinds), *triads)
 
 
 def _main_joints(body: Body) -> tuple[Ints, int]:

@@ -13,7 +13,8 @@ from motionwire.stream.results import sets_of
 from tests.hands import hand_seen_by
 
 SQUAT, PUNCH, REST = ("squat", 2.4), ("punch", 1.3), (None, 2)
-ACC = ("acc_x", "acc_y", "acc_z")
+ACC, GYRO = ("acc_x", "acc_y", "acc_z"), ("gyro_x", "gyro_y", "gyro_z")
+UP, LEVEL = np.array([0.6, 0, 0.8]), np.array([0, 1, 0])
 
 
 def done(script, sensor="imu"):
@@ -31,6 +32,53 @@ def swings(repetitions, rate=50):
 
 def angle(repetitions):
     return Recording(swings(repetitions)[:, None], ["knee_angle"], 50)
+
+
+def speed(path):
+    return np.gradient(path) * 50
+
+
+def lifted(height):
+    return Recording(np.outer(9.81 + speed(speed(height)), UP), ACC, 50)
+
+
+def lifted_without_gravity(height):
+    return Recording(np.outer(speed(speed(height)), UP), ACC, 50)
+
+
+def on_an_arm(radians, metres):
+    """What an accelerometer and a gyroscope feel so far along an arm that swings up."""
+    spin, still = speed(radians), np.zeros(len(radians))
+    along = 9.81 * np.cos(radians) + metres * spin**2
+    across = 9.81 * np.sin(radians) + metres * speed(spin)
+    return np.column_stack([along, across, still, still, still, spin])
+
+
+def raised(height):
+    return Recording(on_an_arm(3 * height, 0.55), ACC + GYRO, 50)
+
+
+def tilted(height):
+    return Recording(on_an_arm(2 * height, 0)[:, :3], ACC, 50)
+
+
+def turned_with_a_bias(height):
+    return Recording(np.outer(speed(height), [40, -90, 10]) + 3, GYRO, 50)
+
+
+def pushed(distance):
+    felt = 9.81 * UP + np.outer(speed(speed(distance)), LEVEL)
+    spin = np.random.default_rng(0).normal(0, 0.01, felt.shape)
+    return Recording(np.hstack([felt, spin]), ACC + GYRO, 50)
+
+
+def seen(height):
+    standing = done([(None, 1)], "skeleton")
+    rises = [name.startswith(("wrist", "hand")) and name[-1] == "y" for name in standing.channels]
+    return Recording(standing.frames[0] + np.outer(height, rises), standing.channels, 50)
+
+
+DEVICES = [lifted, lifted_without_gravity, raised, tilted, turned_with_a_bias, pushed, seen]
 
 
 @pytest.mark.parametrize("sensor", ["imu", "skeleton"])
@@ -89,11 +137,28 @@ def test_a_sensor_that_feels_the_sides_differently_counts_them_in_pairs(built_in
     assert len(built_in.segment(walk)) == pytest.approx(strides, rel=0.12)
 
 
+def test_slow_lifts_on_alternating_sides_count_once_each(built_in):
+    lunges = lifted(swings([(1.2, 1.2, -0.4)] * 10))
+    lean = swings([(1.2, 1.2, 2), (1.2, 1.2, -2)] * 5)
+    assert (
+        len(built_in.segment(replace(lunges, frames=lunges.frames + np.outer(lean, LEVEL)))) == 10
+    )
+
+
+def test_getting_into_position_does_not_drown_a_faint_exercise(built_in):
+    settling = np.interp(np.arange(550), [25, 60], [0, 1.5])
+    taps = swings([(0.3, 0.3, 0.06)] * 10)
+    frames = on_an_arm(settling + taps, 0)[:, :3]
+    assert len(built_in.segment(Recording(frames, ACC, 50))) == 10
+
+
 def test_rest_noise_and_a_single_movement_count_nothing(built_in):
     noise = np.random.default_rng(0).normal(size=(6000, 3)) + np.array([0, 0, 9.8])
     assert built_in.segment(Recording(noise, ACC, 50)) == []
     assert built_in.segment(done([(None, 120)])) == []
-    assert built_in.segment(done([REST, ("squat", 6), (None, 20)])) == []
+    for person in range(6, 16):
+        once = simulate.perform("imu", [REST, ("squat", 6), (None, 20)], person)
+        assert built_in.segment(once) == [], person
 
 
 def test_one_slow_repetition_in_a_set_counts_once(built_in):
@@ -128,13 +193,30 @@ def test_tempo_and_range_are_measured(built_in):
     assert ranges == pytest.approx([1] * 5 + [0.7] * 2, abs=0.08)
 
 
-def test_a_lift_that_only_accelerates_has_its_height_as_range(built_in):
-    height = 0.5 * swings([*[(0.9, 0.9, 1)] * 4, *[(0.9, 0.9, 0.8)] * 2]) ** 1.5
-    felt = 9.81 + np.gradient(np.gradient(height)) * 50**2
-    found = built_in.segment(Recording(np.outer(felt, [0.6, 0, 0.8]), ACC, 50))
-    _, outs, _, ranges = np.array([s.repetition for s in found]).T
-    assert ranges == pytest.approx([1] * 4 + [0.8**1.5] * 2, abs=0.1)
-    assert outs == pytest.approx(0.9, abs=0.2)
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize(
+    ("seconds", "share"), [(1.2, 1), (0.7, 1), (0.9, 0.7), (1.2, 0.7)], ids=str
+)
+def test_range_is_the_distance_travelled_at_any_tempo(built_in, device, seconds, share):
+    height = swings([(0.9, 0.9, 0.5)] * 4 + [(seconds, seconds, 0.5 * share)] * 2)
+    _, outs, _, ranges = np.array([s.repetition for s in built_in.segment(device(height))]).T
+    assert ranges == pytest.approx([1] * 4 + [share] * 2, abs=0.08)
+    assert outs[:4] == pytest.approx(0.9, abs=0.2)
+
+
+@pytest.mark.parametrize("seconds", [0.8, 1.2, 1.8, 2.4, 3, 4])
+def test_a_motion_that_starts_abruptly_adds_no_repetition(built_in, seconds):
+    turns = np.arange(round(6 * seconds * 50)) / (seconds * 50)
+    for phase in np.arange(8) / 8:
+        upward = np.pad(3 * np.sin(2 * np.pi * (turns + phase)), (100, 150))
+        assert len(built_in.segment(Recording(np.outer(9.81 + upward, UP), ACC, 50))) == 6, phase
+
+
+@pytest.mark.parametrize("seconds", [0.8, 1.2, 1.8, 2.4, 3, 4])
+def test_a_lift_that_starts_with_a_jerk_is_cut_at_rest(built_in, seconds):
+    found = built_in.segment(lifted(swings([(seconds / 2, seconds / 2, 0.5)] * 6)))
+    ends = 2 + seconds * np.arange(1, 7)
+    assert [s.end_time for s in found] == pytest.approx(ends, abs=0.15 * seconds)
 
 
 def test_updates_show_the_set_and_the_progress_of_a_repetition(built_in):

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numba
 import numpy as np
 import pytest
 
@@ -24,6 +25,22 @@ def test_new_peoples_sets_are_counted_and_named(trained):
 def test_training_changes_no_boundary(trained, built_in):
     for done in NEW_PEOPLES_SETS:
         assert [s[2:6] for s in trained.segment(done)] == [s[2:6] for s in built_in.segment(done)]
+
+
+def test_one_compiled_kernel_serves_it_and_the_built_in_model(trained, built_in):
+    engines = [model.session(NEW_PEOPLES_SETS[0].channels)._engine for model in (trained, built_in)]
+    assert numba.typeof(engines[0]) == numba.typeof(engines[1])
+
+
+def test_live_confidence_is_the_probability_of_the_label_or_of_rest(trained):
+    done = simulate.perform("imu", [(None, 6), *[SQUAT] * 6, (None, 30)], 11)
+    session = trained.session()
+    updates = [session.push(frame[None]) for frame in done.frames]
+    before, unnamed, in_set, after = (updates[round(s * done.rate)] for s in (5, 9, 17, 45))
+    assert [u.label for u in (before, unnamed, in_set, after)] == [None, None, "squat", None]
+    assert min(before.confidence, in_set.confidence, after.confidence) > 0.8 > unnamed.confidence
+    last_named = [update for update in updates if update.label][-1]
+    assert last_named.confidence < 0.6
 
 
 def test_a_rest_class_is_no_exercise_and_counts_nothing(trained, built_in):
