@@ -8,9 +8,10 @@ so its features vary together as real ones do. The network as it was says what t
 import numpy as np
 
 from motionwire.arrays import Floats
+from motionwire.compiled import lean_kernel
 from motionwire.stream.evidence import network as networks
 from motionwire.stream.evidence.mixing import PHASES, Familiar
-from motionwire.stream.evidence.network import Network
+from motionwire.stream.evidence.network import Activity, Network
 from motionwire.stream.inference.filter import BACKGROUND
 from motionwire.stream.learning.network import familiarity
 from motionwire.stream.learning.network.familiarity import Survey
@@ -67,7 +68,17 @@ def responses(network: Network, rows: Floats) -> tuple[Floats, Floats]:
     hidden, logits = (
         np.empty((len(rows), len(own)), F32) for own in (activity.second, activity.logits)
     )
-    for at, row in enumerate(rows):
-        networks.forward(network, row, activity)
-        hidden[at], logits[at] = activity.second, activity.logits
+    _respond(network, np.ascontiguousarray(rows, F32), activity, hidden, logits)
     return np.maximum(hidden, 0), logits
+
+
+@lean_kernel
+def _respond(
+    network: Network, rows: Floats, activity: Activity, hidden: Floats, logits: Floats
+) -> None:
+    for at in range(len(rows)):
+        networks.forward(network, rows[at], activity)
+        for unit in range(hidden.shape[1]):
+            hidden[at, unit] = activity.second[unit]
+        for output in range(logits.shape[1]):
+            logits[at, output] = activity.logits[output]
