@@ -34,9 +34,10 @@ def main() -> None:
         return np.ascontiguousarray(((even - mean) / spread).T, np.float32)
 
     stack, test = np.split(np.array([prepared(clip) for clip in clips]), [len(labels)])
-    CLASSIFIERS[method]().fit(stack[:4], np.array(list("abab"))).predict(test[:1])  # compiles
+    model = CLASSIFIERS[method](random_state=int(seed))
+    model.fit(stack[:4], np.array(list("abab"))).predict(test[:1])  # compiles
     began = time.process_time()
-    model = CLASSIFIERS[method](random_state=int(seed)).fit(stack, labels)
+    model.fit(stack, labels)
     train_s, seconds = time.process_time() - began, []
     for clip in test[: int(timed)]:
         began = time.process_time()
