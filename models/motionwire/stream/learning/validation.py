@@ -24,7 +24,9 @@ from motionwire.stream.settings import Settings
 SLACK = 1.25  # times the model's patience: a median delay that costs nothing
 LATENESS = 30.0  # points that each further second costs
 EFFORT = 0.4  # of the one fold; several share it out
-MARGIN = 10.0  # points ÷ √segments by which another mix must beat the default
+LIVE_MARGIN, SETTLING_MARGIN = 15.0, 30.0
+"""Points ÷ √segments by which another mix must beat the default. They are wide, since a fold's
+network has learned less than the final one, and so favours the Kalman term."""
 
 # Factors on the default's (network, Kalman) weights. The live filter and settling are independent,
 # so one run tries a factor on both, and each takes its own best.
@@ -111,17 +113,17 @@ def choose(
         for results, lenient in zip(trials, leniency, strict=True)
     ]
     scores = [score(results, corpus.classes) for results in trials]
-    margin = MARGIN / np.sqrt(holding_out.count_segments([trial.take for trial in trials[0]]))
+    noise = 1 / np.sqrt(holding_out.count_segments([trial.take for trial in trials[0]]))
     if split.shares_subjects:
-        margin *= 2  # what suits the same person says less about the next
+        noise *= 2  # what suits the same person says less about the next
     prompt = SLACK * learned.tables.promptness.patience_seconds
     settled = [
         (s["final_accuracy"] + s["segment_f1"]) / 2
         - LATENESS * _lateness(results, corpus.rate, prompt)
         for s, results in zip(scores, trials, strict=True)
     ]
-    for_live = _best([s["live_accuracy"] for s in scores], margin / 2)
-    for_settling = _best(settled, 2 * margin)
+    for_live = _best([s["live_accuracy"] for s in scores], LIVE_MARGIN * noise)
+    for_settling = _best(settled, SETTLING_MARGIN * noise)
     return Choice(
         mixes[for_live][0],
         mixes[for_settling][1],

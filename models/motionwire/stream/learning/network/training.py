@@ -20,8 +20,9 @@ from motionwire.stream.settings import Settings
 
 LAG_SHARES = (0.0, 0.45, 1.0)  # of the hindsight, for each head
 # Each pair is for one person and for a crowd. One person is soon learned by heart.
-UPDATES = (52.0, 85.0)  # for each √second of labelled data
+UPDATES = (29.0, 57.0)  # times the labelled seconds to the power of GROWTH
 INPUT_NOISE = (0.7, 0.42)
+GROWTH = 0.6
 EVERY_MOUNTING = 2.0  # times as many updates
 MIN_UPDATES, MAX_UPDATES = 400, 6400
 LEAST_EFFORT = 200  # updates, of a fold's model
@@ -65,9 +66,8 @@ def learn(
     length, noise = (crowd + (one - crowd) / corpus.people for one, crowd in (UPDATES, INPUT_NOISE))
     if settings.worn == "any":
         length *= EVERY_MOUNTING
-    updates = max(
-        LEAST_EFFORT, round(effort * np.clip(length * np.sqrt(labelled), MIN_UPDATES, MAX_UPDATES))
-    )
+    whole = np.clip(length * labelled**GROWTH, MIN_UPDATES, MAX_UPDATES)
+    updates = max(LEAST_EFFORT, round(effort * whole))
     surveyed = scenes.pool(SURVEY_ROWS)
     supply = chain([surveyed], scenes.pools(fitting.rows_for(updates) - SURVEY_ROWS))
     network = fitting.fit(supply, corpus.actions * PHASES, updates, noise, rng, progress)
