@@ -87,12 +87,6 @@ class Recording(Displayed):
         return np.append(times, times[-1] + period if len(times) else 0.0)
 
     @property
-    def elapsed(self) -> Floats:
-        """(time + 1,) `frame_edges` in seconds from the first frame."""
-        edges = self.frame_edges
-        return edges - float(edges[0])
-
-    @property
     def frame_labels(self) -> Array:
         """(time,) strings, empty where no interval covers the frame."""
         labels = np.full(len(self), "", dtype=object)

@@ -29,7 +29,8 @@ SEGMENT = np.dtype(
         ("primitive", "i8"),
     ]
 )
-Book = Segment = Any
+Book = Any
+Segment = Any
 
 
 class Ledger(NamedTuple):

@@ -15,4 +15,3 @@ def test_frames_with_no_clock_are_timed_by_the_rate():
 def test_time_runs_on_where_the_clock_steps_back():
     restarted = recording(np.array([10.0, 12.0, 3.0]))
     assert restarted.frame_edges.tolist() == [10, 12, 12.5, 13]
-    assert restarted.elapsed.tolist() == [0, 2, 2.5, 3]
