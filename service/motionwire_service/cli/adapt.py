@@ -38,7 +38,8 @@ def command(
         raise DataError(f"--unlabelled and --background are for stream models, and {model} is none")
     recordings, began = inputs.recordings(data, reading, base), time.monotonic()
     if is_stream(base):
-        options = chosen(None, unlabelled, repeats=False) | {"background": labels_in(background)}
+        options = chosen(None, unlabelled, repeats=False)
+        options["background"] = labels_in(background)
         adapted: Model = base.adapt(recordings, seed=seed, **options)
     else:
         adapted = base.adapt(recordings)

@@ -16,6 +16,7 @@ from motionwire.stream.evidence.features import Recipe
 from motionwire.stream.evidence.mixing import PHASES, TURNED, Familiar
 from motionwire.stream.evidence.network import Network
 from motionwire.stream.inference.filter import BACKGROUND
+from motionwire.stream.learning import tempo
 from motionwire.stream.learning.adapting import rehearsal
 from motionwire.stream.learning.corpus import Corpus
 from motionwire.stream.learning.network import familiarity, fitting
@@ -23,15 +24,13 @@ from motionwire.stream.learning.network.familiarity import Survey
 from motionwire.stream.learning.network.fitting import Examples
 from motionwire.stream.learning.network.scenes import Scenes
 
-OWN_ROWS, REHEARSED_ROWS = 6000, 6000
-UPDATES = 200
-LEARNING_RATE = 1e-3
+# Each pair is for the least effort and the most. One take is soon learned by heart, so the most is
+# for a person who shows every action, and enough motion.
+LABELLED_SECONDS = (25.0, 50.0)
+OWN_ROWS, UPDATES, LEARNING_RATES = (6000, 9000), (200, 350), (1e-3, 2e-3)
+LEARNED_SHARES = (0.65, 0.85)  # of the way from the old weights to the new
+REHEARSED_ROWS = 6000
 INPUT_NOISE = 0.5
-LEARNED_SHARES, ERROR_RATES = (0.65, 0.85), (0.15, 0.4)
-"""Of the way from the old weights to the new, for a network that errs so often on the person's
-examples. One take is soon learned by heart: part of the way keeps most of the gain, and less
-of that."""
-JUDGED_ROWS = 1000
 LEAST_NEW_SHARE = 0.1  # of the person's rows
 FIRST_GUESS_ROWS, FIRST_GUESS_PRECISION = 4000, 10.0
 FAMILIAR_PERCENTILE = 90.0  # of the person's varied examples, which reach further than their own
@@ -55,14 +54,18 @@ def teach(
 ) -> Taught:
     """The corpus's actions are those of `familiar`, then any new."""
     _check_described(familiar, corpus)
-    rows, targets = scenes.pool(OWN_ROWS)
+    safety = _safety(corpus, len(familiar.centre))
+    seconds = sum(takes.sum() for takes in corpus.durations())
+    effort = safety * float(np.interp(seconds, LABELLED_SECONDS, (0, 1)))
+    rows, targets = scenes.pool(round(_between(OWN_ROWS, effort)))
     seen, actions = familiarity.survey((rows, targets), corpus, recipe), corpus.actions
     made_up, opinions = rehearsal.made_up(network, familiar, seen, REHEARSED_ROWS, rng)
     order = _with_rare_repeated(targets, len(familiar.centre), rng)
     examples = np.vstack([rows[order], made_up]), np.vstack([targets[order], opinions])
     start = _with_actions(network, examples, actions, rng)
-    end = fitting.refine(start, examples, UPDATES, LEARNING_RATE, INPUT_NOISE, rng, progress)
-    share = _learned_share(network, seen, len(familiar.centre))
+    updates, rate = round(_between(UPDATES, effort)), _between(LEARNING_RATES, effort)
+    end = fitting.refine(start, examples, updates, rate, INPUT_NOISE, rng, progress)
+    share = _between(LEARNED_SHARES, safety)
     layers = (
         networks.rounded(*(a + share * (b - a) for a, b in zip(was, now, strict=True)))
         for was, now in zip(fitting.unrounded(start), fitting.unrounded(end), strict=True)
@@ -95,14 +98,18 @@ def _with_rare_repeated(targets: Ints, known: int, rng: np.random.Generator) -> 
     return np.concatenate(order)
 
 
-def _learned_share(network: Network, seen: Survey, known: int) -> float:
-    """More where there is more to gain, unless there are actions to lose that were not shown."""
-    own = np.flatnonzero((seen.actions > BACKGROUND) & (seen.actions < known))
-    own = own[:: 1 + len(own) // JUDGED_ROWS]
-    named = rehearsal.responses(network, seen.rows[own])[1][:, : known * PHASES].argmax(axis=1)
-    errors = np.count_nonzero(named // PHASES != seen.actions[own]) / max(1, len(own))
-    shown, least = len(np.unique(seen.actions[own])) / (known - 1), LEARNED_SHARES[0]
-    return least + shown * (float(np.interp(errors, ERROR_RATES, LEARNED_SHARES)) - least)
+def _between(pair: tuple[float, float], share: float) -> float:
+    return pair[0] + share * (pair[1] - pair[0])
+
+
+def _safety(corpus: Corpus, known: int) -> float:
+    """From 0 to 1, how safe it is to learn much: the share of the known actions that are shown.
+
+    For slow activities it is 0. A take of sitting is one pose, however long it lasts.
+    """
+    shown = np.mean([len(takes) > 0 for takes in corpus.durations()[BACKGROUND + 1 : known]])
+    usual = np.median(corpus.typical_seconds()[BACKGROUND + 1 :])
+    return float(shown * np.interp(usual, tempo.ACTIVITY_SECONDS, (1, 0)))
 
 
 def _excess(outputs: Ints, familiar: Familiar, actions: int, share: float) -> Floats:

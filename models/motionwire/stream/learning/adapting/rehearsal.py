@@ -58,8 +58,8 @@ def shares(familiar: Familiar) -> Floats:
     """(action,) of the made-up rows. Background may have no description, and then has none."""
     weights = np.asarray(familiar.precision.any(axis=1), float) / (len(familiar.centre) - 1)
     weights[BACKGROUND] = BACKGROUND_WEIGHT * (weights[BACKGROUND] > 0)
-    weights /= weights.sum()
-    return weights
+    normalised: Floats = weights / weights.sum()
+    return normalised
 
 
 def responses(network: Network, rows: Floats) -> tuple[Floats, Floats]:

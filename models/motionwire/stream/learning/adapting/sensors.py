@@ -31,16 +31,11 @@ def widened(old: Norms, corpus: Corpus, pose: Pose) -> Norms:
             continue
         least, _, most = own.sizes[:, same]
         if old.directions[0, columns].any():
-            _check_gravity(
-                [channels[column] for column in columns], own.sizes[:, same], sizes[:, part]
-            )
-            if own.directions[0, columns].any():
-                directions[:, columns] = own.directions[:, columns]
-                vigours[:, part] = own.vigours[:, same]
-                remounted |= (
-                    _cosine(own.directions[:, columns], old.directions[some][:, columns])
-                    < REMOUNTED
-                )
+            names = [channels[column] for column in columns]
+            _check_gravity(names, own.sizes[:, same], sizes[:, part])
+            if (pulls := own.directions[:, columns]).any():
+                remounted |= _cosine(pulls, directions[:, columns]) < REMOUNTED
+                directions[:, columns], vigours[:, part] = pulls, own.vigours[:, same]
         if sizes[2, part]:
             sizes[0, part], sizes[2, part] = min(least, sizes[0, part]), max(most, sizes[2, part])
             calmest = own.least_share[same] * own.lively[same] / old.lively[part]
