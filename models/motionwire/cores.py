@@ -57,7 +57,7 @@ class Jobs:
                 self._progress(self._step, sum(self._spent) / sum(self._costs))
         finally:
             self._stopped = True
-            self._threads.shutdown(cancel_futures=True)
+            self._threads.shutdown(wait=False, cancel_futures=True)  # a compilation cannot stop
 
 
 def ahead(make: Callable[[int], Result], sizes: Iterable[int]) -> Iterator[Result]:

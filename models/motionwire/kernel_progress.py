@@ -31,7 +31,7 @@ class Reporter(event.Listener):  # type: ignore[misc]
 
     def on_end(self, ended: Any) -> None:
         self._depth -= 1
-        ours = self._kernel.py_func.__module__.startswith("motionwire.")
+        ours = str(self._kernel.py_func.__module__).startswith("motionwire.")
         if not (ours and self._depth) or ended.data["dispatcher"] not in self._steps:
             return
         done = sum(bool(step.overloads) for step in self._steps) + 1

@@ -1,6 +1,8 @@
 """The entry point. A command's file imports what is heavy inside its function, so help is quick."""
 
+import os
 import sys
+import threading
 from importlib import import_module
 from typing import Annotated
 
@@ -24,6 +26,7 @@ COMMANDS = (
     "record",
 )
 
+_INTERRUPTED = 130
 _PATTERN_OPTIONS = ("--include", "--exclude", "--subjects", "--pattern")
 
 app = typer.Typer(
@@ -72,6 +75,11 @@ def main() -> None:
     sys.argv = _patterns_joined(sys.argv)
     try:
         app(prog_name="motionwire")
+    except SystemExit as stop:
+        if stop.code == _INTERRUPTED and threading.active_count() > 1:
+            sys.stdout.flush()
+            os._exit(_INTERRUPTED)  # Python would wait for a thread that is compiling
+        raise
     except Exception as error:
         from motionwire_client.errors import ClientError  # here, as it loads the whole protocol
 
