@@ -1,5 +1,6 @@
 """What adapting shares over all kinds of model: the person's labels, and the new manifest."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -23,10 +24,10 @@ def respelled(recordings: Sequence[Recording], known: Sequence[str]) -> list[Rec
         raise DataError("there are no recordings to adapt to")
     by_key = defaultdict(list)
     for label in known:
-        by_key[names.key(label)].append(label)
+        by_key[_key(label)].append(label)
 
     def spelled(label: str) -> str:
-        alike = by_key[names.key(label)]
+        alike = by_key[_key(label)]
         return alike[0] if len(alike) == 1 else label
 
     return [
@@ -37,6 +38,11 @@ def respelled(recordings: Sequence[Recording], known: Sequence[str]) -> list[Rec
         )
         for recording in recordings
     ]
+
+
+def _key(label: str) -> tuple[str, ...]:
+    """Spelling apart, but for the signs and points of its numbers: `turn_-90` is not `turn_90`."""
+    return names.key(label), *re.findall(r"(?:(?<![^\W_])-)?\d+", label)
 
 
 def check_new(seconds: Mapping[str, Sequence[float]], known: Sequence[str]) -> list[str]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from motionwire import wording
 from motionwire.arrays import Floats
 from motionwire.artifacts.manifest import Manifest, Validation
+from motionwire.cores import Jobs
 from motionwire.progress import Progress, part_of
 from motionwire.signals.recording import Recording
 from motionwire.signals.skeletons import other_side
@@ -47,10 +49,13 @@ class _Told(NamedTuple):
     found: list[Segment]
 
 
-def with_rest_labels(recordings: Sequence[Recording], settings: Settings) -> Settings:
-    """The settings, with any label that plainly means rest among the background."""
+def with_rest_labels(
+    recordings: Sequence[Recording], settings: Settings, known: Sequence[str] = ()
+) -> Settings:
+    """The settings, with any label that plainly means rest among the background, unless it is one
+    of a model's `known` classes."""
     labels = set().union(*map(_labels, recordings))
-    named = {label.casefold() for label in settings.background}
+    named = {label.casefold() for label in (*settings.background, *known)}
     rests = sorted(label for label in labels if label.casefold() in set(REST_LABELS) - named)
     return replace(settings, background=(*settings.background, *rests))
 
@@ -73,8 +78,10 @@ def train(
     progress: Progress,
 ) -> tuple[Learned, Validation | None, list[str]]:
     """What was learned, its scores on held-out sets, and warnings."""
-    validation = _validate(corpus, manifest, settings, part_of(progress, 0, 0.35))
-    learned = _learn(corpus, settings, part_of(progress, 0.35, 0.95))
+    with Jobs(part_of(progress, 0, 0.95)) as jobs:
+        whole = jobs.start(partial(_learn, corpus, settings))
+        held_out = jobs.start(partial(_validate, corpus, manifest, settings), VALIDATION_EFFORT)
+    learned, validation = whole.result(), held_out.result()
     counter = Counter(manifest, learned)
     progress("counting the sets", 0.95)
     told = _count_told(counter, recordings)
@@ -96,9 +103,9 @@ def _learn(corpus: Corpus, settings: Settings, progress: Progress, effort: float
     labelled = sum(durations.sum() for durations in corpus.durations())
     updates = max(MIN_UPDATES, round(effort * min(UPDATES * np.sqrt(labelled), MAX_UPDATES)))
     outputs = corpus.actions * PHASES
+    seen = familiarity.survey(scenes.survey(SURVEY_ROWS), corpus, recipe)
     supply = scenes.pools(fitting.rows_for(updates))
     network = fitting.fit(supply, outputs, updates, INPUT_NOISE, rng, progress)
-    seen = familiarity.survey(scenes.pool(SURVEY_ROWS), corpus, recipe)
     return Learned(
         Namer(recipe, network, np.full((corpus.actions, len(WORTHS)), np.nan)),
         norms.learn(corpus.schema.channels, recipe.pose, stretches, any_way_round=True),

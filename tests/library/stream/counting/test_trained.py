@@ -94,3 +94,10 @@ def test_what_does_not_repeat_is_named():
     once = simulate.perform("imu", [REST, SQUAT, REST, *[RAISE] * 5, REST])
     warnings = motionwire.train([once], repeats=True).manifest.warnings
     assert "no repetitions were found in squat" in warnings
+
+
+@pytest.mark.slow
+def test_the_same_seed_gives_the_same_counter():
+    sets = simulate.sets("imu", people=2)
+    first, second = (motionwire.train(sets, repeats=True) for _ in range(2))
+    assert first.manifest.version == second.manifest.version

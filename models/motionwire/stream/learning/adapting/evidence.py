@@ -57,7 +57,7 @@ def teach(
     safety = _safety(corpus, len(familiar.centre))
     seconds = sum(takes.sum() for takes in corpus.durations())
     effort = safety * float(np.interp(seconds, LABELLED_SECONDS, (0, 1)))
-    rows, targets = scenes.pool(round(_between(OWN_ROWS, effort)))
+    rows, targets = scenes.survey(round(_between(OWN_ROWS, effort)))
     seen, actions = familiarity.survey((rows, targets), corpus, recipe), corpus.actions
     made_up, opinions = rehearsal.made_up(network, familiar, seen, REHEARSED_ROWS, rng)
     order = _with_rare_repeated(targets, len(familiar.centre), rng)

@@ -38,7 +38,7 @@ def adapt(
         background=(*model.settings.background, *more),
     )
     if settings.repeats:
-        settings = counters.with_rest_labels(recordings, settings)
+        settings = counters.with_rest_labels(recordings, settings, base.classes)
     corpus, warnings = person.corpus_of(model, recordings, settings)
     warnings = [*checks.of_signals(recordings), *warnings]
     # Labels that were background once stay so, when the model is adapted again.

@@ -6,7 +6,7 @@ through another device, and only then turned into features, so no two examples a
 """
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, repeat
 from typing import NamedTuple
 
@@ -33,6 +33,7 @@ JOIN_SECONDS = 0.15
 TREMOR_SECONDS = 0.15  # of aimless motion
 ROWS_A_SECOND = 10.0
 POOL_VALUES = 6_000_000  # features shuffled together
+SURVEYED_ROWS, SURVEYED_SCENES = 60, 12  # an action with fewer rows gets so many scenes of its own
 SPEED_SPREAD = 0.16
 # The probability of each treatment of a scene.
 SPLICED = 0.5
@@ -56,7 +57,7 @@ Scene = tuple[Floats, Ints]
 class _Choice(NamedTuple):
     spans: list[list[int]]
     """The action, start, end and take of each."""
-    odds: list[float]
+    odds: Sequence[float]
     """Their running sum."""
 
     def draw(self, rng: np.random.Generator) -> list[int]:
@@ -81,7 +82,7 @@ class Scenes:
         self._corpus, self._recipe, self._stride, self._lags = corpus, recipe, stride, lags
         self._rate, self._spans = corpus.rate, corpus.spans
         self._rng = rng.spawn(1)[0]  # its own, for pools are made on another thread
-        self._augmenter = augmenter
+        self._augmenter, self.pool_rows = augmenter, POOL_VALUES // features.width(recipe)
         self._targets = [self._take_targets(take) for take in corpus.takes]
         self._mirroring = mirroring
         self._wanders = wanders
@@ -97,27 +98,37 @@ class Scenes:
             for who in np.unique(subjects).tolist()
             for own in [subjects == who]
         }
-        self._fading = np.exp(
-            -np.arange(1, 8 * JOIN_SECONDS * self._rate) / JOIN_SECONDS / self._rate
-        )
-        self._fading = self._fading.astype(np.float32)[:, None]
+        joins = np.arange(1, 8 * JOIN_SECONDS * self._rate) / (JOIN_SECONDS * self._rate)
+        self._fading = np.exp(-joins).astype(np.float32)[:, None]
         self._tremor = self._noise(4 * SCENE_SECONDS, TREMOR_SECONDS)
         for hand in augmenter.hands:  # whose spread is that of its path, and would tear it apart
             self._tremor[:, hand] = 0
 
     def pools(self, expected: int) -> Iterator[Examples]:
         """Without end. They are made ahead, and so are small after the `expected` rows."""
-        size = POOL_VALUES // features.width(self._recipe)
-        count = -(-max(0, expected) // size)
+        count = -(-max(0, expected) // self.pool_rows)
         sizes = chain(repeat(expected // max(1, count), count), repeat(BATCH))
         return cores.ahead(self.pool, sizes)
 
     def pool(self, rows: int) -> Examples:
         parts: list[Examples] = []
         while rows > 0:
-            parts.append(self._examples())
-            rows -= len(parts[-1][0]) + 1
-        return np.vstack([part[0] for part in parts]), np.vstack([part[1] for part in parts])
+            scene = self._spliced() if self._happens(SPLICED) else self._as_recorded(self._anyones)
+            parts.append(self._examples(*scene))
+            rows -= max(1, len(parts[-1][0]))
+        return _together(parts)
+
+    def survey(self, rows: int) -> Examples:
+        """A pool, with more of any action that it has little of, as among hundreds of actions."""
+        parts = [self.pool(rows)]
+        present = parts[0][1][:, 0]
+        counts = np.bincount(present[present > NOTHING] // PHASES, minlength=self._corpus.actions)
+        for action in np.unique(self._spans[:, 0]):
+            if action != BACKGROUND and counts[action] < SURVEYED_ROWS:
+                spans = self._spans[self._spans[:, 0] == action].tolist()
+                own = _Choice(spans, list(range(1, len(spans) + 1)))
+                parts += [self._examples(*self._as_recorded(own)) for _ in range(SURVEYED_SCENES)]
+        return _together(parts)
 
     def _take_targets(self, take: Take) -> Ints:
         targets = np.full(len(take.frames), NO_TARGET, np.int32)
@@ -133,8 +144,7 @@ class Scenes:
     def _happens(self, probability: float) -> bool:
         return bool(self._rng.random() < probability)
 
-    def _examples(self) -> Examples:
-        frames, targets = self._spliced() if self._happens(SPLICED) else self._as_recorded()
+    def _examples(self, frames: Floats, targets: Ints) -> Examples:
         if self._mirroring and self._happens(MIRRORED):
             frames = self._mirroring.mirror.apply(frames)
             targets = self._mirrored_targets(self._mirroring.images, targets)
@@ -164,8 +174,8 @@ class Scenes:
         mirrored = np.where(image == BACKGROUND, NOTHING, image * PHASES + targets % PHASES)
         return np.where(known, mirrored, NO_TARGET)
 
-    def _as_recorded(self) -> Scene:
-        _, start, end, take = self._anyones.draw(self._rng)
+    def _as_recorded(self, choice: _Choice) -> Scene:
+        _, start, end, take = choice.draw(self._rng)
         frames, length = self._corpus.takes[take].frames, round(SCENE_SECONDS * self._rate)
         first = int(self._rng.integers(start, end) - self._rng.integers(length))
         first = max(0, min(first, len(frames) - length))
@@ -266,3 +276,7 @@ class Scenes:
             seen = frames[::every]
             frames = at_positions(seen, (np.arange(len(frames)) / every).clip(max=len(seen) - 1))
         return frames, targets
+
+
+def _together(parts: list[Examples]) -> Examples:
+    return np.vstack([part[0] for part in parts]), np.vstack([part[1] for part in parts])

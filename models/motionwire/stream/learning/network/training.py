@@ -26,7 +26,7 @@ GROWTH = 0.6
 EVERY_MOUNTING = 2.0  # times as many updates
 MIN_UPDATES, MAX_UPDATES = 400, 6400
 LEAST_EFFORT = 200  # updates, of a fold's model
-SURVEY_ROWS = 10_000
+SURVEY_ROWS = 12_000  # at least; they are also the first that the network learns from
 
 F32 = np.float32
 
@@ -68,8 +68,9 @@ def learn(
         length *= EVERY_MOUNTING
     whole = np.clip(length * labelled**GROWTH, MIN_UPDATES, MAX_UPDATES)
     updates = max(LEAST_EFFORT, round(effort * whole))
-    surveyed = scenes.pool(SURVEY_ROWS)
-    supply = chain([surveyed], scenes.pools(fitting.rows_for(updates) - SURVEY_ROWS))
+    rows = fitting.rows_for(updates)
+    surveyed = scenes.survey(max(SURVEY_ROWS, min(rows // 8, scenes.pool_rows)))
+    supply = chain([surveyed], scenes.pools(rows - len(surveyed[0])))
     network = fitting.fit(supply, corpus.actions * PHASES, updates, noise, rng, progress)
     seen = familiarity.survey(surveyed, corpus, recipe)
     familiar = familiarity.learn(seen, recipe, corpus.actions, network)
