@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from motionwire.arrays import Floats
-from motionwire.errors import DataError
+from motionwire.errors import DataError, StateError
 from motionwire.formats.parsers import sensor_logger
 from motionwire.signals.channels import Schema, as_linear
 from motionwire.signals.merging import Merger, MergerState
@@ -61,7 +61,9 @@ class Memo(BaseModel):
         """A damaged one costs the samples that it held back, and the recording goes on."""
         try:
             memo = Memo.model_validate_json(stored) if stored else Memo()
-        except ValidationError:
+        except ValidationError as error:
+            if any(each["loc"] == ("format_version",) for each in error.errors()):
+                raise StateError("its phone's samples are from a newer release") from None
             return Memo()
         if memo.format_version == 1:  # it named linear acceleration as the app does
             for held in memo.sensors.values():

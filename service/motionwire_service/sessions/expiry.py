@@ -46,10 +46,11 @@ class Sweeper:
             await store.drop_kept(now)
 
     async def _expire(self, session: str) -> None:
-        stored = await self._store.read(session, Wanted(snapshot=True, log_from=0))
-        acknowledged = await self._store.acknowledged(session)
-        unsettled, leaves_gap = None, False
+        unsettled, leaves_gap, had_frames = None, False, True
         try:
+            stored = await self._store.read(session, Wanted(snapshot=True, log_from=0))
+            acknowledged = await self._store.acknowledged(session)
+            had_frames = bool(acknowledged.frames or (stored and stored.log))
             found = stored and await records.parsed(self._store, stored)
             if found and found.status.deadline > time.time():
                 return
@@ -66,7 +67,7 @@ class Sweeper:
             return  # it is for a server of a newer release
         except Exception as error:
             unsettled = str(error) if isinstance(error, StateError) else repr(error)
-            leaves_gap = bool(acknowledged.frames or (stored and stored.log))
+            leaves_gap = had_frames
         if await self._store.remove(session, leaves_gap=leaves_gap):
             metrics.EXPIRED.inc()
             if unsettled:

@@ -83,7 +83,7 @@ class SessionState:
         self._tally = Tally()
         self._last_notices: list[str] = []
         self._updated_at = status.updated_at
-        self._checkpoint_due = False
+        self._checkpoint_due = self._memo_due = False
         self._snapshot: bytes | None = None
         self._snapshot_at = self.next
         # As of the snapshot, no later segment starts before this frame.
@@ -247,7 +247,7 @@ class SessionState:
         return reply
 
     def set_memo(self, memo: bytes) -> None:
-        self.status.memo, self._checkpoint_due = memo, True
+        self.status.memo, self._checkpoint_due, self._memo_due = memo, True, True
 
     def touch(self) -> None:
         """Have the next commit carry a checkpoint, which puts off the session's expiry."""
@@ -261,7 +261,7 @@ class SessionState:
             segments, self.unstored_segments = self.unstored_segments, []
             commit.segments = {each.index: each.model_dump_json().encode() for each in segments}
             commit.checkpoint = self.take_checkpoint(now)
-            commit.only_copy = bool(self.status.memo and commit.entries)  # a phone keeps none
+            commit.only_copy, self._memo_due = self._memo_due, False  # a phone keeps none
         return commit
 
     def take_checkpoint(self, now: float) -> Checkpoint:

@@ -107,7 +107,8 @@ class SqliteFile:
                 db.execute("INSERT INTO horizon VALUES (?)", [now])
             if version < 2:
                 restored = version == 1 and self.mark.born  # from before an earlier upgrade
-                db.execute("INSERT INTO audit VALUES (?, ?, 0)", (now, now if restored else 0))
+                lost_at = now + 1e-3 if restored else 0  # after its birth, or no cursor would tell
+                db.execute("INSERT INTO audit VALUES (?, ?, 0)", (now, lost_at))
                 db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
                 self.mark.begin_again(now, 0)
             else:

@@ -4,6 +4,7 @@ import httpx
 import numpy as np
 import pytest
 
+from motionwire.errors import StateError
 from motionwire.signals.channels import Schema
 from motionwire_service.phones.phone import Memo, Phone
 from motionwire_service.phones.push import parse
@@ -66,3 +67,9 @@ def test_frames_go_on_after_the_phone_s_clock_is_set(imu_model, motion, step):
     times, frames, _ = merged(bodies, imu_model)
     np.testing.assert_allclose(frames, motion.frames, atol=1e-4)
     assert times[-1] == pytest.approx(step + 29.98, abs=1e-3)
+
+
+def test_a_damaged_memo_begins_afresh_but_a_newer_releases_is_refused():
+    assert Memo.load(b"{damaged") == Memo()
+    with pytest.raises(StateError, match="newer release"):
+        Memo.load(b'{"format_version": 99}')

@@ -188,3 +188,15 @@ def test_a_session_of_a_newer_release_is_left_for_it(artifacts, tmp_path, motion
         alter_store(tmp_path / "store.sqlite", f"UPDATE sessions SET header = {newer}")
         error = again.start(motion, session=session)
     assert (error["retry"], "newer release" in error["message"]) == (True, True)
+
+
+def test_a_session_that_redis_cannot_give_back_still_expires(artifacts, redis, motion):
+    with local(artifacts / "imu", redis.url, session_ttl=1.0) as server:
+        before = metric(server, "sessions_unsettled_total")
+        with Wire(server) as wire:
+            session = wire.start(motion)["session"]
+            wire.play(motion.frames[:700])
+        wait_for(lambda: not metric(server, "sessions"), 20)
+        redis.call("HSET", key_of(session), "acknowledged", "many")
+        wait_for(lambda: metric(server, "sessions_unsettled_total") == before + 1, 20)
+        assert server.http.get(f"/v1/sessions/{session}").status_code == 404

@@ -217,3 +217,11 @@ def test_a_long_message_that_is_refused_late_leaves_the_session_as_it_was(fresh,
     update = asyncio.run(pushing.in_turns(state, good, work))
     assert update.segments
     assert update == asyncio.run(pushing.in_turns(fresh(), good, work))
+
+
+def test_a_phones_push_is_the_only_copy_even_if_it_made_no_frames(fresh):
+    state = fresh()
+    state.set_memo(b"samples that wait for another sensor")
+    assert state.fill_commit(Commit("s"), NOW).only_copy
+    state.touch()
+    assert not state.fill_commit(Commit("s"), NOW).only_copy
