@@ -105,7 +105,7 @@ def _without_keys(
     """Each line of one of the `kinds` becomes a row, with an empty cell for each key it lacks."""
     for keys in kinds:
         keyed = b"".join(rb"%b *+[:=] *+([^\s,;]++)[,;\t ]*+" % re.escape(key) for key in keys)
-        row = b",".join(rb"\%d" % (keys.index(t) + 1) if t in keys else b"" for t in titles)
+        row = b",".join(rb"\g<%d>" % (keys.index(t) + 1) if t in keys else b"" for t in titles)
         piece = re.sub(rb"(?m)^ *+%b\r?$" % keyed, row, piece)
     return piece
 
