@@ -17,7 +17,7 @@ from motionwire.formats.labels.clocks import (
     start_of_play,
 )
 from motionwire.formats.labels.spans import LabelFile, LabelSpan
-from motionwire.formats.tables.times import epoch_tick
+from motionwire.formats.tables.times import FileRecording, epoch_tick
 from motionwire.signals.recording import Interval, Recording
 
 _OVERHANG = 0.05
@@ -45,6 +45,11 @@ def attach(recording: Recording, file: LabelFile, tier: str | None = None) -> Re
         notes.append(f"spans with no label are left out, the first at {unnamed[0].place}")
     if not spans:
         return replace(recording, intervals=(), notes=(*recording.notes, *notes))
+    if file.in_frames and isinstance(recording, FileRecording) and recording.regridded:
+        raise DataError(
+            f"{file.name} counts frames, but the sensors of {recording.name} are merged onto new "
+            "frames, which are not its rows. Give the labels in seconds (columns start and end)"
+        )
     edges = numbered_edges(recording) if file.in_frames else frame_edges(recording, file.format)
     step = 1.0 if file.in_frames else 1 / recording.rate
     times = _on_clock(recording, file, spans, edges, step)

@@ -97,7 +97,10 @@ def merged(
     if not len(times):
         raise MisfitError(f"{name}: its sensors were never recording at the same time")
     intervals = _carried(list(streams.values()), times)
-    return iter([replace(template, frames=frames, times=times, intervals=intervals)])
+    regridded = not _are_rows(times, next(s for s in streams.values() if s.first is fastest))
+    return iter(
+        [replace(template, frames=frames, times=times, intervals=intervals, regridded=regridded)]
+    )
 
 
 def finished(
@@ -161,6 +164,13 @@ def _frames(
     # Sensors stop a moment apart, as they start.
     ends = [stream.reached for stream in streams.values()]
     yield merger.take(until=min(end for end in ends if end >= max(ends) - merging.START_SPREAD))
+
+
+def _are_rows(times: Floats, stream: _SensorPieces) -> bool:
+    """Whether each merged frame is at the sensor's row of the same number."""
+    own = stream.first.frame_times[: len(times)] + stream.shift
+    apart = np.abs(own - times[: len(own)]).max()
+    return not stream.first.regridded and bool(apart < 0.5 / stream.first.rate)
 
 
 def _carried(streams: Sequence[_SensorPieces], times: Floats) -> tuple[Interval, ...]:

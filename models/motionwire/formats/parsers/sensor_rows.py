@@ -1,6 +1,7 @@
 """Read a table in which each row is one sensor's, as if each sensor had a file of its own.
 
 Either a column says whose a row is, or each sensor has its own columns and leaves the rest empty.
+Where one sensor is in nearly every row, the rows stay the frames and the others are filled in.
 """
 
 import re
@@ -12,18 +13,21 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
+import polars as pl
 
-from motionwire.arrays import Mask
+from motionwire import wording
+from motionwire.arrays import Floats, Mask
 from motionwire.errors import DataError
 from motionwire.formats.options import Options
 from motionwire.formats.parsers import landmarks, sensor_files
 from motionwire.formats.sources import InputFile
 from motionwire.formats.tables import columns, roles
-from motionwire.formats.tables.cells import RowBlock
+from motionwire.formats.tables.cells import RowBlock, as_name
 from motionwire.formats.tables.columns import Column
+from motionwire.formats.tables.rows import Subjects
 from motionwire.formats.tables.times import FileRecording
 from motionwire.formats.tables.vocabulary import MISSING, SENSOR_TITLE
-from motionwire.signals import body, names
+from motionwire.signals import body, merging, names, timing
 
 _MOST_SENSORS = 32
 _MOST_ROWS_IN_TURN = 200
@@ -35,6 +39,8 @@ _STRAY = 0.1
 """The share of a sensor's rows that may lack one of its values, or have another sensor's."""
 _MOST_SHARE = 0.75
 """Of the rows. A sensor that is in more of them only loses samples."""
+_NEARLY_ALL = 0.9
+"""Of the rows. Where one sensor is in as many, the rows stay the frames."""
 
 _Plan = tuple[Column, ...]
 _Read = Callable[[str, _Plan, Iterable[RowBlock], Options], Iterator[FileRecording]]
@@ -53,7 +59,14 @@ class Mixing(NamedTuple):
     """In the table's order, if each sensor has its own."""
 
 
-def mixing_in(plan: _Plan, block: RowBlock, options: Options) -> Mixing | None:
+class FastAndSlow(NamedTuple):
+    """The channels of a sensor that is in nearly every row, and of each slower one."""
+
+    fast: list[str]
+    slow: list[list[str]]
+
+
+def mixing_in(plan: _Plan, block: RowBlock, options: Options) -> Mixing | FastAndSlow | None:
     if (column := _column_in(plan, block)) is not None:
         return Mixing(partial(_by_column, plan, column))
     tags = [n for n, column in enumerate(plan[: block.frame.width]) if _may_tag(column, block, n)]
@@ -62,6 +75,9 @@ def mixing_in(plan: _Plan, block: RowBlock, options: Options) -> Mixing | None:
         return None
     plan = roles.confirmed(plan, block, options, [])
     if blanks and (groups := _taking_turns(plan, block)):
+        if _filled(plan, block, groups[0]).mean() >= _NEARLY_ALL:
+            fast, *slow = ([plan[n].name for n in own] for own in groups)
+            return FastAndSlow(fast, slow)
         channels = tuple(column.name for column in plan if column.role == "channel")
         return Mixing(partial(_by_blanks, plan, groups), channels)
     if (subject := columns.best(plan, "subject")) is not None and _comes_round(block, subject):
@@ -160,7 +176,10 @@ def _has_points(plan: _Plan) -> bool:
 
 
 def _taking_turns(plan: _Plan, block: RowBlock) -> list[list[int]]:
-    """The columns of each sensor, if some sensor is regularly left out of the rows."""
+    """The columns of each sensor, if some sensor is regularly left out of the rows.
+
+    A sensor that is in most rows comes first.
+    """
     groups: list[tuple[Mask, list[int]]] = []
     for n in (n for n, column in enumerate(plan) if column.role == "channel"):
         filled = _filled(plan, block, [n])
@@ -194,6 +213,8 @@ def _filled(plan: _Plan, block: RowBlock, own: Sequence[int]) -> Mask:
 
 
 def _comes_in_turn(rows: Mask) -> bool:
+    if rows.mean() > _MOST_SHARE:
+        return False
     starts = np.flatnonzero(np.diff(rows, prepend=False) & rows)
     often = len(starts) > 2 and np.median(np.diff(starts)) <= _MOST_ROWS_IN_TURN
     return bool(often and rows[starts[0] : starts[-1]].mean() <= _MOST_SHARE)
@@ -214,13 +235,27 @@ def _by_blanks(plan: _Plan, groups: Sequence[list[int]], table: RowBlock) -> dic
 
 
 def merged(
-    source: InputFile, mixing: Mixing, blocks: Iterator[RowBlock], read: _Read, options: Options
+    source: InputFile,
+    plan: _Plan,
+    mixing: Mixing | FastAndSlow,
+    blocks: Iterator[RowBlock],
+    read: _Read,
+    options: Options,
 ) -> Iterator[FileRecording]:
     """A recording for each take and subject."""
-    for name, take in groupby(blocks, lambda block: block.name):
-        sensors = mixing.split(RowBlock.joined(list(take)))
+    takes = (RowBlock.joined(list(own)) for _, own in groupby(blocks, lambda block: block.name))
+    if isinstance(mixing, FastAndSlow):
+        yield from (_filled_in(each, mixing) for each in read(source.name, plan, takes, options))
+        return
+    subjects = Subjects()
+    for take in takes:
+        name = take.name
+        notes: list[str] = []
+        sensors = mixing.split(_with_subjects(plan, take, subjects, notes))
         lone = {s: own.rows.place(0) for s, own in sensors.items() if len(own.rows.lines) == 1}
-        notes = [f"{place}: the only row of {sensor} is left out" for sensor, place in lone.items()]
+        notes += [
+            f"{place}: the only row of {sensor} is left out" for sensor, place in lone.items()
+        ]
         sensors = {sensor: own for sensor, own in sensors.items() if sensor not in lone}
         if not sensors:
             raise DataError(f"{name} has no sensor with more than one row")
@@ -232,8 +267,59 @@ def merged(
         for parts in by_subject.values():
             streams = {sensor: iter([parts[sensor]]) for sensor in sensors if sensor in parts}
             [whole] = sensor_files.merged(name, streams, options, source.budget, whole=True)
-            whole = replace(whole, notes=(*whole.notes, *notes))
+            if not (whole.label or whole.intervals):  # it may be typed once, in any sensor's row
+                whole = replace(
+                    whole, label=next((p.label for p in parts.values() if p.label), None)
+                )
+            whole = replace(whole, notes=(*whole.notes, *notes), regridded=True)
             yield _as_in_table(whole, parts, mixing.channels) if mixing.channels else whole
+
+
+def _with_subjects(plan: _Plan, table: RowBlock, subjects: Subjects, notes: list[str]) -> RowBlock:
+    """With its subject in every row: one that is typed once is in only one sensor's rows."""
+    if (column := columns.best(plan[: table.frame.width], "subject")) is None:
+        return table
+    starts, found = subjects.runs(table, column, notes)
+    runs = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(table.lines)))
+    cells = pl.Series(table.series[column].name, [as_name(name) for name in found]).gather(runs)
+    return replace(table, frame=table.frame.with_columns(cells))
+
+
+def _filled_in(recording: FileRecording, sensors: FastAndSlow) -> FileRecording:
+    """With each sensor's values in the rows of the others."""
+    frames, times = recording.frames.copy(), recording.frame_times
+    groups = [
+        [n for n, channel in enumerate(recording.channels) if channel in own]
+        for own in (sensors.fast, *sensors.slow)
+    ]
+    present = [np.asarray(np.isfinite(frames[:, own]).any(axis=1), bool) for own in groups]
+    fast, slow = present[0], np.asarray(np.any(present[1:], axis=0), bool)
+    # Where no slow sensor has the row either, the fast one lost a sample.
+    wanted = [slow & ~fast, *(~rows for rows in present[1:])]
+    for start, end in pairwise([0, *timing.breaks(times, recording.rate), len(times)]):
+        for own, has, lacks in zip(groups, present, wanted, strict=True):
+            known, empty = (start + np.flatnonzero(rows[start:end]) for rows in (has, lacks))
+            if len(known):
+                samples = replace(
+                    recording,
+                    frames=frames[known[:, None], own],
+                    channels=tuple(recording.channels[n] for n in own),
+                    times=times[known],
+                    intervals=(),
+                )
+                frames[empty[:, None], own] = _values_at(times[empty], samples)
+    rate = timing.rate_of(times[fast]) if wanted[0].any() else None
+    slower = wording.listed([channel for own in sensors.slow for channel in own])
+    notes = (*recording.notes, f"interpolated onto the rows of a faster sensor: {slower}")
+    return replace(recording, frames=frames, rate=rate or recording.rate, notes=notes)
+
+
+def _values_at(times: Floats, samples: FileRecording) -> Floats:
+    """Interpolated as in merging, and held for a moment before the first and after the last."""
+    sensor = merging._Sensor(samples.channels, samples.rate)
+    sensor.add(samples.frame_times, samples.frames)
+    held = np.clip(times, sensor.times[0], sensor.times[-1])
+    return sensor.at(np.where(np.abs(held - times) <= merging.LONGEST_BRIDGE, held, times))
 
 
 def _read_each(

@@ -99,7 +99,7 @@ def read_table(
         return rows.recordings(name, plan, own, options, format, notes, stated.rate)
 
     if mixing := sensor_rows.mixing_in(plan, first, options):
-        pieces = sensor_rows.merged(source, mixing, blocks, read, options)
+        pieces = sensor_rows.merged(source, plan, mixing, blocks, read, options)
     else:
         pieces = read(source.name, plan, blocks, options)
     if layout:

@@ -44,6 +44,30 @@ def recordings(
         raise DataError(f"{name} has no rows of numbers")
 
 
+class Subjects:
+    """Whose the rows of a table are, from one block to the next."""
+
+    def __init__(self) -> None:
+        self._last = ""
+        self._spellings: dict[str, str] = {}
+
+    def runs(self, block: RowBlock, column: int, notes: list[str]) -> tuple[Ints, list[str]]:
+        """Where each run of rows starts, and its subject."""
+        starts, found = block.runs(column, notes)
+        # Each person goes by the spelling that runs longest.
+        longest = np.argsort(
+            starts - np.append(starts[1:], len(block.lines)), kind="stable"
+        ).tolist()
+        distinct = dict.fromkeys(found[run] for run in longest)
+        usual = {name: self._spellings.setdefault(meaning(name), name) for name in distinct}
+        self._last = self._last or usual.get(next(filter(None, found), ""), "")
+        subjects = []
+        for name in found:
+            self._last = usual[name] or self._last  # typed once, on the first row
+            subjects.append(self._last)
+        return starts, subjects
+
+
 class _Table:
     """What the first block showed of a table, so that every block is read alike."""
 
@@ -70,8 +94,7 @@ class _Table:
             best(columns, role) for role in ("clock", "counter", "label", "subject", "segment")
         )
         self.clocks: dict[str, TimeColumn] = {}
-        self.last_subject = ""
-        self.people: dict[str, str] = {}
+        self.subjects = Subjects()
         self.first_number: float | None = None
         self.newest_first = self.clock is not None and TimeColumn(
             self.clock, columns[self.clock], options.time_unit, notes
@@ -102,21 +125,12 @@ class _Table:
     def _by_subject(self, block: RowBlock) -> dict[str, Ints | None]:
         if self.subject is None:
             return {"": None}
-        starts, found = block.runs(self.subject, self.notes)
-        # Each person goes by the spelling that runs longest.
-        longest = np.argsort(
-            starts - np.append(starts[1:], len(block.lines)), kind="stable"
-        ).tolist()
-        distinct = dict.fromkeys(found[run] for run in longest)
-        usual = {name: self.people.setdefault(meaning(name), name) for name in distinct}
-        found = [usual[name] for name in found]
-        self.last_subject = self.last_subject or next(filter(None, found), "")
+        starts, found = self.subjects.runs(block, self.subject, self.notes)
         spans: dict[str, list[tuple[int, int]]] = {}
         for span, subject in zip(pairwise([*starts, len(block.lines)]), found, strict=True):
-            self.last_subject = subject or self.last_subject  # typed once, on the first row
-            spans.setdefault(self.last_subject, []).append(span)
+            spans.setdefault(subject, []).append(span)
         if len(spans) == 1:
-            return {self.last_subject: None}
+            return {found[0]: None}
         return {s: np.concatenate([np.arange(*span) for span in own]) for s, own in spans.items()}
 
     def _recording(self, block: RowBlock, subject: str, *, is_take: bool) -> FileRecording:

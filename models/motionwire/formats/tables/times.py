@@ -48,6 +48,8 @@ class FileRecording(Recording):
     tick: float = 1.0
     """The unit of the file's clock, in seconds."""
     spelling: Spelling = "number"
+    regridded: bool = False
+    """Whether merging made new frames, so that a row's number is not that of a frame."""
 
 
 class TimeColumn:
