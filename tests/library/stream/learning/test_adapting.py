@@ -50,6 +50,18 @@ def test_one_take_of_each_action_teaches_how_a_person_wears_the_sensor(imu_model
     assert not adapted.trace(later).notices
 
 
+def test_takes_that_are_mostly_rest_do_not_make_actions_of_more_rest(imu_model):
+    script = [step for action in simulate.ACTIONS for step in ((None, 15.0), (action, 2.0))]
+    adapted = imu_model.adapt([simulate.perform("imu", [*script, (None, 15.0)], PERSON, 0)])
+    later = doing(*simulate.ACTIONS * 3, seed=1)
+    resting = np.ones(len(later), bool)
+    for _, start, end in later.intervals:
+        resting[start:end] = False
+    before, after = ((m.trace(later).live[resting] >= 0).sum() for m in (imu_model, adapted))
+    assert after <= before
+    assert found(adapted, later) == [*simulate.ACTIONS * 3]
+
+
 @pytest.mark.parametrize("person", [PERSON, PERSON + 1])
 def test_three_takes_add_an_action_and_the_others_are_kept(with_chop, person):
     actions = (*simulate.ACTIONS, "chop") if person == PERSON else simulate.ACTIONS

@@ -13,7 +13,7 @@ from motionwire.scoring.calibration import logistic
 from motionwire.stream.evidence import features
 from motionwire.stream.evidence import network as networks
 from motionwire.stream.evidence.features import Recipe
-from motionwire.stream.evidence.mixing import PHASES, TURNED, Familiar
+from motionwire.stream.evidence.mixing import PHASES, Familiar
 from motionwire.stream.evidence.network import Network
 from motionwire.stream.inference.filter import BACKGROUND
 from motionwire.stream.learning import tempo
@@ -30,7 +30,10 @@ LABELLED_SECONDS = (25.0, 50.0)
 OWN_ROWS, UPDATES, LEARNING_RATES = (6000, 9000), (200, 350), (1e-3, 2e-3)
 LEARNED_SHARES = (0.65, 0.85)  # of the way from the old weights to the new
 REHEARSED_ROWS = 6000
-INPUT_NOISE = 0.5
+INPUT_NOISE = 0.7  # as in training on one person
+# Nats, if every action is shown. A few takes show far less of what else a person does than of the
+# actions, so the actions spread into it.
+FOR_BACKGROUND = 0.9
 LEAST_NEW_SHARE = 0.1  # of the person's rows
 FIRST_GUESS_ROWS, FIRST_GUESS_PRECISION = 4000, 10.0
 FAMILIAR_PERCENTILE = 90.0  # of the person's varied examples, which reach further than their own
@@ -54,13 +57,15 @@ def teach(
 ) -> Taught:
     """The corpus's actions are those of `familiar`, then any new."""
     _check_described(familiar, corpus)
-    safety = _safety(corpus, len(familiar.centre))
+    known = len(familiar.centre)
+    shown = float(np.mean([len(takes) > 0 for takes in corpus.durations()[BACKGROUND + 1 : known]]))
+    safety = _safety(corpus, shown)
     seconds = sum(takes.sum() for takes in corpus.durations())
     effort = safety * float(np.interp(seconds, LABELLED_SECONDS, (0, 1)))
     rows, targets = scenes.survey(round(_between(OWN_ROWS, effort)))
     seen, actions = familiarity.survey((rows, targets), corpus, recipe), corpus.actions
     made_up, opinions = rehearsal.made_up(network, familiar, seen, REHEARSED_ROWS, rng)
-    order = _with_rare_repeated(targets, len(familiar.centre), rng)
+    order = _with_rare_repeated(targets, known, rng)
     examples = np.vstack([rows[order], made_up]), np.vstack([targets[order], opinions])
     start = _with_actions(network, examples, actions, rng)
     updates, rate = round(_between(UPDATES, effort)), _between(LEARNING_RATES, effort)
@@ -71,8 +76,10 @@ def teach(
         for was, now in zip(fitting.unrounded(start), fitting.unrounded(end), strict=True)
     )
     first, second, last = layers
-    excess = _excess(targets[order, 0], familiar, actions, share)
-    last = last._replace(bias=last.bias - np.tile(excess.repeat(PHASES), targets.shape[1]))
+    offsets = np.zeros(actions, np.float32)
+    offsets[BACKGROUND] = FOR_BACKGROUND * shown * share
+    offsets[known:] = -_excess_of_new(targets[order, 0], familiar, actions)
+    last = last._replace(bias=last.bias + np.tile(offsets.repeat(PHASES), targets.shape[1]))
     network = network._replace(first=first, second=second, last=last)
     return Taught(network, _familiar(familiar, network, recipe, seen, actions), seen)
 
@@ -102,28 +109,27 @@ def _between(pair: tuple[float, float], share: float) -> float:
     return pair[0] + share * (pair[1] - pair[0])
 
 
-def _safety(corpus: Corpus, known: int) -> float:
-    """From 0 to 1, how safe it is to learn much: the share of the known actions that are shown.
+def _safety(corpus: Corpus, shown: float) -> float:
+    """From 0 to 1, how safe it is to learn much: the share of the known actions that are `shown`.
 
     For slow activities it is 0. A take of sitting is one pose, however long it lasts.
     """
-    shown = np.mean([len(takes) > 0 for takes in corpus.durations()[BACKGROUND + 1 : known]])
     usual = np.median(corpus.typical_seconds()[BACKGROUND + 1 :])
     return float(shown * np.interp(usual, tempo.ACTIVITY_SECONDS, (1, 0)))
 
 
-def _excess(outputs: Ints, familiar: Familiar, actions: int, share: float) -> Floats:
-    """(action,) the log odds that each has gained by the mere number of the person's rows.
+def _excess_of_new(outputs: Ints, familiar: Familiar, actions: int) -> Floats:
+    """(new action,) the log odds that each has gained by the mere number of the person's rows.
 
-    Left in, they would let the few actions that were shown take over those that are like them.
+    Left in, they would let it take over the actions that are like it. What the network knew needs
+    no such correction: its odds were learned from rows in much the same shares, so taking them out
+    would count against whatever is common, and above all against background.
     """
-    known, rehearsed = len(familiar.centre), REHEARSED_ROWS * rehearsal.shares(familiar)
-    usual = np.full(actions, rehearsed[-1])
-    usual[BACKGROUND] = rehearsed[BACKGROUND] or rehearsed[-1]
-    labelled = (outputs != fitting.NO_TARGET) & (outputs != TURNED)
-    times = np.bincount(outputs[labelled] // PHASES, minlength=actions) / usual
-    excess = np.append(share * np.log1p(times[:known]), np.log(times[known:].clip(1)))
-    return excess.astype(np.float32)
+    rehearsed = REHEARSED_ROWS * rehearsal.shares(familiar)[-1]
+    labelled = outputs[outputs != fitting.NO_TARGET]
+    counts = np.bincount(labelled // PHASES, minlength=actions)[len(familiar.centre) :]
+    excess: Floats = np.log((counts / rehearsed).clip(1))
+    return excess
 
 
 def _with_actions(
