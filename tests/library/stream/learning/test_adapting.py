@@ -8,6 +8,7 @@ import motionwire
 from motionwire import DataError, simulate
 from motionwire.stream.learning.network import familiarity
 from motionwire.stream.learning.network.familiarity import Survey
+from motionwire.stream.recogniser import Recogniser
 from tests.kept_models import kept_model
 
 pytestmark = pytest.mark.slow
@@ -60,6 +61,18 @@ def test_takes_that_are_mostly_rest_do_not_make_actions_of_more_rest(imu_model):
     before, after = ((m.trace(later).live[resting] >= 0).sum() for m in (imu_model, adapted))
     assert after <= before
     assert found(adapted, later) == [*simulate.ACTIONS * 3]
+
+
+@pytest.mark.parametrize(("labels", "kept"), [(("walk", "wave"), True), (("wave", "walk"), False)])
+def test_slow_activities_change_the_network_only_if_it_misnames_them(imu_model, labels, kept):
+    take = simulate.perform("imu", [(None, 2), ("walk", 20), (None, 2), ("wave", 20)], PERSON, 0)
+    spans = [(label, a, b) for label, (_, a, b) in zip(labels, take.intervals, strict=True)]
+    readout = imu_model.tables.readout
+    readout = readout._replace(typical_seconds=10 * readout.typical_seconds)
+    learned = imu_model.learned._replace(tables=imu_model.tables._replace(readout=readout))
+    adapted = Recogniser(imu_model.manifest, learned).adapt([replace(take, intervals=spans)])
+    before, after = (m.tables.judge.network.last.weights for m in (imu_model, adapted))
+    assert np.array_equal(before, after) == kept
 
 
 @pytest.mark.parametrize("person", [PERSON, PERSON + 1])

@@ -37,6 +37,8 @@ FOR_BACKGROUND = 0.9
 LEAST_NEW_SHARE = 0.1  # of the person's rows
 FIRST_GUESS_ROWS, FIRST_GUESS_PRECISION = 4000, 10.0
 FAMILIAR_PERCENTILE = 90.0  # of the person's varied examples, which reach further than their own
+# Shares of those examples that a network which suits the person may get wrong.
+MOST_WRONG, MOST_WRONG_OF_AN_ACTIVITY = 0.25, 0.75
 
 
 class Taught(NamedTuple):
@@ -82,6 +84,23 @@ def teach(
     last = last._replace(bias=last.bias + np.tile(offsets.repeat(PHASES), targets.shape[1]))
     network = network._replace(first=first, second=second, last=last)
     return Taught(network, _familiar(familiar, network, recipe, seen, actions), seen)
+
+
+def is_best_kept(network: Network, typical_seconds: Floats, seen: Survey) -> bool:
+    """Whether these are slow activities that the network already names. It would then learn only
+    what is peculiar to one take, such as its pose, and lose what many takes had taught it.
+
+    `typical_seconds` are (action,), from training.
+    """
+    known, least = len(typical_seconds), tempo.ACTIVITY_SECONDS[1]
+    if np.median(typical_seconds[BACKGROUND + 1 :]) < least:
+        return False
+    logits = rehearsal.responses(network, seen.rows)[1][:, : known * PHASES]
+    actions, slow = seen.actions, typical_seconds >= least
+    wrong = logits.argmax(axis=1) // PHASES != actions
+    activities = np.unique(actions[slow[actions] & (actions != BACKGROUND)])
+    worst = max((wrong[actions == activity].mean() for activity in activities), default=0.0)
+    return bool(wrong.mean() < MOST_WRONG and worst < MOST_WRONG_OF_AN_ACTIVITY)
 
 
 def _check_described(familiar: Familiar, corpus: Corpus) -> None:

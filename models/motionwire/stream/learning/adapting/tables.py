@@ -44,6 +44,9 @@ def adapted(
     )
     rest, delay = part_of(progress, 0.2, 1), settings.max_delay_seconds
     taught = evidence.teach(judge.network, judge.familiar, recipe, corpus, scenes, rng, rest)
+    typical = old.readout.typical_seconds
+    if corpus.actions == known and evidence.is_best_kept(judge.network, typical, taught.seen):
+        taught = taught._replace(network=judge.network)
     boosts = np.append(judge.boosts, network.boosts(corpus, taught.seen)[known * PHASES :])
     return tables._replace(
         judge=tables.judge._replace(
