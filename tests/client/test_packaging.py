@@ -17,7 +17,7 @@ def test_both_distributions_have_one_version_and_the_same_requirements():
         assert CLIENT[field] == WHOLE[field]
     assert set(CLIENT["dependencies"]) <= set(WHOLE["dependencies"])
     extras = WHOLE["optional-dependencies"]
-    devices = {name: extras[name] for name in extras.keys() - {"test", "dev"}}
+    devices = {name: extras[name] for name in extras.keys() - {"test", "dev", "peers"}}
     assert CLIENT["optional-dependencies"] == devices
 
 
