@@ -19,7 +19,7 @@ from motionwire.stream.learning.network.descent import Batches, Dense
 HIDDEN = (256, 128)
 BATCH = 256
 PASSES = 2  # over each pool: making an example costs as much as learning from it
-SLICES = 50_000  # of one draw of noise, which begin at any number
+DRAWS = 8 * BATCH  # rows of noise; the input noises were chosen with this many
 LEARNING_RATE = 3e-3
 DROPOUT = 0.15
 MIN_SPREAD = 0.02  # a feature that varies less is not magnified further
@@ -102,10 +102,9 @@ def _descend(
     progress: Progress,
 ) -> Sequence[Dense]:
     learner, done = descent.new_learner(layers, BATCH, heads), 0
-    noise = rng.standard_normal(SLICES + BATCH * len(layers[0].weights), F32)
-    noise *= schedule.input_noise
-    widest = max(len(layer.bias) for layer in layers)
-    kept = (rng.random(SLICES + BATCH * widest, F32) > DROPOUT) / F32(1 - DROPOUT)
+    widths = np.array([len(layers[0].weights), max(len(layer.bias) for layer in layers)])
+    noise = F32(schedule.input_noise) * rng.standard_normal(DRAWS * widths[0], F32)
+    kept = (rng.random(DRAWS * widths[1], F32) > DROPOUT) / F32(1 - DROPOUT)
     while done < schedule.updates:
         inputs, targets = next(pools)
         order = np.concatenate([rng.permutation(len(inputs)) for _ in range(PASSES)])
@@ -117,7 +116,7 @@ def _descend(
             first_update=done + 1,
             noise=noise,
             kept=kept,
-            draws=rng.integers(SLICES, size=(count, 2)),
+            draws=rng.integers(DRAWS - BATCH, size=(count, 2)) * widths,
         )
         descent.learn(learner, inputs, targets, batches)
         done += count
