@@ -246,6 +246,9 @@ def _complete(engine: Engine, given: int, step: int) -> None:
     for final in work.settling.outbox.finals[given : work.settling.outbox.size[0]]:
         if clock.dropout_time < final.end[1] <= clock.dropout_end:
             final.end[0], final.end[1] = clock.dropout_frame, clock.dropout_time
+        last_heard = clock.heard_time + 1 / intake.source.rate
+        if last_heard < final.end[1] and clock.last_time > last_heard + features.HOLD_SECONDS:
+            final.end[0], final.end[1] = clock.heard_frame + 1, last_heard  # in a dropout still
         typical = tables.readout.typical_seconds[final.action]
         frames = round(final.end[0]) - round(final.start[0])
         seconds = max(final.end[1] - final.start[1], frames / intake.source.rate)
