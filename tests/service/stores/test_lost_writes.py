@@ -279,8 +279,9 @@ def test_a_planned_failover_loses_no_finished_session_and_a_follower_misses_noth
 ):
     def follow(server):
         answer = after(server, cursor)
-        assert answer.status_code in (200, 503)
-        followed.extend(answer.json()["segments"])
+        # 410, if the old primary had taken a segment. Its client gives that back before `summary`.
+        assert answer.status_code in (200, 410, 503)
+        followed.extend(each for each in answer.json().get("segments", ()) if each not in followed)
         return answer.json()["cursor"] or cursor
 
     old, _ = sentinel.nodes
@@ -297,7 +298,8 @@ def test_a_planned_failover_loses_no_finished_session_and_a_follower_misses_noth
             sessions.append(stream.session)
             cursor = follow(server)
             time.sleep(0.1)
-        follow(here)
+        for _ in range(2):  # a 410 gives only a cursor
+            cursor = follow(here)
         for published in (followed, [dict(each) for each in feed(there).segments]):
             for session in sessions:
                 assert spans(each for each in published if each["session"] == session) == expected
