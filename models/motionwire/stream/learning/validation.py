@@ -122,8 +122,11 @@ def choose(
         - LATENESS * _lateness(results, corpus.rate, prompt)
         for s, results in zip(scores, trials, strict=True)
     ]
-    for_live = _best([s["live_accuracy"] for s in scores], LIVE_MARGIN * noise)
-    for_settling = _best(settled, SETTLING_MARGIN * noise)
+    live = np.array([s["live_accuracy"] for s in scores])
+    # Segments are few, so their scores can flatter a mix whose frames show that it is worse.
+    plausible = live >= live[0] - SETTLING_MARGIN * noise
+    for_live = _best(live, LIVE_MARGIN * noise)
+    for_settling = _best(np.where(plausible, settled, -np.inf), SETTLING_MARGIN * noise)
     return Choice(
         mixes[for_live][0],
         mixes[for_settling][1],
@@ -161,6 +164,6 @@ def _lateness(trials: list[Trial], rate: float, prompt: float) -> float:
     return max(0.0, float(np.median(delays)) / rate - prompt)
 
 
-def _best(scores: list[float], margin: float) -> int:
+def _best(scores: Floats, margin: float) -> int:
     """The first is the default, and wins unless it is clearly beaten."""
     return int(np.argmax([scores[0] + margin, *scores[1:]]))
