@@ -30,6 +30,8 @@ from motionwire_service.stores.redis_calls import Argument, Call, Scripted, guar
 from motionwire_service.stores.redis_shards import PREFIX, SHARDS, key_of, shard_of
 
 SURVEY_EVERY_S = 1.0
+VOUCHING_S = 3.0
+"""Long enough for every living server to notice that Redis has changed, and say what it wrote."""
 _RESTORED = "motionwire:restored"
 """Whoever restores a backup sets it. One that was taken with no server running shows no loss."""
 
@@ -48,7 +50,9 @@ class RedisStore:
         async with AsyncExitStack() as unless_open:
             unless_open.push_async_callback(redis.close)
             await _horizon(redis, 0)
-            # After a crash of the whole host, nobody is left to vouch, so none is waited for.
+            if (await auditor.audit()).in_doubt:
+                await asyncio.sleep(VOUCHING_S)
+            # After a crash of the whole host, nobody is left to vouch, so the wait ends here.
             await auditor.audit(patience=0)
             if await redis.send([("EXISTS", _RESTORED)]) == [1]:
                 await auditor.assume_the_worst()

@@ -1,5 +1,6 @@
 """Failovers, crashes and restores: nothing is lost, or else the feed says so."""
 
+import asyncio
 import shutil
 import time
 from contextlib import ExitStack
@@ -9,6 +10,7 @@ import pytest
 from benchmarks import servers
 from benchmarks.servers import wait_for
 from motionwire_service.stores import redis_audit, redis_replicas, sqlite_mark
+from motionwire_service.stores.redis import RedisStore
 from tests.service.harness import (
     Wire,
     copy_store,
@@ -329,3 +331,17 @@ def test_ready_and_summary_wait_for_a_replica_until_it_is_given_up(
         monkeypatch.setattr(redis_replicas, "REMEMBERED_S", 0.0)
         wait_for(lambda: not refused(session=session))
         assert spans(feed(server).segments) == expected
+
+
+def test_a_server_that_starts_as_redis_restarts_lets_the_living_vouch(artifacts, redis, motion):
+    async def start_another():
+        redis.terminate()
+        redis.start()
+        await (await RedisStore.open(redis.url)).close()
+
+    with local(artifacts / "imu", redis.url) as server:
+        whole_session(server, motion)
+        cursor = feed(server).cursor
+        asyncio.run(start_another())
+        wait_for(lambda: after(server, cursor).status_code != 503)
+        assert after(server, cursor).status_code == 200
