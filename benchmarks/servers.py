@@ -15,17 +15,30 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from redis import Redis, RedisError
+from redis import Redis, RedisError, ResponseError
 
 START_TIMEOUT_S = 300
-_PORTS = random.SystemRandom().sample(range(10_000, 32_000), 10_000)
+PORTS_A_BLOCK = 100
 MOTIONWIRE = [sys.executable, "-P", "-c", "from motionwire_service.cli.main import main; main()"]
+
+
+def _own_ports():
+    """A process claims a block of ports by holding its first, so that no two choose the same."""
+    blocks = range(10_000, 32_000, PORTS_A_BLOCK)
+    with ExitStack() as claims:
+        for first in random.SystemRandom().sample(blocks, len(blocks)):
+            with suppress(OSError):
+                claims.enter_context(socket.create_server(("127.0.0.1", first)))
+                yield from range(first + 1, first + PORTS_A_BLOCK)
+
+
+_PORTS = _own_ports()
 
 
 def free_port():
     """Below those that outgoing connections take, so that it is still free after a restart."""
     while True:
-        port = _PORTS.pop()
+        port = next(_PORTS)
         with suppress(OSError), socket.create_server(("127.0.0.1", port)):
             return port
 
@@ -173,28 +186,49 @@ def replicated(folder, *, cluster=False):
             replica.call("CLUSTER", "MEET", "127.0.0.1", primary.port, buses[0])
             nodes = primary, replica
             wait_for(lambda: all("cluster_state:ok" in n.call("CLUSTER", "INFO") for n in nodes))
-            replica.call("CLUSTER", "REPLICATE", primary.call("CLUSTER", "MYID"))
+            name = primary.call("CLUSTER", "MYID")
+            replica.call("CLUSTER", "REPLICATE", name)
+            wait_for(lambda: primary.call("CLUSTER", "REPLICAS", name))
         else:
             replica.call("REPLICAOF", "127.0.0.1", primary.port)
         wait_for(lambda: replica.call("INFO").get("master_link_status") == "up")
+        # Writes begin to follow a moment after the first copy.
+        primary.call("SET", "followed", "yes")
+        wait_for(lambda: replica.call("DBSIZE"))
+        primary.call("DEL", "followed")
+        wait_for(lambda: not replica.call("DBSIZE"))
         yield Group(primary.url, [primary, replica])
 
 
 @contextmanager
 def sentinel(folder):
-    """A primary, its replica, and one Sentinel that fails over after half a second."""
+    """A primary, its replica, and one Sentinel, which is ready to promote that."""
     with replicated(folder) as (_, (primary, replica), _):
         port = free_port()
         config = Path(folder).resolve() / f"sentinel-{port}.conf"
         config.write_text(
             f"bind 127.0.0.1\nport {port}\n"
             f"sentinel monitor main 127.0.0.1 {primary.port} 1\n"
-            "sentinel down-after-milliseconds main 500\n"
-            "sentinel failover-timeout main 2000\n"
+            # With less, a busy machine causes failovers that nobody asked for, and aborts others.
+            "sentinel down-after-milliseconds main 3000\n"
+            "sentinel failover-timeout main 10000\n"
         )
         with RedisServer(["redis-server", config, "--sentinel"], port, folder) as watcher:
-            wait_for(lambda: watcher.call("SENTINEL", "REPLICAS", "main"))
+            wait_for(lambda: _can_promote(watcher))
             yield Group(f"redis+sentinel://127.0.0.1:{port}/main", [primary, replica], watcher)
+
+
+def _can_promote(watcher):
+    """Sentinel lists a replica before it has connected to it and had its first report."""
+    listed = watcher.call("SENTINEL", "REPLICAS", "main")
+    replicas = [dict(zip(each[::2], each[1::2], strict=True)) for each in listed]
+    return any(each["flags"] == "slave" and each["master-link-status"] == "ok" for each in replicas)
+
+
+def begin_failover(group):
+    """Whether Sentinel has begun one. It refuses while it has not lately heard from the replica."""
+    with suppress(ResponseError):
+        return group.sentinel.call("SENTINEL", "FAILOVER", "main")
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from redis import ResponseError
 from websockets.asyncio.client import connect
 
-from benchmarks import serving
+from benchmarks import servers, serving
 from benchmarks.faults.line import DOWN, UP
 from benchmarks.faults.rig import STORES
 from motionwire_client.aio import socket_url
@@ -364,16 +364,9 @@ async def empty_redis(rig, _):
 @kind(1.2, ("sentinel",))
 async def hand_over(rig, _):
     """A planned `SENTINEL FAILOVER`"""
-
-    def begun():
-        try:
-            return rig.group.sentinel.call("SENTINEL", "FAILOVER", "main")
-        except ResponseError:  # it has yet to hear from the replica
-            return False
-
     _, new = await replicating(rig)
     with during(rig.failovers):
-        await until(begun)
+        await until(lambda: servers.begin_failover(rig.group))
         await until(lambda: primaries(rig) == [new])
     # Whatever comes next meets the old primary still taking writes.
 

@@ -81,9 +81,6 @@ class Rig:
             if self.store in GROUPS:
                 self.group = stack.enter_context(GROUPS[self.store](self.folder))
                 options += ["--store", self.group.url]
-            if self.store == "sentinel":
-                # Sooner, and a busy machine causes failovers of which the checks would not know.
-                self.group.sentinel.call("SENTINEL", "SET", "main", "down-after-milliseconds", 3000)
             parent = self.releases[0].zygote
             self.servers = [
                 stack.enter_context(ForkedServer(parent, options, self.folder, serving.WITH_KEY))

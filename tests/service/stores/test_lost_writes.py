@@ -292,7 +292,7 @@ def test_a_planned_failover_loses_no_finished_session_and_a_follower_misses_noth
         local(artifacts / "imu", sentinel.url) as there,
     ):
         sessions, followed, cursor = [], [], feed(here).cursor
-        sentinel.sentinel.call("SENTINEL", "FAILOVER", "main")
+        wait_for(lambda: servers.begin_failover(sentinel))
         while old.call("ROLE")[0] == "master":
             server = (here, there)[len(sessions) % 2]
             with streaming(server.url, motion) as stream:
@@ -319,8 +319,6 @@ def test_ready_and_summary_wait_for_a_replica_until_it_is_given_up(
     needs("redis-server")
     with ExitStack() as stack:
         group = stack.enter_context(servers.replicated(tmp_path, cluster=topology == "cluster"))
-        group.nodes[0].call("SET", "streamed", "yes")  # which begins a moment after the first copy
-        wait_for(lambda: group.nodes[1].call("DBSIZE"))
         server = stack.enter_context(local(artifacts / "imu", group.url))
         wire = stack.enter_context(Wire(server))
         session = wire.start(motion)["session"]
