@@ -15,11 +15,16 @@ from motionwire import simulate
 from motionwire.formats.tables import writing
 from motionwire.segmenting import follow
 from tests.console.driving import clock, same_blocks
+from tests.console.heap import weigh
 from tests.service.harness import local
 
 pytestmark = pytest.mark.slow
 
 SOME = re.compile(r"^[1-9]")
+# The page keeps every segment, to be scrolled to and downloaded. An hour's frames would be 4 MB.
+SEGMENT_BYTES = 400
+# The most that the client keeps to send again at four times the speed: 6,000 frames, in pieces.
+KEPT_BYTES = 400_000
 SEGMENT_AFTER = """(seconds) => {
   const start = document.querySelector(".latest td.number")?.textContent ?? "0";
   return start.split(":").reduce((sum, part) => 60 * sum + Number(part), 0) > seconds;
@@ -75,34 +80,33 @@ def test_the_simulator_moves_a_skeleton_and_names_what_it_does(visit, site):
     console.reaches("Ended")
 
 
-def test_an_hour_of_motion_leaves_the_page_no_heavier(visit, site):
+def test_an_hour_of_motion_leaves_the_page_heavier_only_by_its_segments(visit, site):
     console = visit(site.url)
-    tools = console.page.context.new_cdp_session(console.page)
+
+    def catch_up():
+        now = console.fact("Time").inner_text().split(":")
+        seconds = sum(int(part) * 60**n for n, part in enumerate(reversed(now)))
+        console.page.wait_for_function(SEGMENT_AFTER, arg=seconds)
 
     def weight_at(time):
         console.field("Speed").select_option("600")
         expect(console.fact("Time")).to_have_text(re.compile(time))
         console.field("Speed").select_option("4")
-        # The client keeps the frames of its last 30 s, which at this speed is all of them. So the
-        # backlog is answered, a minute passes, and the next answers let go of them.
-        # A single reading can be a megabyte too high, so the weight is the least of several.
-        weights = []
-        for _ in range(5):
-            now = console.fact("Time").inner_text().split(":")
-            seconds = sum(int(part) * 60**n for n, part in enumerate(reversed(now)))
-            console.page.wait_for_function(SEGMENT_AFTER, arg=seconds)
-            console.time_passes(60)
-            tools.send("HeapProfiler.collectGarbage")
-            nodes = tools.send("Memory.getDOMCounters")["nodes"]
-            weights.append((nodes, tools.send("Runtime.getHeapUsage")["usedSize"]))
-        return min(weights[1:], key=lambda weight: weight[1])
+        catch_up()  # with a time that may have been shown before the speed fell
+        catch_up()
+        # The client keeps the frames of its last 30 s, which in a hurry is all of them. The first
+        # answer after that time lets go of them.
+        console.time_passes(60)
+        catch_up()
+        return weigh(console.page), int(console.fact("Segments").inner_text())
 
     console.field("Model").select_option("imu")
     console.field("Speed").evaluate("list => list.add(new Option('hurried', 600))")
     console.button("Start").click()
-    early, late = weight_at(r"^[1-9]"), weight_at(r":.*:")
-    assert late[0] < early[0] + 150  # the hour had about 1,000 segments
-    assert late[1] < early[1] + 2**20
+    early, before = weight_at(r"^[1-9]")
+    late, after = weight_at(r":.*:")
+    assert 0 < late.dom_nodes < early.dom_nodes + 150  # the hour had about 1,000 segments
+    assert late.data_bytes - early.data_bytes < KEPT_BYTES + SEGMENT_BYTES * (after - before)
 
 
 def test_a_file_that_does_not_fit_is_explained_and_the_next_one_plays(visit, site, take_file):
