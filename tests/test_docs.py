@@ -1,4 +1,4 @@
-"""The docs stay true. A block under `<!-- run -->` is run, and every block is at least read.
+"""The docs stay true. A block under `<!-- run -->` is run, as is each of a recipe's. All are read.
 
 If the next block in its section is `text`, that is what it prints, with `…` for anything. If it is
 `json`, that is an example with the fields of what it prints.
@@ -12,6 +12,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from contextlib import ExitStack
 from itertools import pairwise
 from pathlib import Path
 from urllib.parse import unquote
@@ -25,6 +26,7 @@ from tests import cli_reference, commands
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+RECIPES = sorted((ROOT / "docs" / "recipes").glob("*.md"))
 BLOCK = re.compile(r"^(?:<!-- (run(?:: server)?) -->\n)?```(\w*)\n(.*?)^```", re.M | re.S)
 SHELLS = ("sh", "bash")
 
@@ -94,6 +96,10 @@ def printed_by(script):
     return "".join(result.out for result in results)
 
 
+def is_shown(printed, shown):
+    return re.fullmatch(".*".join(map(re.escape, shown.split("…"))), printed, re.S)
+
+
 def fields(document):
     """An object's field names, and those of the objects in each of its lists."""
     return {
@@ -121,15 +127,43 @@ def test_marked_examples_run_and_print_what_is_shown(
             assert language in SHELLS
             printed = printed_by(code)
         if shown_as == "text":
-            assert re.fullmatch(".*".join(map(re.escape, shown.split("…"))), printed, re.S), printed
+            assert is_shown(printed, shown), printed
         elif shown_as == "json":
             assert fields(json.loads(printed)) == fields(json.loads(shown))
+
+
+@pytest.mark.slow
+@pages(RECIPES)
+def test_a_recipe_runs_as_printed_in_an_empty_folder(page, tmp_path, monkeypatch, capsys):
+    """Python that begins with a file's name is saved. The environment gives `serve` a free port."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    printed = None
+    with ExitStack() as running:
+        for _, language, code in blocks(page):
+            if language == "text":
+                assert is_shown(printed, code), printed
+            elif saved := re.match(r"# (\w+\.py)\n", code):
+                Path(saved[1]).write_text(code, encoding="utf-8")
+            elif language == "python":
+                exec(compile(code, str(page), "exec"), {"__name__": "__main__"})
+                printed = capsys.readouterr().out
+            elif code.startswith("motionwire serve "):
+                port = servers.free_port()
+                server = servers.Server(
+                    shlex.split(code), port, tmp_path, {"MOTIONWIRE_PORT": str(port)}
+                )
+                monkeypatch.setenv("MOTIONWIRE_URL", running.enter_context(server).url)
+            else:
+                assert language in SHELLS
+                printed = printed_by(code)
 
 
 @pages(PAGES)
 def test_blocks_use_valid_python_and_options_that_exist(page):
     existing = cli_reference.commands()
-    for _, language, code in blocks(page):
+    quoted = re.findall(r"`(motionwire [a-z]+ [^`\n]*)`", page.read_text(encoding="utf-8"))
+    for _, language, code in [*blocks(page), ("", "sh", "\n".join(quoted))]:
         if language == "python":
             compile(code, str(page), "exec", ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
         calls = re.findall(
@@ -142,11 +176,20 @@ def test_blocks_use_valid_python_and_options_that_exist(page):
             assert used <= known | {"--help"}, f"motionwire {name}{rest}"
 
 
+def leads_somewhere(page, link):
+    path, _, anchor = unquote(link).partition("#")
+    target = page.parent / path if path else page
+    if not (anchor and target.is_file()):
+        return target.exists()
+    headings = re.findall(r"(?m)^#+ (.*)", BLOCK.sub("", target.read_text(encoding="utf-8")))
+    return anchor in {re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings}
+
+
 @pages(PAGES)
 def test_links_lead_somewhere(page):
     prose = re.sub(r"`[^`\n]*`", "", BLOCK.sub("", page.read_text(encoding="utf-8")))
-    targets = re.findall(r"\]\((?![a-z]+:)([^)#\s]+)", prose)
-    assert [target for target in targets if not (page.parent / unquote(target)).exists()] == []
+    links = re.findall(r"\]\((?![a-z]+:)([^)\s]+)", prose)
+    assert [link for link in links if not leads_somewhere(page, link)] == []
 
 
 def test_the_command_reference_matches_the_commands():
