@@ -138,6 +138,11 @@ def _write_labels(results: "list[SegmentedFile]", out: Path | None, label_format
     elif len(results) > 1:
         raise DataError(f"there are {len(results)} recordings: give a folder with --out")
     elif out:
+        if out.is_file() and out.read_text("utf-8", "replace") not in ("", texts[0]):
+            raise DataError(
+                f"{out} is already there, and may hold corrected labels: "
+                "remove it, or write to another file"
+            )
         paths = [out]
     else:
         typer.echo(texts[0], nl=False)

@@ -145,6 +145,18 @@ def test_segment_overwrites_neither_a_recording_nor_corrected_labels(
     assert written.read_text() == "corrected"
 
 
+def test_segment_writes_a_named_label_file_again_only_while_it_is_uncorrected(
+    run, artifacts, session, tmp_path
+):
+    words = "segment", artifacts / "imu", "session.csv", "--out", "session.labels.csv"
+    assert [run(*words).status, run(*words).status] == [0, 0]
+    written, corrected = tmp_path / "session.labels.csv", "start,end,label\n1,2,wave\n"
+    written.write_text(corrected)
+    refused = run(*words)
+    assert refused.status == 1 and "may hold corrected labels" in refused.err
+    assert written.read_text() == corrected
+
+
 def test_segment_writes_cycles_as_csv_and_a_page(run, artifacts, imu_model, session, tmp_path):
     options = ["--cycle-start", "walk", "--out", "cycles.csv", "--report", "cycles.html"]
     assert "A good cycle is walk" in run("segment", artifacts / "imu", "session.csv", *options).out
