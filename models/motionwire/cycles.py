@@ -137,6 +137,11 @@ def find(parts: Sequence[Segmented], start: str, steps: Sequence[str] | None = N
     cuts = [(part, *cut) for part in parts for cut in _cut(part.segments, start)]
     closed = [own for _, own, following in cuts if following] or [own for _, own, _ in cuts]
     expected = tuple(steps or _usual([tuple(s.label for s in own) for own in closed]) or [start])
+    cuts = [
+        (part, *cut)
+        for part, own, following in cuts
+        for cut in _cut_at_missed_starts(own, following, expected)
+    ]
     return Shift(expected, tuple(_cycle(n, *cut, expected) for n, cut in enumerate(cuts)))
 
 
@@ -145,6 +150,19 @@ def _cut(segments: list[Segment], start: str) -> Iterator[tuple[list[Segment], S
     starts = [at for at, segment in enumerate(segments) if segment.label == start]
     for first, following in zip(starts, [*starts[1:], None], strict=False):
         yield segments[first:following], None if following is None else segments[following]
+
+
+def _cut_at_missed_starts(
+    own: list[Segment], following: Segment | None, expected: tuple[str, ...]
+) -> Iterator[tuple[list[Segment], Segment | None]]:
+    """Where all the steps but the first come again after the last, another cycle has begun."""
+    order, rest, first = tuple(segment.label for segment in own), expected[1:], 0
+    if len(set(rest)) > 1:  # one step that comes again was only repeated
+        for at in range(len(order)):
+            if at - first >= len(rest) and order[at - 1 : at + len(rest)] == (rest[-1], *rest):
+                yield own[first:at], own[at]
+                first = at
+    yield own[first:], following
 
 
 def _usual(orders: list[tuple[str, ...]]) -> tuple[str, ...]:

@@ -58,6 +58,19 @@ def test_an_odd_cycle_is_flagged_for_just_what_is_odd(odd, expected, missing, ex
     assert (found[2].missing, found[2].extra) == (missing, extra)
 
 
+@pytest.mark.parametrize("missed", [1, 2])
+def test_a_cycle_whose_start_was_missed_is_still_a_cycle_of_its_own(missed):
+    shift = cycles.find([station("abc" * 3 + "bc" * missed + "abc")], "a")
+    assert [cycle.missing for cycle in shift.cycles] == [(), (), (), *[("a",)] * missed, ()]
+    summary = shift.summary()
+    assert (summary["extra"], summary["timed"], summary["slowest_s"]) == (0, 3 + missed, 6.0)
+
+
+@pytest.mark.parametrize(("good", "odd"), [("ab", "abb"), ("abbb", "abbbbbb"), ("abcd", "abcdcd")])
+def test_steps_that_are_only_done_again_make_no_new_cycle(good, odd):
+    assert flags(good * 2 + odd + good) == [(), (), ("extra",), ()]
+
+
 def test_the_last_cycle_misses_only_the_steps_that_it_skipped():
     assert flags("abcabcab")[-1] == ()
     assert flags("abcabcac")[-1] == ("missing",)
