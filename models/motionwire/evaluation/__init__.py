@@ -103,8 +103,7 @@ def _fold(
     min_confidence: float | None,
     progress: Progress = silent,
 ) -> tuple[Manifest, list[Tables]]:
-    left_out = {recording.name for recording in test}
-    rest = [recording for recording in recordings if recording.name not in left_out]
+    rest = splits.to_learn_from(recordings, test)
     try:
         model = train(rest, progress=part_of(progress, 0, TRAINING_SHARE), **training)
     except DataError as error:

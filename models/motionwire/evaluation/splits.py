@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from motionwire.errors import DataError
 from motionwire.scoring.folds import Fold, by_person, deal, person
+from motionwire.signals import checks
 from motionwire.signals.recording import Recording
 from motionwire.wording import counted
 
@@ -62,6 +63,15 @@ def for_cross_validation(
     if count == len(groups):
         return held_out, Split(f"leave-one-{by}-out over {len(groups)} {by}s", shares)
     return held_out, Split(f"{count} folds by {by} over {len(groups)} {by}s", shares)
+
+
+def to_learn_from(
+    recordings: Sequence[Recording], held_out: Sequence[Recording]
+) -> list[Recording]:
+    """Those that are neither held out nor a copy of one that is. No two may share a name."""
+    originals = {copy.name: original.name for copy, original in checks.copies(recordings)}
+    tested = {originals.get(recording.name, recording.name) for recording in held_out}
+    return [r for r in recordings if originals.get(r.name, r.name) not in tested]
 
 
 def _by_subject(recordings: Sequence[Recording]) -> list[list[Recording]]:

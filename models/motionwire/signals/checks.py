@@ -124,16 +124,19 @@ def _units(recordings: Sequence[Recording]) -> Iterator[str]:
         yield f"mixed units for {wording.listed(channels, 3)}: {where}"
 
 
-def _copies(recordings: Sequence[Recording]) -> Iterator[str]:
+def copies(recordings: Sequence[Recording]) -> Iterator[tuple[Recording, Recording]]:
+    """Each recording that has the very frames of an earlier one, and the earliest such."""
     first: dict[tuple[int, bytes], Recording] = {}
-    copies = []
     for recording in (r for r in recordings if r.format != "events"):
         sample = recording.frames[:: 1 + len(recording) // 16].tobytes()
         twin = first.setdefault((len(recording), sample), recording)
         if twin is not recording and np.array_equal(twin.frames, recording.frames, equal_nan=True):
-            copies.append(f"{recording.name} (of {twin.name})")
-    if copies:
-        yield f"copies of other recordings, which flatter the scores: {wording.listed(copies, 2)}"
+            yield recording, twin
+
+
+def _copies(recordings: Sequence[Recording]) -> Iterator[str]:
+    if named := [f"{copy.name} (of {original.name})" for copy, original in copies(recordings)]:
+        yield f"copies of other recordings, which flatter the scores: {wording.listed(named, 2)}"
 
 
 def _image_shapes(recordings: Sequence[Recording]) -> Iterator[str]:
