@@ -84,6 +84,18 @@ def test_mqtt_gets_every_result_before_the_sink_closes(needs, tmp_path):
     ]
 
 
+def test_results_that_a_broker_never_took_are_an_error(needs, tmp_path, monkeypatch):
+    monkeypatch.setattr(sinks.targets, "FLUSH_S", 0.0)
+    with (
+        mosquitto(needs("mosquitto"), tmp_path) as running,
+        pytest.raises(DeviceError, match=f"did not take {len(EXPECTED)} results"),
+        sinks.connect(f"mqtt://127.0.0.1:{running.port}") as forward,
+    ):
+        running.kill()
+        for event in EVENTS:
+            forward(Result("7", "s", event))
+
+
 @pytest.mark.parametrize(
     ("target", "cause"),
     [

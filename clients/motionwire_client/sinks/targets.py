@@ -102,5 +102,8 @@ def mqtt(url: str) -> Iterator[Send]:
             deadline = time.monotonic() + FLUSH_S
             while taken < published and time.monotonic() < deadline:
                 time.sleep(0.01)
-            if taken < published:
-                log.warning("%s did not take %d results", address, published - taken)
+            lost = f"{address} did not take {published - taken} results"
+            if taken < published and sys.exception():  # which an error of ours would hide
+                log.warning(lost)
+        if taken < published:
+            raise DeviceError(lost)
