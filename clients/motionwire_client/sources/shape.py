@@ -78,6 +78,13 @@ def of(
     )
 
 
+def numbers_samples(readings: Floats, unit: str) -> bool:
+    """Whether a clock only steps by 1, as one in seconds, in milliseconds or in samples may."""
+    if len(readings) < 2 or vocabulary.seconds_in(unit) or vocabulary.epoch_tick(readings[0]):
+        return False
+    return bool(np.median(np.diff(readings)) == 1)
+
+
 def tick(readings: Floats, unit: str, rate: float | None) -> float | None:
     """Seconds in one unit of a clock. None if it ticks too slowly to tell samples apart."""
     steps = np.diff(readings)
@@ -86,6 +93,8 @@ def tick(readings: Floats, unit: str, rate: float | None) -> float | None:
     if stated := vocabulary.seconds_in(unit):
         return stated
     step = float(np.median(steps[steps > 0]))
+    if rate and numbers_samples(readings, unit):
+        return 1 / rate
     if rate:
         return min(vocabulary.TICKS.values(), key=lambda size: abs(math.log(size * step * rate)))
     size = vocabulary.bare_tick(float(readings[0]), step)

@@ -30,6 +30,8 @@ NO_NUMBERS_S = 10.0
 MAX_LINE_BYTES = 2**20
 PAUSE_S = 1.0
 """A device with no clock that falls behind by this much has missed samples."""
+FASTER_THAN_1_HZ = 1.5
+"""Lines a second, past which a clock that steps by 1 is not in seconds."""
 SENDER_GONE_S = 10.0
 log = logging.getLogger(__name__)
 
@@ -97,14 +99,16 @@ def source(inbox: Inbox, name: str, hints: Hints, *, device: bool, advice: str =
     own = [arrival for arrival in first if arrival.sender == leader]
     studied = _studied(first, leader)
     form = shape.of(studied, hints.columns, hints.also_channels, name)
+    arrived = np.array([each.time for each in own for row in each.rows if form.values(row)])
     tick, rate = None, hints.rate
     if form.clock_unit is not None:
         readings = np.array([values[-1] for row in studied if (values := form.values(row))])
-        tick = shape.tick(readings, hints.time_unit or form.clock_unit, rate)
+        unit = hints.time_unit or form.clock_unit
+        if not rate and shape.numbers_samples(readings, unit) and _pace(arrived) > FASTER_THAN_1_HZ:
+            rate = _arrival_rate(arrived, f"{name} has a clock that only counts its lines")
+        tick = shape.tick(readings, unit, rate)
         rate = rate or (_clock_rate(readings * tick) if tick else None)
-    if not rate:
-        arrived = [each.time for each in own for row in each.rows if form.values(row)]
-        rate = _arrival_rate(np.array(arrived), name)
+    rate = rate or _arrival_rate(arrived, f"{name} has no clock")
     if not limits.MIN_RATE <= rate <= limits.MAX_RATE:
         raise DeviceError(
             f"{name} has a rate of {rate:g} Hz, outside {limits.MIN_RATE} to {limits.MAX_RATE}: "
@@ -172,18 +176,20 @@ def _clock_rate(seconds: Floats) -> float:
     return _rounded(1 / float(steps[steps < 1.8 * np.median(steps)].mean()))
 
 
-def _arrival_rate(arrivals: Floats, name: str) -> float:
+def _pace(arrivals: Floats) -> float:
+    """Lines a second, or NaN if they came all at once."""
     # Lines come in bursts, of which only the last line was sampled just then.
     times, counts = np.unique(arrivals, return_counts=True)
     if len(times) < 2 or times[-1] - times[0] < MEASURE_S / 2:
-        raise DeviceError(
-            f"{name} has no clock, and its pace shows no rate: give one (option rate)"
-        )
-    rate = _rounded(float(np.polyfit(times - times[0], np.cumsum(counts), 1)[0]))
+        return math.nan
+    return _rounded(float(np.polyfit(times - times[0], np.cumsum(counts), 1)[0]))
+
+
+def _arrival_rate(arrivals: Floats, cause: str) -> float:
+    if math.isnan(rate := _pace(arrivals)):
+        raise DeviceError(f"{cause}, and its pace shows no rate: give one (option rate)")
     log.warning(
-        "%s has no clock. It sends %g lines a second; to fix the rate, give it (option rate)",
-        name,
-        rate,
+        "%s. It sends %g lines a second; to fix the rate, give it (option rate)", cause, rate
     )
     return rate
 

@@ -85,7 +85,7 @@ def counts(name: str, values: Floats) -> bool:
     steps = np.diff(values)
     if name.endswith(("_x", "_y", "_z")) or not len(steps):
         return False
-    if _epoch_tick(values[0]) and (steps >= 0).all():
+    if epoch_tick(values[0]) and (steps >= 0).all():
         return True
     if name in _WORDS["maybe_counters"] and (steps > 0).all() and (values % 1 == 0).all():
         return True
@@ -95,11 +95,11 @@ def counts(name: str, values: Floats) -> bool:
 
 def bare_tick(first: float, step: float) -> float:
     """The seconds in one unit of a clock that does not state its unit."""
-    if (tick := _epoch_tick(first)) and step * tick < _WORDS["longest_epoch_step_s"]:
+    if (tick := epoch_tick(first)) and step * tick < _WORDS["longest_epoch_step_s"]:
         return tick
     return [TICKS[unit] for least, unit in _WORDS["unit_from_step"] if step >= least][-1]
 
 
-def _epoch_tick(reading: float) -> float | None:
+def epoch_tick(reading: float) -> float | None:
     earliest, latest = _WORDS["epochs"]
     return next((tick for tick in TICKS.values() if earliest < reading * tick < latest), None)

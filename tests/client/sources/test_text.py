@@ -124,6 +124,15 @@ def test_a_clock_in_whole_milliseconds_gives_the_true_rate():
     assert piped("\n".join(["ms,a", *lines]))[0].rate == 60
 
 
+@pytest.mark.parametrize("given", [False, True])
+@pytest.mark.parametrize("rate", [1, 50, 1000])
+def test_a_clock_that_steps_by_one_runs_at_the_rate_of_its_lines(rate, given):
+    chunks = [Chunk(n / rate, [f"t:{7000 + n},a:{n % 3}"]) for n in range(4 * rate)]
+    source = arriving(chunks, rate=rate if given else None)
+    assert source.rate == rate
+    np.testing.assert_allclose(np.diff(joined(gather(source, np.inf))[1]), 1 / rate)
+
+
 def test_the_rate_is_measured_from_bursts_after_a_backlog():
     late = np.random.default_rng(0).uniform(0, 0.004, 40)
     chunks = [Chunk(0.1 * n + late[n], ["1,2,3"] * (10 if n else 300)) for n in range(40)]

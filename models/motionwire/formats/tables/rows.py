@@ -141,7 +141,11 @@ class _Table:
             if subject not in self.clocks:
                 column = self.columns[self.clock]
                 self.clocks[subject] = TimeColumn(
-                    self.clock, column, self.options.time_unit, self.notes
+                    self.clock,
+                    column,
+                    self.options.time_unit,
+                    self.notes,
+                    known_rate=self.stated_rate or self.options.rate,
                 )
             clock = self.clocks[subject]
             times = clock.seconds(block)

@@ -55,7 +55,17 @@ class FileRecording(Recording):
 class TimeColumn:
     """One time column. It decides the unit from the first block, and keeps to it."""
 
-    def __init__(self, position: int, column: Column, unit: str | None, notes: list[str]) -> None:
+    def __init__(
+        self,
+        position: int,
+        column: Column,
+        unit: str | None,
+        notes: list[str],
+        *,
+        known_rate: float | None = None,
+    ) -> None:
+        """A column with no unit that steps by 1 counts frames at the `known_rate`, if given."""
+        self._known_rate = known_rate
         self.origin = 0.0
         self.tick = 1.0
         self.spelling: Spelling = "number"
@@ -149,13 +159,19 @@ class TimeColumn:
             return tick
         if 3e4 < readings[0] < 7e4 and 0 < step < 2e-5:
             return _DAY  # a spreadsheet's dates
+        if step == 1 and self._known_rate:
+            self._notes.append(
+                f"the column {self._column.title} steps by 1, so it counts frames at "
+                f"{self._known_rate:g} Hz; if that is wrong, give its unit (option time_unit)"
+            )
+            return 1 / self._known_rate
         unit = [unit for least, unit in UNIT_FROM_STEP if step >= least][-1]
-        if step == 1 and readings[0] in (0, 1):
+        if step == 1:
             self._notes.append(
                 f"the column {self._column.title} steps by 1 and is read as seconds; "
-                "if it counts frames, name it frame and give the rate (option rate)"
+                "if it counts frames, give the rate (option rate)"
             )
-        elif step >= 1:
+        elif step > 1:
             self._notes.append(
                 f"the column {self._column.title} steps by {step:g}, so it is read as {unit}; "
                 "if that is wrong, give its unit (option time_unit)"

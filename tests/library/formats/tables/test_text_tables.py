@@ -262,3 +262,20 @@ def test_a_written_skeleton_keeps_its_layout(tmp_path, name):
     writing.write(tmp_path / name, head)
     (uploaded,) = read_bytes(name, (tmp_path / name).read_bytes())
     assert (read(tmp_path / name)[0].layout, uploaded.layout) == ("azure_kinect", "azure_kinect")
+
+
+@pytest.mark.parametrize(
+    ("title", "options", "rate"),
+    [
+        ("time", {"rate": 50}, 50),
+        ("time", {}, 1),
+        ("time", {"rate": 50, "time_unit": "ms"}, 1000),
+        ("time (s)", {"rate": 50}, 1),
+    ],
+)
+def test_bare_times_that_step_by_one_count_frames_at_a_given_rate(tmp_path, title, options, rate):
+    numbers, path = [*range(40), *range(45, 80)], tmp_path / "take.csv"
+    path.write_text("\n".join([f"{title},acc_x", *(f"{n},{n % 7}" for n in numbers)]))
+    (recording,) = read(path, **options)
+    assert recording.rate == pytest.approx(rate)
+    np.testing.assert_allclose(recording.times, np.array(numbers) / rate)
