@@ -22,11 +22,15 @@ class Summary(NamedTuple):
     """The same for models that run the same kernels."""
     info: bytes
     """Its `ModelInfo`, as JSON."""
+    info_for_tokens: bytes
 
     @classmethod
     def of(cls, name: str, manifest: Manifest) -> "Summary":
         family = [manifest.kind, *map(manifest.settings.get, ("repeats", "variant"))]
-        return cls(manifest.version, str(family), info(name, manifest).model_dump_json().encode())
+        whole = info(name, manifest)
+        packed = whole.model_dump_json().encode()
+        shorter = for_tokens(whole).model_dump_json().encode() if whole.warnings else packed
+        return cls(manifest.version, str(family), packed, shorter)
 
 
 class Change(NamedTuple):
@@ -37,6 +41,11 @@ class Change(NamedTuple):
 def info(name: str, manifest: Manifest) -> ModelInfo:
     fields = manifest.model_dump(exclude={"details"})
     return ModelInfo(name=name, version=manifest.version, **fields)
+
+
+def for_tokens(model: ModelInfo) -> ModelInfo:
+    """Training's warnings name its files, and so often its people, and a token is for anyone."""
+    return model.model_copy(update={"warnings": []})
 
 
 class ModelFolder:

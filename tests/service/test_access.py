@@ -8,6 +8,7 @@ import pytest
 
 from benchmarks.servers import wait_for
 from motionwire import MotionwireError
+from motionwire.artifacts import folder
 from motionwire_client.protocol import limits
 from motionwire_client.protocol.rest import TokenRequest
 from motionwire_service import access
@@ -69,6 +70,18 @@ def test_a_token_streams_for_its_key_but_cannot_look_around(guarded, motion):
 
 def token_for(server, **wish):
     return server.http.post("/v1/tokens", json=wish, headers=bearer(KEY)).json()["token"]
+
+
+def test_only_a_key_reads_the_warnings_that_name_trainings_files(artifacts, tmp_path):
+    manifest, arrays = folder.read(artifacts / "imu")
+    named = manifest.model_copy(update={"warnings": ("no labels were found for ann.csv",)})
+    folder.write(tmp_path / "imu", named, arrays)
+    with local(tmp_path / "imu", tmp_path, api_keys=(KEY,)) as server:
+        token = token_for(server)
+        for path in ("/v1/models", "/v1/models/imu"):
+            by_key, by_token = (server.http.get(path, headers=bearer(s)) for s in (KEY, token))
+            assert "ann.csv" in by_key.text
+            assert "acc_x" in by_token.text and "ann.csv" not in by_token.text
 
 
 def keys_of(*keys):

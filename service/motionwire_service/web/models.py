@@ -41,17 +41,21 @@ class SegmentOptions(bodies.ReadingQuery):
 
 
 @router.get("", response_model=rest.Models)
-async def list_models(worker: TheWorker, _: AnyCaller) -> Response:
+async def list_models(worker: TheWorker, caller: AnyCaller) -> Response:
     # From JSON that is ready, since thousands of models would hold up the live sessions.
     catalog = worker.catalog
-    models = b",".join(summary.info for _, summary in sorted(catalog.summaries.items()))
+    models = b",".join(
+        summary.info if caller.has_key else summary.info_for_tokens
+        for _, summary in sorted(catalog.summaries.items())
+    )
     content = b'{"models":[%b],"problems":%b}' % (models, json.dumps(catalog.problems).encode())
     return Response(content, media_type="application/json")
 
 
 @router.get("/{name}")
-async def get_model(name: str, worker: TheWorker, _: AnyCaller) -> rest.ModelInfo:
-    return model_folder.info(name, (await worker.catalog.any_model(name)).manifest)
+async def get_model(name: str, worker: TheWorker, caller: AnyCaller) -> rest.ModelInfo:
+    info = model_folder.info(name, (await worker.catalog.any_model(name)).manifest)
+    return info if caller.has_key else model_folder.for_tokens(info)
 
 
 @router.post(
