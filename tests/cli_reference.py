@@ -45,7 +45,7 @@ def _row(parameter, hint):
     words = [" ".join((parameter.help or "").split()).replace("|", "\\|")]
     if parameter.required and not _is_argument(parameter):
         words.append("Required.")
-    elif parameter.default is not None and parameter.default is not False:
+    elif parameter.default not in (None, "") and parameter.default is not False:
         words.append(f"Default: `{parameter.default}`.")
     if parameter.envvar:
         words.append(f"Also `{parameter.envvar}`.")

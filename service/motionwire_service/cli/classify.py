@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @with_reading
 def command(
-    model_path: inputs.ModelPath,
+    model_path: Annotated[Path, typer.Argument(metavar="MODEL", help="A clip model's folder.")],
     data: Annotated[list[Path], typer.Argument(help="Clips: files, folders or zips.")],
     as_json: output.Json = False,
     *,
