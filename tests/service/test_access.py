@@ -82,6 +82,8 @@ def test_only_a_key_reads_the_warnings_that_name_trainings_files(artifacts, tmp_
             by_key, by_token = (server.http.get(path, headers=bearer(s)) for s in (KEY, token))
             assert "ann.csv" in by_key.text
             assert "acc_x" in by_token.text and "ann.csv" not in by_token.text
+        page = server.http.get("/v1/models/imu/explain?format=html", headers=bearer(token)).text
+        assert "squat" in page and "ann.csv" not in page
 
 
 def keys_of(*keys):

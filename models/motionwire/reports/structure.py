@@ -64,14 +64,15 @@ def how_it_counts(model: "StreamModel") -> str:
     )
 
 
-def page(model: "StreamModel", model_name: str | None = None) -> str:
-    """One self-contained HTML document."""
-    body = summary(model) + section(model)  # the summary has the version
+def page(model: "StreamModel", model_name: str | None = None, *, warnings: bool = True) -> str:
+    """One self-contained HTML document. Training's `warnings` can name its files."""
+    body = summary(model, warnings=warnings) + section(model)  # the summary has the version
     return html.page("What the stream model learned", body, html.ModelName(model_name))
 
 
-def summary(model: Any) -> Markup:
-    return html.render("model.html", manifest=model.manifest)
+def summary(model: Any, *, warnings: bool = True) -> Markup:
+    shown = model.manifest.warnings if warnings else ()
+    return html.render("model.html", manifest=model.manifest, warnings=shown)
 
 
 def section(model: "StreamModel") -> Markup:

@@ -153,7 +153,8 @@ def explain(model: Model, name: str, form: str, top: int) -> Answer:
         from motionwire.reports import structure
 
         if form == "html":
-            return Answer(structure.page(model, name), "text/html")
+            # A token may ask for it, and is given none of training's warnings.
+            return Answer(structure.page(model, name, warnings=False), "text/html")
         found = {"actions": structure.describe(model)}
         return Answer(orjson.dumps(found, option=orjson.OPT_SERIALIZE_NUMPY))
     if form == "html":
