@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from motionwire.export import web
 from motionwire.formats.labels.writing import LONGEST_FRAME
 from motionwire.formats.options import TEXT_FORMS
 from motionwire.formats.tables.cells import FORMULA
@@ -20,7 +21,14 @@ from motionwire_service.web import console
 ROOT = Path(__file__).parents[1]
 _HEAD = "// Generated from the Python definitions by `python -m tests.typescript`. Do not edit.\n"
 _SCALARS = {"integer": "number", "number": "number", "string": "string", "boolean": "boolean"}
-_LIMITS = ("MESSAGE_BYTES", "FRAMES_PER_MESSAGE", "RECENT_SEGMENTS", "MIN_RATE", "MAX_RATE")
+_LIMITS = (
+    "MESSAGE_BYTES",
+    "LISTED_SETS",
+    "FRAMES_PER_MESSAGE",
+    "RECENT_SEGMENTS",
+    "MIN_RATE",
+    "MAX_RATE",
+)
 _RENAMED = {"Error": "ErrorMessage", "Set": "ExerciseSet"}  # JavaScript has its own
 
 
@@ -54,6 +62,7 @@ def _protocol():
         aio: ("PATIENCE_S", "FIRST_PAUSE_S", "MAX_PAUSE_S", "OPEN_TIMEOUT_S"),
     }
     yield _constant("RESUME", {n: getattr(m, n) for m, names in shared.items() for n in names})
+    yield _constant("EXPORT", {"MAGIC": web.MAGIC.decode(), "FORMAT_VERSION": web.FORMAT_VERSION})
     yield _constant("MEDIAPIPE_JOINTS", skeletons.LAYOUTS["mediapipe_world"].joints)
     yield _constant("HAND_JOINTS", skeletons.LAYOUTS["mediapipe_hand_image"].joints)
     yield _constant("IMAGE_HEIGHT", skeletons.IMAGE_HEIGHT)

@@ -6,13 +6,14 @@ from motionwire import simulate
 from motionwire.signals import skeletons
 
 ACTIONS = ["raise", "wave", "raise"]
+_PAUSE = (None, 1.5)
+_SCRIPT = (_PAUSE, ("raise", 2), _PAUSE, ("wave", 3), _PAUSE, ("raise", 2), _PAUSE)
 _NEAREST = {"head": ("nose", "eye", "ear", "mouth"), "hand": ("pinky", "index", "thumb")}
 
 
-def landmarks():
+def landmarks(script=_SCRIPT):
     """(frame, landmark) dictionaries of x, y and z: metres from between the hips, y down."""
-    script = [(None, 1.5), ("raise", 2), (None, 1.5), ("wave", 3), (None, 1.5), ("raise", 2)]
-    done = simulate.perform("skeleton", [*script, (None, 1.5)], person=1)
+    done = simulate.perform("skeleton", script, person=1)
     layout = skeletons.LAYOUTS["mediapipe_world"]
 
     def joint(name):

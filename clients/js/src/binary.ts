@@ -23,12 +23,7 @@ export function encode(
   times: ArrayLike<number> | undefined,
   channels: number,
 ): Piece[] {
-  if (!Array.isArray(frames) || frames.some((row) => typeof row?.length !== "number")) {
-    throw new ProtocolError("frames must be an array of rows: send one frame as [row]");
-  }
-  if (times && times.length !== frames.length) {
-    throw new ProtocolError(`there are ${times.length} times for ${frames.length} frames`);
-  }
+  checkShape(seq, frames, times, channels);
   const rowBytes = 4 * channels + (times ? TIME_BYTES : 0);
   const room = Math.floor((LIMITS.MESSAGE_BYTES - SEQ_BYTES) / rowBytes);
   const step = Math.min(room, LIMITS.FRAMES_PER_MESSAGE);
@@ -40,7 +35,7 @@ export function encode(
     view.setBigUint64(0, BigInt(seq + first), true);
     for (let n = first, at = SEQ_BYTES; n < first + count; n++, at += rowBytes) {
       if (times) writeTime(view, at, seq + n, times[n]!);
-      writeRow(view, at + (times ? TIME_BYTES : 0), seq + n, frames[n]!, channels);
+      writeRow(view, at + (times ? TIME_BYTES : 0), seq + n, frames[n]!);
     }
     pieces.push({ seq: seq + first, end: seq + first + count, message });
   }
@@ -54,15 +49,42 @@ function writeTime(view: DataView, at: number, frame: number, time: number): voi
   view.setFloat64(at, time, true);
 }
 
-function writeRow(view: DataView, at: number, frame: number, row: Row, channels: number): void {
-  if (row.length !== channels) {
-    throw new ProtocolError(`frame ${frame} has ${row.length} values for ${channels} channels`);
+function writeRow(view: DataView, at: number, frame: number, row: Row): void {
+  for (let channel = 0; channel < row.length; channel++) {
+    view.setFloat32(at + 4 * channel, valueOf(row, channel, frame), true);
   }
-  for (let channel = 0; channel < channels; channel++) {
-    const value = row[channel] ?? NaN;
-    if (typeof value !== "number") {
-      throw new ProtocolError(`value ${channel} of frame ${frame} is not a number`);
-    }
-    view.setFloat32(at + 4 * channel, value, true);
+}
+
+export function checkTimed(times: ArrayLike<number> | undefined, timed: boolean): void {
+  if ((times != null) !== timed) {
+    throw new ProtocolError("give times if, and only if, the session was opened with timed: true");
   }
+}
+
+/** Of the frames from number `seq`. */
+export function checkShape(
+  seq: number,
+  frames: readonly Row[],
+  times: ArrayLike<number> | undefined,
+  channels: number,
+): void {
+  if (!Array.isArray(frames) || frames.some((row) => typeof row?.length !== "number")) {
+    throw new ProtocolError("frames must be an array of rows: send one frame as [row]");
+  }
+  if (times && times.length !== frames.length) {
+    throw new ProtocolError(`there are ${times.length} times for ${frames.length} frames`);
+  }
+  const odd = frames.findIndex((row) => row.length !== channels);
+  if (odd >= 0) {
+    const values = frames[odd]!.length;
+    throw new ProtocolError(`frame ${seq + odd} has ${values} values for ${channels} channels`);
+  }
+}
+
+export function valueOf(row: Row, channel: number, frame: number): number {
+  const value = row[channel] ?? NaN;
+  if (typeof value !== "number") {
+    throw new ProtocolError(`value ${channel} of frame ${frame} is not a number`);
+  }
+  return value;
 }

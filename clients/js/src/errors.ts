@@ -39,3 +39,8 @@ export class FramesLost extends ClientError {
     super(`the server's store lost frames ${spans}, so they were not recognised`);
   }
 }
+
+/** An export's files cannot be read, are damaged, or do not belong together. */
+export class BadModel extends ClientError {
+  override name = "BadModel";
+}

@@ -426,6 +426,7 @@ export interface WatchEvents {
 
 export const LIMITS = {
   "MESSAGE_BYTES": 4194304,
+  "LISTED_SETS": 500,
   "FRAMES_PER_MESSAGE": 20000,
   "RECENT_SEGMENTS": 256,
   "MIN_RATE": 1,
@@ -440,6 +441,11 @@ export const RESUME = {
   "FIRST_PAUSE_S": 0.05,
   "MAX_PAUSE_S": 2.0,
   "OPEN_TIMEOUT_S": 10.0
+} as const;
+
+export const EXPORT = {
+  "MAGIC": "MWEX",
+  "FORMAT_VERSION": 1
 } as const;
 
 export const MEDIAPIPE_JOINTS = [

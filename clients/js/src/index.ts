@@ -1,5 +1,11 @@
 export type { Row } from "./binary.js";
+export * from "./connect.js";
 export * from "./errors.js";
+export type { Status, StreamEvents } from "./events.js";
+export { loadModel } from "./exported/model.js";
+export type { LoadOptions, Model, ModelFiles } from "./exported/model.js";
+export type { Session, SessionOptions } from "./exported/session.js";
+export type { LocalStream } from "./exported/stream.js";
 export type * from "./generated.js";
 export { LIMITS } from "./generated.js";
 export * from "./mediapipe.js";

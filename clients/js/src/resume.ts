@@ -5,7 +5,7 @@
  * can lose its last writes. This follows the Python client's `resume.py` rule for rule.
  */
 
-import { encode, type Piece, type Row } from "./binary.js";
+import { checkTimed, encode, type Piece, type Row } from "./binary.js";
 import { ProtocolError } from "./errors.js";
 import { LIMITS, RESUME } from "./generated.js";
 import type {
@@ -55,11 +55,7 @@ export class Ledger {
 
   add(frames: readonly Row[], times?: ArrayLike<number>): void {
     if (this.ending) throw new ProtocolError("the session has ended, and takes no more frames");
-    if ((times != null) !== Boolean(this.#start.timed)) {
-      throw new ProtocolError(
-        "give times if, and only if, the session was opened with timed: true",
-      );
-    }
+    checkTimed(times, Boolean(this.#start.timed));
     for (const piece of encode(this.sent, frames, times, this.#start.channels.length)) {
       this.#unsent.push(piece);
       this.#unackedBytes += piece.message.byteLength;

@@ -2,6 +2,7 @@
 
 import type { Row } from "./binary.js";
 import { ClientError, ConnectionFailed, FramesLost, ServerError } from "./errors.js";
+import { Emitter, type Status } from "./events.js";
 import { RESUME } from "./generated.js";
 import type {
   Classified,
@@ -19,26 +20,7 @@ type Resuming = "seen_end" | "seen_verdicts" | "skip_to" | "recent" | "signature
 type Managed = "type" | "client" | "token" | Resuming;
 export type StreamOptions = Omit<Start, Managed> & ServerOptions;
 
-export type Status = "open" | "reconnecting" | "ended" | "failed";
-
-export interface StreamEvents {
-  update: Update;
-  /** Each final segment, once and in order. */
-  segment: Segment;
-  classified: Classified;
-  status: Status;
-  /** The stream has given up. Every later call throws the same error. */
-  error: Error;
-}
-
-type Listeners = { [Name in keyof StreamEvents]: Set<(value: StreamEvents[Name]) => void> };
-
-/** Open a session on a server, or on whichever answers of several that share a store. */
-export function connect(addresses: Addresses, options: StreamOptions): Promise<Stream> {
-  return Stream.open(addresses, options);
-}
-
-export class Stream {
+export class Stream extends Emitter {
   /** The server's latest greeting. */
   ready!: Ready;
   status: Status = "reconnecting";
@@ -46,13 +28,6 @@ export class Stream {
   reconnects = 0;
   readonly #ledger: Ledger;
   readonly #servers: Servers;
-  readonly #listeners: Listeners = {
-    update: new Set(),
-    segment: new Set(),
-    classified: new Set(),
-    status: new Set(),
-    error: new Set(),
-  };
   #waiting: (() => void)[] = [];
   #failure?: Error;
   /** Set while a connection has had its greeting. */
@@ -60,6 +35,7 @@ export class Stream {
   #hangUp?: (cause: Error) => void;
 
   private constructor(addresses: Addresses, { token, patience, ...start }: StreamOptions) {
+    super();
     this.#servers = new Servers(addresses, { token, patience });
     this.#ledger = new Ledger({ ...start, type: "start" });
   }
@@ -85,12 +61,6 @@ export class Stream {
 
   get verdicts(): readonly Classified[] {
     return this.#ledger.verdicts;
-  }
-
-  /** Returns a function that stops listening. */
-  on<Name extends keyof StreamEvents>(name: Name, listener: (value: StreamEvents[Name]) => void) {
-    this.#listeners[name].add(listener);
-    return (): void => void this.#listeners[name].delete(listener);
   }
 
   /** Queue frames, a row each. It never waits, not even while the server is away. */
@@ -214,14 +184,14 @@ export class Stream {
       this.#setStatus("open");
     } else if (message.type === "classified") {
       this.#ledger.verdicts.push(message);
-      this.#emit("classified", message);
+      this.emit("classified", message);
     } else if (message.type === "update") {
       const update = this.#ledger.onUpdate(message);
-      update?.segments.forEach((segment) => this.#emit("segment", segment));
-      if (update) this.#emit("update", update);
+      update?.segments.forEach((segment) => this.emit("segment", segment));
+      if (update) this.emit("update", update);
     } else if (message.type === "summary") {
       this.summary = this.#ledger.onSummary(message);
-      this.summary.segments.forEach((segment) => this.#emit("segment", segment));
+      this.summary.segments.forEach((segment) => this.emit("segment", segment));
       this.#setStatus("ended");
     }
     // A greeting alone proves little: a full store greets, and then refuses the first write.
@@ -238,20 +208,15 @@ export class Stream {
     }
   }
 
-  /** Each listener runs on its own, so that one which throws cannot break the session. */
-  #emit<Name extends keyof StreamEvents>(name: Name, value: StreamEvents[Name]): void {
-    for (const listener of this.#listeners[name]) queueMicrotask(() => listener(value));
-  }
-
   #setStatus(status: Status): void {
-    if (status !== this.status) this.#emit("status", (this.status = status));
+    if (status !== this.status) this.emit("status", (this.status = status));
     this.#wake();
   }
 
   #fail(failure: Error): void {
     if (this.#failure) return;
     this.#failure = failure;
-    this.#emit("error", failure);
+    this.emit("error", failure);
     this.#setStatus("failed");
   }
 

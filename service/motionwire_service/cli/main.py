@@ -21,6 +21,7 @@ COMMANDS = (
     "count",
     "classify",
     "explain",
+    "export",
     "serve",
     "stream",
     "record",

@@ -22,6 +22,7 @@ QUICK_CPU_S = 10.0
 # Both give way to live sessions when cores are short.
 QUICK_NICENESS = 2
 LONG_NICENESS = 15
+EXPORTS_HELD = 16
 
 
 class Jobs:
@@ -34,6 +35,8 @@ class Jobs:
         self._quick_places = defaultdict[str, asyncio.Semaphore](lambda: asyncio.Semaphore(2))
         self._long_places = defaultdict[str, asyncio.Semaphore](asyncio.Semaphore)
         self._waiting = Counter[str]()
+        self._exporting = asyncio.Lock()
+        self._exports: dict[str, dict[str, bytes]] = {}
 
     async def run(
         self,
@@ -68,6 +71,18 @@ class Jobs:
         """Put its kernels in the cache on disk, from a process that no other job waits for."""
         with closing(JobProcess(QUICK_NICENESS)) as process:
             await process.run(Job(tasks.warm_up, model, ()), Caps())
+
+    async def export(self, model: Model) -> dict[str, bytes]:
+        """Its files for JavaScript. The first of a kind compiles, so no other job waits for it."""
+        version = model.manifest.version
+        if version not in self._exports:
+            async with self._exporting:
+                if version not in self._exports:
+                    with closing(JobProcess(LONG_NICENESS)) as process:
+                        files = await process.run(Job(tasks.export, model, ()), Caps())
+                    held = [*self._exports.items(), (version, files)]
+                    self._exports = dict(held[-EXPORTS_HELD:])
+        return self._exports[version]
 
     def close(self) -> None:
         self._quick.close()

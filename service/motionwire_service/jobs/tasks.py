@@ -48,6 +48,12 @@ def warm_up(model: Model) -> None:
     model.warm_up()
 
 
+def export(model: "StreamModel") -> dict[str, bytes]:
+    from motionwire.export import folder
+
+    return folder.files(model)
+
+
 def verdict(model: "ClipModel", index: int, clip: Recording) -> Classified:
     version = model.manifest.version
     try:

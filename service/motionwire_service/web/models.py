@@ -1,6 +1,9 @@
 """`/v1/models`: list them, and run one on finished recordings."""
 
+import io
 import json
+import zipfile
+from pathlib import PurePath
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Request, Response
@@ -12,7 +15,7 @@ from motionwire_client.protocol import rest
 from motionwire_service import model_folder
 from motionwire_service.jobs import inputs, tasks
 from motionwire_service.web import bodies
-from motionwire_service.web.context import AnyCaller, TheWorker
+from motionwire_service.web.context import AnyCaller, KeyHolder, TheWorker
 from motionwire_service.web.jobs import CallersJobs
 
 router = APIRouter(prefix="/v1/models", tags=["models"])
@@ -22,6 +25,13 @@ _PAGE_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 NOTICES_HEADER = "Motionwire-Notices"
 _NOTICES, _NOTICE_LENGTH = 5, 300  # proxies refuse headers of over 4 KB
 _TEXT: dict[str, Any] = {"text/html": {}, "text/csv": {}, "text/plain": {}}
+_EXPORT_TYPES = {
+    ".mjs": "text/javascript",
+    ".mts": "text/plain",
+    ".wasm": "application/wasm",
+    ".bin": "application/octet-stream",
+}
+ExportFile = Literal["index.mjs", "index.d.mts", "engine.wasm", "model.bin"]
 
 
 class ClassifyOptions(bodies.ReadingQuery):
@@ -124,6 +134,33 @@ async def explain(
     model = await worker.catalog.any_model(name)
     quick = format == "json"
     return _response(await jobs.run(tasks.explain, model, name, format, top, quick=quick))
+
+
+@router.get(
+    "/{name}/export", response_class=Response, responses={200: {"content": {"application/zip": {}}}}
+)
+async def export(name: str, worker: TheWorker, _: KeyHolder) -> Response:
+    """A stream model for JavaScript, as `motionwire export` writes it, in a zip."""
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for file, content in (await _exported(name, worker)).items():
+            archive.writestr(file, content)
+    return Response(packed.getvalue(), media_type="application/zip")
+
+
+@router.get(
+    "/{name}/export/{file}",
+    response_class=Response,
+    responses={200: {"content": {kind: {} for kind in _EXPORT_TYPES.values()}}},
+)
+async def export_file(name: str, file: ExportFile, worker: TheWorker, _: KeyHolder) -> Response:
+    """One file of that export."""
+    content = (await _exported(name, worker))[file]
+    return Response(content, media_type=_EXPORT_TYPES[PurePath(file).suffix])
+
+
+async def _exported(name: str, worker: TheWorker) -> dict[str, bytes]:
+    return await worker.jobs.export(await worker.catalog.stream_model(name))
 
 
 def _response(answer: tasks.Answer) -> Response:

@@ -1,0 +1,113 @@
+"""An export in Chromium, from a host of static files."""
+
+import json
+import re
+import shutil
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.exported import SCRIPT, as_json, in_library, segments_of, stream_of
+from motionwire import simulate
+from tests.export.streams import IMU, WORKOUT, assert_same, rough_times, seen_by_camera
+from tests.js import poses
+from tests.typescript import ROOT
+
+pytestmark = pytest.mark.slow
+
+REPLAY = """async ([folder, stream]) => {
+  const { replay } = await import("./exported.mjs");
+  const { load } = await import(`./${folder}/index.mjs`);
+  return JSON.stringify(replay(await load(), JSON.parse(stream)));
+}"""
+WORKER = """
+import { load } from "./imu/index.mjs";
+onmessage = async ({ data }) => postMessage((await load()).session().push(data).counts);
+"""
+IN_WORKER = """(frames) => new Promise((resolve) => {
+  const worker = new Worker("worker.js", { type: "module" });
+  worker.onmessage = ({ data }) => resolve(data);
+  worker.postMessage(JSON.parse(frames));
+})"""
+# The camera gives each of the landmarks once, 30 a second by its clock, however slow the machine.
+TRACKER = """
+const seen = %s;
+let frame = 0;
+HTMLVideoElement.prototype.requestVideoFrameCallback = function (callback) {
+  if (frame === seen.length) return void (window.finished = true);
+  setTimeout(() => callback((1000 * frame) / 30));
+};
+Object.defineProperties(HTMLVideoElement.prototype, {
+  videoWidth: { value: 480 },
+  videoHeight: { value: 480 },
+});
+export const FilesetResolver = { forVisionTasks: async () => ({}) };
+const tracker = (field) => ({
+  createFromOptions: async () => ({ detectForVideo: () => ({ [field]: [seen[frame++]] }) }),
+});
+export const [HandLandmarker, PoseLandmarker] = [tracker("landmarks"), tracker("worldLandmarks")];
+"""
+
+
+@pytest.fixture
+def page(browser, exported, imu_model, hand_model, built_in, tmp_path):
+    for name, model in {"imu": imu_model, "gestures": hand_model, "repetitions": built_in}.items():
+        shutil.copytree(exported(model), tmp_path / name)
+    for file in (SCRIPT, ROOT / "clients/js/examples/offline.html"):
+        shutil.copy(file, tmp_path)
+    (tmp_path / "worker.js").write_text(WORKER)
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with (
+        ThreadingHTTPServer(("127.0.0.1", 0), handler) as files,
+        browser.new_context(permissions=["camera"]) as profile,
+    ):
+        Thread(target=files.serve_forever, daemon=True).start()
+        page = profile.new_page()
+        page.goto(f"http://127.0.0.1:{files.server_port}/offline.html")
+        yield page
+        files.shutdown()
+
+
+def watch(page, button, landmarks):
+    library = {
+        "body": TRACKER % json.dumps(landmarks),
+        "content_type": "text/javascript",
+        "headers": {"Access-Control-Allow-Origin": "*"},
+    }
+    page.route("**/vision_bundle.mjs", lambda route: route.fulfill(**library))
+    page.get_by_role("button", name=button).click()
+    page.wait_for_function("window.finished", timeout=120_000)
+
+
+def test_a_page_and_a_worker_get_the_librarys_results(page, imu_model, built_in):
+    workout = simulate.perform("imu", WORKOUT, 11)
+    cases = {
+        "imu": (imu_model, stream_of(IMU.frames, rough_times(len(IMU), IMU.rate))),
+        "repetitions": (built_in, stream_of(workout.frames, channels=workout.channels, rate=50)),
+    }
+    for name, (model, stream) in cases.items():
+        found = json.loads(page.evaluate(REPLAY, [name, as_json(stream).decode()]))
+        assert_same(found, in_library(model, stream))
+        assert len(segments_of(found)) > 10
+    counts = page.evaluate(IN_WORKER, as_json(IMU.frames).decode())
+    assert counts == imu_model.session().push(IMU.frames).counts
+
+
+def test_the_example_recognises_hand_gestures(page):
+    points, gestures = seen_by_camera()
+    watch(
+        page,
+        "gestures",
+        [[dict(zip("xyz", p, strict=True)) for p in row] for row in points.tolist()],
+    )
+    expect(page.get_by_role("listitem")).to_contain_text(gestures)
+    expect(page.get_by_role("listitem")).to_have_count(len(gestures))
+
+
+def test_the_example_counts_repetitions(page):
+    watch(page, "Count", poses.landmarks([(None, 2), *[("raise", 2)] * 5, (None, 4)]))
+    expect(page.get_by_role("listitem")).to_have_count(5)
+    expect(page.get_by_role("status")).to_have_text(re.compile("Set 1: 5|Resting"))
