@@ -1,4 +1,8 @@
-"""Find the likely cause of a sensor's fault. `notices` has the words for each."""
+"""Find the likely cause of a sensor's fault. `notices` has the words for each.
+
+Faults are rare, so a session runs these functions as they are. An export compiles them, so they
+keep to what a kernel may do.
+"""
 
 import math
 from typing import NamedTuple
@@ -105,3 +109,7 @@ def _nearest(ratio: float, among: int) -> int:
 def _stray(ratio: float, factor: int) -> float:
     """The nats between a ratio, or its inverse, and a factor."""
     return float(abs(math.log(FACTORS[factor]) - abs(np.log(ratio))))
+
+
+RULES = (of_part, of_body, is_silent, _plain, _has_direction, _nearest, _stray)
+"""For an export to compile."""

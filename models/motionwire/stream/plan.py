@@ -1,4 +1,4 @@
-"""What a session is made from: a model's part, and a source's."""
+"""What a session is made from, here or in an export: a model's part, and a source's."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
