@@ -49,9 +49,13 @@ def _notices(replayed):
     return [(at, text) for at, each in waiting for text in each["notices"]]
 
 
-def nearly(value):
+def nearly(value, within=2e-3):
+    """A repetition's range is read at whole samples, so rounding can move it by one's worth."""
     if isinstance(value, dict):
-        return {name: nearly(each) for name, each in value.items()}
+        return {
+            name: nearly(each, 0.02 if name == "range" else within) for name, each in value.items()
+        }
     if isinstance(value, list):
         return [nearly(each) for each in value]
-    return pytest.approx(value, abs=2e-3, rel=0) if isinstance(value, float) else value
+    is_number = type(value) in (int, float)  # JavaScript writes 1.0 as 1
+    return pytest.approx(value, abs=within, rel=0) if is_number else value

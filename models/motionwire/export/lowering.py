@@ -46,7 +46,7 @@ def lowered(machine: driver.Machine) -> bytes:
     whole = llvm.parse_assembly(_NEUTRAL)
     _divert_numba(whole)
     entry: Any = driver.entry_for(type_of(machine))
-    pointer, count = types.CPointer, types.int64
+    pointer, count = types.misc.CPointer, types.int64
     signature = (
         *(pointer(types.int64), pointer(types.uint8), pointer(types.uint8), count),
         *(pointer(types.float32), count, pointer(types.float64), count),
@@ -86,4 +86,4 @@ def _divert_numba(whole: Any) -> None:
 
     codegen.CPUCodeLibrary.add_ir_module, codegen.CPUCodeLibrary.finalize = add_ir_module, finalize
     context.create_cpython_wrapper = context.codegen().set_env = nothing
-    caching.Cache.load_overload = caching.Cache.save_overload = nothing
+    caching.Cache._load_overload = caching.Cache._save_overload = nothing
