@@ -7,6 +7,7 @@ import pytest
 import motionwire
 from motionwire.export import folder
 from tests.console.conftest import browser  # noqa: F401
+from tests.export.engines import export_files
 from tests.library.stream.counting.conftest import trained  # noqa: F401
 from tests.library.stream.test_gestures import model as hand_model  # noqa: F401
 
@@ -19,7 +20,7 @@ def exported(needs, tmp_path_factory):
     @cache
     def export(model):
         place = tmp_path_factory.mktemp("export")
-        folder.write(place, folder.files(model))
+        folder.write(place, export_files(model))
         return place
 
     return export

@@ -48,7 +48,7 @@ console.log(update.ack, last.length, ONE_HAND.channels.length);
 
 @pytest.fixture(scope="module")
 def server(artifacts, exported, imu_model, tmp_path_factory):
-    exported(imu_model)  # a server compiles at a low priority, which a busy machine would starve
+    exported(imu_model)
     with local(artifacts, tmp_path_factory.mktemp("store"), api_keys=(KEY,)) as running:
         yield running
 

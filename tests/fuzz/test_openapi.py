@@ -10,8 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from schemathesis.specs.openapi.checks import response_schema_conformance
 
+import motionwire
 from motionwire import simulate
 from motionwire.formats.options import TEXT_FORMS
+from tests.export.engines import export_files
 from tests.fuzzing import examples
 from tests.service.harness import KEY, bearer, local, whole_session
 from tests.service.phones.pushes import pushes
@@ -31,7 +33,9 @@ BEYOND_THE_SCHEMA = {"token", "cycle_start", "cycle_steps", *TEXT_FORMS}
 
 
 @pytest.fixture(scope="module")
-def server(artifacts, tmp_path_factory):
+def server(artifacts, imu_model, tmp_path_factory):
+    for model in (imu_model, motionwire.load("repetitions")):
+        export_files(model)
     with local(artifacts, tmp_path_factory.mktemp("store"), api_keys=(KEY,)) as running:
         yield running
 
@@ -68,10 +72,12 @@ def test_valid_input_for_a_model_or_session_that_exists_succeeds_on_every_route(
         if route == "segment" and query.get("format") == "html":
             query["cycle_start"] = motion.intervals[0].label
         case.query = query
+        # A header that may be absent is drawn as None, and would be sent as the word for that.
+        case.headers = {name: text for name, text in case.headers.items() if text != "null"}
         if route in bodies:
             case.body, case.media_type = bodies[route], "application/json"
         if "{name}" in operation.path:
-            case.path_parameters = {"name": "clips" if route == "classify" else "imu"}
+            case.path_parameters["name"] = "clips" if route == "classify" else "imu"
         if "{session}" in operation.path:
             case.path_parameters = {"session": whole_session(server, motion, token=KEY)[0]}
         answer = case.call(base_url=server.url, headers=bearer(KEY))
