@@ -4,10 +4,21 @@ import os
 import shutil
 
 import pytest
+from hypothesis.internal.conjecture import providers
 
 import motionwire
 from motionwire import simulate
 from tests.kept_models import kept_model
+
+
+@pytest.fixture(scope="session", autouse=True)
+def same_examples():
+    """Hypothesis draws on the constants of every module that is loaded, even when derandomised. Its
+    examples would then depend on which tests a worker had run before."""
+    with pytest.MonkeyPatch.context() as patch:
+        if not os.environ.get("FUZZ"):
+            patch.setattr(providers, "_get_local_constants", providers.Constants)
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -100,6 +100,10 @@ class Console:
     def time_passes(self, seconds):
         self.page.evaluate(_PASS, seconds)
 
+    def time_stands_still(self):
+        """So that a source which has been heard stays live, however slow the machine."""
+        self.page.evaluate("{ const now = performance.now(); performance.now = () => now; } 0")
+
     def reaches(self, state):
         expect(self.view.locator(".stage .state")).to_have_text(state)
 

@@ -72,6 +72,7 @@ def test_among_many_long_names_the_active_one_is_in_sight_and_whole(
         console.page.goto(f"{site.url}/#watch?session={device.session}")
         console.page.reload()
         expect(console.field("Actions")).to_contain_text(others[0])
+        console.time_stands_still()
         device.push(take.frames[start : (start + end) // 2])
         expect(console.field("Actions").locator("[aria-current=true]")).to_contain_text(label)
         expect(console.field("Actions").locator("[aria-current=true]")).to_be_in_viewport(ratio=0.9)

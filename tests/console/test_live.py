@@ -31,6 +31,12 @@ SEGMENT_AFTER = """(seconds) => {
 }"""
 
 
+def play_at(console, speed):
+    """One that the page does not offer."""
+    console.field("Speed").evaluate("(list, speed) => list.add(new Option(speed, speed))", speed)
+    console.field("Speed").select_option(str(speed))
+
+
 def test_a_dropped_file_plays_to_the_segments_of_the_library(
     visit, site, take, take_file, take_segments
 ):
@@ -49,6 +55,7 @@ def test_the_timeline_is_unbroken_when_the_server_is_killed_in_mid_stream(
         console = visit(server.url)
         console.play(take_file, "1")
         expect(console.fact("Segments")).to_have_text(SOME)
+        play_at(console, 0.05)  # or the file could be over before a slow machine has the watcher
         watcher = visit(f"{server.url}/#watch")
         watcher.view.get_by_role("link").click()
         watcher.reaches("Live")
@@ -89,7 +96,7 @@ def test_an_hour_of_motion_leaves_the_page_heavier_only_by_its_segments(visit, s
         console.page.wait_for_function(SEGMENT_AFTER, arg=seconds)
 
     def weight_at(time):
-        console.field("Speed").select_option("600")
+        play_at(console, 600)
         expect(console.fact("Time")).to_have_text(re.compile(time))
         console.field("Speed").select_option("4")
         catch_up()  # with a time that may have been shown before the speed fell
@@ -101,7 +108,6 @@ def test_an_hour_of_motion_leaves_the_page_heavier_only_by_its_segments(visit, s
         return weigh(console.page), int(console.fact("Segments").inner_text())
 
     console.field("Model").select_option("imu")
-    console.field("Speed").evaluate("list => list.add(new Option('hurried', 600))")
     console.button("Start").click()
     early, before = weight_at(r"^[1-9]")
     late, after = weight_at(r":.*:")

@@ -41,6 +41,7 @@ def test_a_device_on_another_server_is_watched_undisturbed(
 
         label, start, end = take_segments[-1]
         middle = (start + end) // 2
+        console.time_stands_still()
         device.push(take.frames[400:middle])
         expect(console.view.locator(".verdict strong")).to_have_text(label)
         device.push(take.frames[middle:])

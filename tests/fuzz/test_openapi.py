@@ -15,7 +15,7 @@ from motionwire import simulate
 from motionwire.formats.options import TEXT_FORMS
 from tests.export.engines import export_files
 from tests.fuzzing import examples
-from tests.service.harness import KEY, bearer, local, whole_session
+from tests.service.harness import KEY, PATIENCE_S, bearer, local, whole_session
 from tests.service.phones.pushes import pushes
 
 pytestmark = pytest.mark.slow
@@ -45,6 +45,7 @@ def test_every_answer_is_as_documented_and_none_is_a_server_error(server, tmp_pa
     (tmp_path / "schemathesis.toml").write_text(CONFIG)
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json"]
     command += ["--header", f"Authorization: Bearer {KEY}", "--no-color"]
+    command += ["--request-timeout", str(PATIENCE_S), "--suppress-health-check", "all"]
     command += ["--max-examples", str(10 * max(times, 1))]
     command += [] if times else ["--seed", "0"]
     ran = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
@@ -80,7 +81,7 @@ def test_valid_input_for_a_model_or_session_that_exists_succeeds_on_every_route(
             case.path_parameters["name"] = "clips" if route == "classify" else "imu"
         if "{session}" in operation.path:
             case.path_parameters = {"session": whole_session(server, motion, token=KEY)[0]}
-        answer = case.call(base_url=server.url, headers=bearer(KEY))
+        answer = case.call(base_url=server.url, headers=bearer(KEY), timeout=PATIENCE_S)
         assert answer.status_code in (200, 204), answer.text
         case.validate_response(answer, checks=[response_schema_conformance])
 

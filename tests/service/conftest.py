@@ -1,10 +1,16 @@
 """Servers that the service's tests share. A test that breaks one starts its own with `servers`."""
 
+import time
+from types import SimpleNamespace
+
 import httpx
 import pytest
 
 from benchmarks import servers
 from motionwire import simulate
+from motionwire_service import worker
+from motionwire_service.sessions import expiry
+from motionwire_service.settings import ServerSettings
 from tests.service import harness
 
 
@@ -45,7 +51,7 @@ def server(artifacts, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def http(server):
-    with httpx.Client(base_url=server.url, timeout=120, trust_env=False) as client:
+    with httpx.Client(base_url=server.url, timeout=harness.PATIENCE_S, trust_env=False) as client:
         yield client
 
 
@@ -53,6 +59,17 @@ def http(server):
 def expected(imu_model, motion):
     """The segments of `motion` when nothing goes wrong."""
     return harness.undisturbed(imu_model, motion.frames)
+
+
+@pytest.fixture
+def pass_deadlines(monkeypatch):
+    """Call it, and `harness.local` servers find every session overdue.
+
+    With a short time to live, sessions would expire while a slow machine was still preparing them.
+    """
+    monkeypatch.setattr(worker, "SWEEP_EVERY_S", 0.2)
+    later = SimpleNamespace(time=lambda: time.time() + ServerSettings.session_ttl)
+    return lambda: monkeypatch.setattr(expiry, "time", later)
 
 
 @pytest.fixture(params=["sqlite", "redis", pytest.param("cluster", marks=pytest.mark.slow)])

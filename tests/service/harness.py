@@ -12,7 +12,7 @@ import uvicorn
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
-from benchmarks.servers import wait_for
+from benchmarks.servers import START_TIMEOUT_S, wait_for
 from motionwire_client import blocking
 from motionwire_client.protocol import binary, rest
 from motionwire_client.protocol.messages import SERVER_MESSAGE
@@ -22,6 +22,7 @@ from motionwire_service.web.app import create_app
 from motionwire_service.worker import running
 
 KEY, OTHER_KEY = "first-key-0123456789", "other-key-0123456789"
+PATIENCE_S = START_TIMEOUT_S  # an answer, too, may have to wait for a kernel to be compiled
 
 
 class Local:
@@ -29,7 +30,9 @@ class Local:
         self.listener, port = listener, listener.getsockname()[1]
         self.port, self.url = port, f"http://127.0.0.1:{port}"
         self.socket_url = f"ws://127.0.0.1:{port}/v1/stream"
-        self.http = httpx.Client(base_url=self.url, timeout=120, trust_env=False, verify=False)
+        self.http = httpx.Client(
+            base_url=self.url, timeout=PATIENCE_S, trust_env=False, verify=False
+        )
 
 
 @contextmanager
@@ -57,7 +60,7 @@ def local(artifacts, store, **settings):
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         try:
-            wait_for(lambda: server.started or not thread.is_alive())
+            wait_for(lambda: server.started or not thread.is_alive(), START_TIMEOUT_S)
             assert server.started
             with handle.http:
                 yield handle
@@ -116,7 +119,8 @@ class Wire:
     """One connection. Every message that it receives is checked against the protocol."""
 
     def __init__(self, server, **options):
-        self.socket = connect(server.socket_url, proxy=None, max_queue=None, **options).__enter__()
+        options |= {"proxy": None, "max_queue": None, "open_timeout": PATIENCE_S}
+        self.socket = connect(server.socket_url, **options).__enter__()
         self.segments, self.verdicts, self.signatures = [], [], []
 
     def __enter__(self):
@@ -131,7 +135,7 @@ class Wire:
     def receive(self):
         """The next message that is not a verdict."""
         while True:
-            text = self.socket.recv(60)
+            text = self.socket.recv(PATIENCE_S)
             message = json.loads(text)
             assert SERVER_MESSAGE.validate_json(text).model_dump(mode="json") == message
             if message["type"] != "classified":

@@ -58,16 +58,16 @@ def test_a_server_that_never_had_a_version_goes_on_with_it(models, any_store, mo
 
 
 def test_a_session_that_expires_long_after_a_deploy_is_settled_on_its_version(
-    models, any_store, motion, imu_model, monkeypatch
+    models, any_store, motion, imu_model, monkeypatch, pass_deadlines
 ):
     monkeypatch.setattr("motionwire_service.versions.MARGIN_S", 0.0)
     frames = motion.frames[: motion.intervals[2].end - 5]
-    with local(models, any_store, session_ttl=0.5) as server, Wire(server) as wire:
+    with local(models, any_store) as server, Wire(server) as wire:
         ready = wire.start(motion)
         wire.push(frames, 0)
     retrain(models / "imu")
-    time.sleep(0.6)
-    with local(models, any_store, session_ttl=0.5) as server:
+    pass_deadlines()
+    with local(models, any_store) as server:
         wait_for(lambda: server.http.get(f"/v1/sessions/{ready['session']}").status_code == 404)
         published = feed(server).segments
     assert len(published) > len(wire.segments)
@@ -139,8 +139,9 @@ def test_a_replaced_version_is_dropped_once_no_session_can_need_it(
     models, tmp_path, imu_model, monkeypatch
 ):
     async def kept(store, catalog):
+        now = time.time()
         await catalog.keep_versions()
-        await store.drop_kept(time.time())
+        await store.drop_kept(now)
         return await store.fetch(f"model:{old}") is not None
 
     async def run():

@@ -88,7 +88,7 @@ def test_idle_models_make_room_and_those_of_sessions_stay(
         wait_for(lambda: not server.worker.registry.connections)
         for name in PEOPLE[-len(busy) :]:
             server.http.get(f"/v1/models/{name}")
-        assert not in_memory(reads) & set(busy)
+        wait_for(lambda: not in_memory(reads) & set(busy))  # a renewal may have one in hand
         with Wire(server) as again:
             ready = again.start(motion, model=busy[0], session=opened[0]["session"])
             assert (ready["version"], ready["lost"]) == (opened[0]["version"], None)

@@ -185,12 +185,15 @@ def test_sets_are_numbered_on_after_a_damaged_state(server, folder, motion):
         assert counts(again.ask(type="end")["sets"]) == COUNTS
 
 
-def test_a_session_that_expires_leaves_its_repetitions_in_the_feed(tmp_path, motion):
+def test_a_session_that_expires_leaves_its_repetitions_in_the_feed(
+    tmp_path, motion, pass_deadlines
+):
     cut = motion.cut(0, motion.intervals[COUNTS[0] - 1].end + 5)
-    with local(tmp_path / "missing", tmp_path, session_ttl=0.5) as server:
+    with local(tmp_path / "missing", tmp_path) as server:
         with Wire(server) as wire:
             session = wire.start(motion, **MODEL)["session"]
             wire.push(cut.frames, 0)
+        pass_deadlines()
         wait_for(lambda: server.http.get(f"/v1/sessions/{session}").status_code == 404)
         (last,) = sets_of(feed(server).segments)
     assert last.count == len(motionwire.load("repetitions").segment(cut)) >= COUNTS[0] - 1

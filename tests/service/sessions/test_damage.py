@@ -1,6 +1,8 @@
 """A session whose stored parts are damaged goes on as far as it can, and harms no other."""
 
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -61,12 +63,17 @@ def test_a_damaged_status_is_made_again_from_the_rest(artifacts, tmp_path, motio
     assert sum(summary["counts"].values()) == len(expected)
 
 
+def stored_sessions(store):
+    with closing(sqlite3.connect(store)) as db:
+        return db.execute("SELECT session FROM sessions").fetchall()
+
+
 @pytest.mark.parametrize(
     ("damage", "listed", "unsettled"),
     [(LOST_STATE[2], 2, 1), (LOST_STATUS, 2, 0), (LOST_HEADER, 1, 1)],
 )
 def test_one_bad_session_holds_up_neither_the_listing_nor_expiry(
-    artifacts, tmp_path, motion, imu_model, damage, listed, unsettled
+    artifacts, tmp_path, motion, imu_model, damage, listed, unsettled, pass_deadlines
 ):
     frames = motion.frames[: motion.intervals[2].end - 5]
     with local(artifacts / "imu", tmp_path) as server, Wire(server) as bad, Wire(server) as good:
@@ -75,21 +82,13 @@ def test_one_bad_session_holds_up_neither_the_listing_nor_expiry(
             wire.play(frames)
     store = tmp_path / "store.sqlite"
     alter_store(store, f"{damage} WHERE session = '{spoilt}'")
-    with local(artifacts / "imu", tmp_path, session_ttl=0.2) as server:
+    with local(artifacts / "imu", tmp_path) as server:
         assert len(server.http.get("/v1/sessions").json()["sessions"]) == listed
         cursor = feed(server).cursor
-        before = (
-            metric(server, "sessions_unsettled_total"),
-            metric(server, "sessions_expired_total"),
-        )
-        alter_store(store, "UPDATE sessions SET deadline = 0")
-        alter_store(
-            store,
-            """UPDATE sessions SET status = json_set(CAST(status AS TEXT), '$.deadline', 0)
-            WHERE json_valid(CAST(status AS TEXT))""",
-        )
-        wait_for(lambda: metric(server, "sessions_expired_total") == before[1] + 2, 20)
-        assert metric(server, "sessions_unsettled_total") == before[0] + unsettled
+        before = metric(server, "sessions_unsettled_total")
+        pass_deadlines()
+        wait_for(lambda: not stored_sessions(store))
+        wait_for(lambda: metric(server, "sessions_unsettled_total") == before + unsettled)
         told = server.http.get("/v1/segments", params={"after": cursor}).status_code == 410
         assert told == bool(unsettled)
         published = [each for each in feed(server).segments if each.session == sound]
@@ -190,13 +189,16 @@ def test_a_session_of_a_newer_release_is_left_for_it(artifacts, tmp_path, motion
     assert (error["retry"], "newer release" in error["message"]) == (True, True)
 
 
-def test_a_session_that_redis_cannot_give_back_still_expires(artifacts, redis, motion):
-    with local(artifacts / "imu", redis.url, session_ttl=1.0) as server:
+def test_a_session_that_redis_cannot_give_back_still_expires(
+    artifacts, redis, motion, pass_deadlines
+):
+    with local(artifacts / "imu", redis.url) as server:
         before = metric(server, "sessions_unsettled_total")
         with Wire(server) as wire:
             session = wire.start(motion)["session"]
             wire.play(motion.frames[:700])
-        wait_for(lambda: not metric(server, "sessions"), 20)
+        wait_for(lambda: not server.worker.registry.connections)
         redis.call("HSET", key_of(session), "acknowledged", "many")
-        wait_for(lambda: metric(server, "sessions_unsettled_total") == before + 1, 20)
+        pass_deadlines()
+        wait_for(lambda: metric(server, "sessions_unsettled_total") == before + 1)
         assert server.http.get(f"/v1/sessions/{session}").status_code == 404

@@ -9,19 +9,23 @@ import numpy as np
 import pytest
 
 from benchmarks.servers import wait_for
+from motionwire_service import worker
 from motionwire_service.sessions import state
 from tests.service.harness import Wire, feed, local, spans
 
 
-def test_an_abandoned_session_is_settled_and_then_expires(artifacts, any_store, motion, imu_model):
+def test_an_abandoned_session_is_settled_and_then_expires(
+    artifacts, any_store, motion, imu_model, pass_deadlines
+):
     frames = motion.frames[: motion.intervals[2].end - 5]
     direct = imu_model.session()
     final, still_open = direct.push(frames).segments, direct.end()
     assert still_open
-    with local(artifacts / "imu", any_store, session_ttl=0.6) as server:
+    with local(artifacts / "imu", any_store) as server:
         with Wire(server) as wire:
             url = f"/v1/sessions/{wire.start(motion)['session']}"
             wire.play(frames)
+        pass_deadlines()
         wait_for(lambda: server.http.get(url).status_code == 404)
         assert spans(feed(server).segments) == spans([*final, *still_open])
         assert server.http.delete(url).status_code == 204
@@ -32,10 +36,11 @@ def test_an_abandoned_session_is_settled_and_then_expires(artifacts, any_store, 
 def test_a_session_with_no_frame_expires_soon_and_a_quiet_connected_one_does_not(
     artifacts, tmp_path, motion, monkeypatch
 ):
-    monkeypatch.setattr(state, "EMPTY_TTL_S", 0.0)
-    with local(artifacts / "imu", tmp_path, session_ttl=1.5) as server, Wire(server) as quiet:
+    monkeypatch.setattr(worker, "SWEEP_EVERY_S", 0.2)
+    with local(artifacts / "imu", tmp_path, session_ttl=5) as server, Wire(server) as quiet:
         quiet.start(motion)
         quiet.push(motion.frames[:5], 0)
+        monkeypatch.setattr(state, "EMPTY_TTL_S", 0.0)
         with Wire(server) as empty:
             url = f"/v1/sessions/{empty.start(motion)['session']}"
         info = server.http.get(url).json()
@@ -43,7 +48,7 @@ def test_a_session_with_no_frame_expires_soon_and_a_quiet_connected_one_does_not
             info["expires_at"]
         ) < datetime.now(UTC)
         wait_for(lambda: server.http.get(url).status_code == 404)
-        time.sleep(2.0)
+        time.sleep(5.5)
         assert quiet.push(motion.frames[5:9], 5)["ack"] == 9
 
 

@@ -96,7 +96,7 @@ def test_a_running_server_notices_lost_segments_that_nobody_had_read(artifacts, 
         whole_session(server, motion)
         backups.restore()
         assert after(server, cursor).status_code == 410
-        wait_for(lambda: metric(server, "lost_writes_total") > before, 20)
+        wait_for(lambda: metric(server, "lost_writes_total") > before)
 
 
 def test_a_cursor_that_is_ahead_of_a_restored_folder_is_told(artifacts, tmp_path, motion):
@@ -141,10 +141,10 @@ def test_sqlite_left_open_is_doubted_only_after_a_reboot(
 
 
 def test_expiry_after_lost_writes_does_not_cut_short_a_segment_that_a_client_holds(
-    artifacts, backups, motion, expected
+    artifacts, backups, motion, expected, pass_deadlines
 ):
     _, _, start, end = expected[1]
-    with local(artifacts / "imu", backups.address, session_ttl=1.5) as server, Wire(server) as wire:
+    with local(artifacts / "imu", backups.address) as server, Wire(server) as wire:
         url = f"/v1/sessions/{wire.start(motion)['session']}"
         cut = start + (end - start) * 4 // 5
         wire.push(motion.frames[:cut], 0)
@@ -152,10 +152,11 @@ def test_expiry_after_lost_writes_does_not_cut_short_a_segment_that_a_client_hol
         wire.push(motion.frames[cut:], cut)
         before = metric(server, "sessions_unsettled_total")
     backups.restore()
-    with local(artifacts / "imu", backups.address, session_ttl=0.2) as server:
+    with local(artifacts / "imu", backups.address) as server:
+        pass_deadlines()
         wait_for(lambda: server.http.get(url).status_code == 404)
         assert spans(feed(server).segments) == expected[:1]
-        assert metric(server, "sessions_unsettled_total") == before + 1
+        assert wait_for(lambda: metric(server, "sessions_unsettled_total") - before) == 1
 
 
 def vanish(server, motion, frames, meanwhile=lambda: None):
@@ -182,11 +183,11 @@ def unfinished(motion):
 @pytest.mark.slow
 @pytest.mark.parametrize("segments_too", [False, True])
 def test_only_the_session_whose_frames_were_lost_expires_unsettled_and_the_feed_says_so(
-    artifacts, backups, motion, imu_model, unfinished, segments_too
+    artifacts, backups, motion, imu_model, unfinished, segments_too, pass_deadlines
 ):
     with (
-        local(artifacts / "imu", backups.address, session_ttl=4) as server,
-        local(artifacts / "imu", backups.address, session_ttl=4) as other,
+        local(artifacts / "imu", backups.address) as server,
+        local(artifacts / "imu", backups.address) as other,
     ):
         cursor = feed(server).cursor
         intact = vanish(server, motion, unfinished)
@@ -196,6 +197,7 @@ def test_only_the_session_whose_frames_were_lost_expires_unsettled_and_the_feed_
         backups.restore()
         answer = after(server, cursor)
         assert answer.status_code == (410 if segments_too else 200)
+        pass_deadlines()
         assert published_at_expiry(server, intact) == undisturbed(imu_model, unfinished)
         final = imu_model.session().push(unfinished).segments
         assert (
@@ -206,15 +208,16 @@ def test_only_the_session_whose_frames_were_lost_expires_unsettled_and_the_feed_
 
 @pytest.mark.slow
 def test_frames_that_a_client_sent_again_leave_no_gap(
-    artifacts, backups, motion, imu_model, unfinished
+    artifacts, backups, motion, imu_model, unfinished, pass_deadlines
 ):
-    with local(artifacts / "imu", backups.address, session_ttl=3) as server:
+    with local(artifacts / "imu", backups.address) as server:
         cursor = feed(server).cursor
         session = vanish(server, motion, unfinished, backups.back_up)
         backups.restore()
         feed(server)
         with Wire(server) as wire:
             wire.play(unfinished, wire.start(motion, session=session)["next"])
+        pass_deadlines()
         assert published_at_expiry(server, session) == undisturbed(imu_model, unfinished)
         assert after(server, cursor).status_code == 200
 
@@ -250,15 +253,16 @@ def test_the_feed_tells_of_a_phone_s_lost_frames_which_it_cannot_send_again(
 @pytest.mark.slow
 @pytest.mark.parametrize("backups", ["redis"], indirect=True)
 def test_a_loss_from_before_a_server_remembers_leaves_every_session_unsettled(
-    artifacts, backups, motion, imu_model, unfinished, monkeypatch
+    artifacts, backups, motion, imu_model, unfinished, monkeypatch, pass_deadlines
 ):
     monkeypatch.setattr(redis_audit, "REMEMBERED_S", 0.0)
-    with local(artifacts / "imu", backups.address, session_ttl=3) as server:
+    with local(artifacts / "imu", backups.address) as server:
         session = vanish(server, motion, unfinished, backups.back_up)
         cursor = [feed(server).cursor for _ in range(3)][-1]  # each read is an audit
         backups.restore()
         assert after(server, cursor).status_code == 410
         final = imu_model.session().push(unfinished).segments
+        pass_deadlines()
         assert published_at_expiry(server, session) == spans(final)
 
 
@@ -286,6 +290,12 @@ def test_a_planned_failover_loses_no_finished_session_and_a_follower_misses_noth
         followed.extend(each for each in answer.json().get("segments", ()) if each not in followed)
         return answer.json()["cursor"] or cursor
 
+    def caught_up():
+        nonlocal cursor
+        cursor = follow(here)
+        answer = after(here, cursor)
+        return answer.is_success and not answer.json()["segments"]
+
     old, _ = sentinel.nodes
     with (
         local(artifacts / "imu", sentinel.url) as here,
@@ -300,8 +310,8 @@ def test_a_planned_failover_loses_no_finished_session_and_a_follower_misses_noth
             sessions.append(stream.session)
             cursor = follow(server)
             time.sleep(0.1)
-        for _ in range(2):  # a 410 gives only a cursor
-            cursor = follow(here)
+        wait_for(caught_up)
+        wait_for(lambda: there.http.get("/v1/segments").is_success)
         for published in (followed, [dict(each) for each in feed(there).segments]):
             for session in sessions:
                 assert spans(each for each in published if each["session"] == session) == expected
@@ -319,9 +329,12 @@ def test_ready_and_summary_wait_for_a_replica_until_it_is_given_up(
     needs("redis-server")
     with ExitStack() as stack:
         group = stack.enter_context(servers.replicated(tmp_path, cluster=topology == "cluster"))
-        server = stack.enter_context(local(artifacts / "imu", group.url))
-        wire = stack.enter_context(Wire(server))
-        session = wire.start(motion)["session"]
+        with monkeypatch.context() as patch:  # so that even a slow replica is seen to keep up
+            patch.setattr(redis_replicas, "SURVEY_WAIT_S", 2.5)
+            patch.setattr(redis_replicas, "WAIT_S", 2.5)
+            server = stack.enter_context(local(artifacts / "imu", group.url))
+            wire = stack.enter_context(Wire(server))
+            session = wire.start(motion)["session"]
         group.nodes[1].kill()
         assert wire.push(motion.frames, 0)["segments"]
         assert wire.ask(type="end").get("code") == "store_unavailable"

@@ -26,7 +26,7 @@ def test_redis_may_restart_stall_and_fill_up(artifacts, redis, motion, expected,
     def ready():
         return server.http.get("/health/ready").status_code == 200
 
-    monkeypatch.setattr(redis_calls, "TIMEOUT_S", 0.3)
+    monkeypatch.setattr(redis_calls, "TIMEOUT_S", 1.5)
     with local(artifacts / "imu", redis.url) as server, streaming(server.url, motion) as stream:
         play_half_in_flight(stream, motion.frames[:400])
         redis.kill()
@@ -52,12 +52,15 @@ def test_redis_may_restart_stall_and_fill_up(artifacts, redis, motion, expected,
     assert spans(stream.segments) == expected
 
 
-def test_sessions_still_expire_from_a_full_redis(artifacts, redis, motion, expected):
-    with local(artifacts / "imu", redis.url, session_ttl=1.0) as server:
+def test_sessions_still_expire_from_a_full_redis(
+    artifacts, redis, motion, expected, pass_deadlines
+):
+    with local(artifacts / "imu", redis.url) as server:
         with Wire(server) as wire:
             wire.start(motion)
             wire.push(motion.frames, 0)
         redis.call("CONFIG", "SET", "maxmemory", "1")
+        pass_deadlines()
         wait_for(lambda: not redis.call("KEYS", "*:session:*"))
         assert spans(server.http.get("/v1/segments").json()["segments"]) == expected
 

@@ -189,18 +189,19 @@ def test_a_backup_that_is_restored_serves_its_sessions_and_tells_followers(
 
 
 def test_a_backup_that_was_taken_with_no_server_running_contradicts_no_client(
-    store, artifacts, motion, expected
+    store, artifacts, motion, expected, pass_deadlines
 ):
     _, _, start, end = expected[1]
     cut = start + (end - start) * 4 // 5
-    with local(artifacts / "imu", store.address, session_ttl=1.5) as server, Wire(server) as wire:
+    with local(artifacts / "imu", store.address) as server, Wire(server) as wire:
         session, cursor = wire.start(motion)["session"], feed(server).cursor
         wire.push(motion.frames[:cut], 0)
     store.back_up()
     with local(artifacts / "imu", store.address) as server, Wire(server) as wire:
         wire.play(motion.frames, wire.start(motion, session=session)["next"])
     store.restore()
-    with local(artifacts / "imu", store.address, session_ttl=0.2) as server:
+    with local(artifacts / "imu", store.address) as server:
         assert server.http.get("/v1/segments", params={"after": cursor}).status_code == 410
+        pass_deadlines()
         servers.wait_for(lambda: server.http.get(f"/v1/sessions/{session}").status_code == 404)
         assert spans(feed(server).segments) == expected[:1]
