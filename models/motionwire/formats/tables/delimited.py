@@ -20,7 +20,7 @@ import polars as pl
 from motionwire.arrays import Ints
 from motionwire.errors import DataError
 from motionwire.formats.options import Options
-from motionwire.formats.sources import Budget, decode
+from motionwire.formats.sources import MAX_COLUMNS, Budget, decode
 from motionwire.formats.tables import columns, takes
 from motionwire.formats.tables.cells import NOT_AVAILABLE, RowBlock
 from motionwire.formats.tables.dialect import HEAD_LINES, Dialect, sniff
@@ -33,6 +33,7 @@ _SERIAL_STAMP = re.compile(rb"(?m)^\d\d:\d\d:\d\d\.\d{3} -> ")
 """When the Arduino monitor got a line, which is not when it was measured."""
 _KEYED_VALUE = re.compile(rb"([A-Za-z]\w*+) *+[:=] *+[-+]?[\d.]++(?:[eE][-+]?\d++)?[,;\t ]*+")
 """As in `ax:0.1,ay:0.2`, for the Arduino plotter."""
+_KEYED_LINE = re.compile(rb"(?:%b){1,%d}" % (_KEYED_VALUE.pattern, MAX_COLUMNS))
 
 
 def parse(
@@ -95,8 +96,7 @@ def _cleaner(head: Sequence[bytes]) -> tuple[Callable[[bytes], bytes] | None, li
 
 def _keys_in(line: bytes) -> tuple[bytes, ...]:
     """Empty unless the line is nothing but keyed values."""
-    keyed = len(line) < 1000 and not _KEYED_VALUE.sub(b"", line)
-    return tuple(_KEYED_VALUE.findall(line)) if keyed else ()
+    return tuple(_KEYED_VALUE.findall(line)) if _KEYED_LINE.fullmatch(line) else ()
 
 
 def _without_keys(
@@ -105,7 +105,8 @@ def _without_keys(
     """Each line of one of the `kinds` becomes a row, with an empty cell for each key it lacks."""
     for keys in kinds:
         keyed = b"".join(rb"%b *+[:=] *+([^\s,;]++)[,;\t ]*+" % re.escape(key) for key in keys)
-        row = b",".join(rb"\g<%d>" % (keys.index(t) + 1) if t in keys else b"" for t in titles)
+        groups = {key: rb"\g<%d>" % n for n, key in reversed(list(enumerate(keys, 1)))}
+        row = b",".join(groups.get(title, b"") for title in titles)
         piece = re.sub(rb"(?m)^ *+%b\r?$" % keyed, row, piece)
     return piece
 

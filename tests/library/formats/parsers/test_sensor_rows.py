@@ -251,8 +251,9 @@ def test_a_class_that_is_typed_once_is_kept_from_the_slower_sensor_s_row():
     assert found.label == "wave"
 
 
-def test_a_line_may_have_over_a_hundred_keyed_values():
-    values = np.random.default_rng(0).integers(0, 10, (20, 110))
+@pytest.mark.parametrize("width", [110, 1500])
+def test_a_line_may_have_many_keyed_values(width):
+    values = np.random.default_rng(0).integers(0, 10, (20, width))
     rows = [",".join(f"k{key}:{value}" for key, value in enumerate(row)) for row in values]
     [found] = read(rows[1:], rows[0], "a.txt", rate=50)
     np.testing.assert_array_equal(found.frames, values)
