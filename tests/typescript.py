@@ -15,7 +15,6 @@ from motionwire.signals import skeletons, timing
 from motionwire_client import aio, resume
 from motionwire_client.protocol import limits, messages, rest
 from motionwire_service.console import fitting, tasks
-from motionwire_service.sessions.state import EPOCH_TIMES
 from motionwire_service.web import console
 
 ROOT = Path(__file__).parents[1]
@@ -73,7 +72,9 @@ def _console():
     yield from _interfaces([*replies, fitting.Columns, fitting.Fits])
     yield _reading_fields()
     gaps = {n: getattr(timing, n) for n in ("DROPOUT_SECONDS", "GAP_FRAMES", "STEP_BACK_SECONDS")}
-    yield _constant("TIMING", gaps | {"LONGEST_FRAME": LONGEST_FRAME, "EPOCH_TIMES": EPOCH_TIMES})
+    yield _constant(
+        "TIMING", gaps | {"LONGEST_FRAME": LONGEST_FRAME, "EPOCH_TIMES": timing.EPOCH_TIMES}
+    )
     yield _constant("HUES", PALETTE)
     yield _constant("FORMULA", FORMULA)
 

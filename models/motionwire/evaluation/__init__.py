@@ -18,6 +18,7 @@ from motionwire.formats.reader import read
 from motionwire.progress import Progress, part_of, silent
 from motionwire.scoring.folds import spelled_alike
 from motionwire.signals.recording import Recording
+from motionwire.stream.plan import NO_CONFIDENCE, is_confidence
 
 Data = str | Path | Sequence[Recording]
 TRAINING_SHARE = 0.95  # of a fold's time, for the progress bar
@@ -90,8 +91,8 @@ def _check_confidence(min_confidence: float | None, kind: str) -> None:
     """Before any fold is trained."""
     if min_confidence is not None and kind != "stream":
         raise DataError(f"min_confidence is for a stream model's segments, not for the kind {kind}")
-    if min_confidence is not None and not 0 <= min_confidence <= 1:
-        raise DataError(f"min_confidence must be 0 to 1, not {min_confidence}")
+    if min_confidence is not None and not is_confidence(min_confidence):
+        raise DataError(NO_CONFIDENCE.format(value=min_confidence))
 
 
 def _fold(

@@ -57,7 +57,7 @@ class Merger:
         self.rate = rate
         self.late = 0
         """How many samples came after their frames had been taken."""
-        self._sensors = {name: _Sensor(channels, rate) for name, channels in sensors.items()}
+        self._sensors = {name: SensorSamples(channels, rate) for name, channels in sensors.items()}
         self._patience = patience
         self._origin: float | None = None
         self._taken = -math.inf
@@ -106,7 +106,7 @@ class Merger:
             sensor.forget(self._taken)
         return times, frames
 
-    def _covered(self, sensors: Sequence["_Sensor"], origin: float, until: float) -> Ints:
+    def _covered(self, sensors: Sequence["SensorSamples"], origin: float, until: float) -> Ints:
         """The numbers of the new frames at which some sensor has a value."""
         first = max(0.0, np.floor((self._taken + _EXACT - origin) * self.rate) + 1)
         last = np.floor((until + _EXACT - origin) * self.rate)
@@ -121,7 +121,7 @@ class Merger:
         return np.asarray(np.repeat(offsets, counts) + np.arange(counts.sum()))
 
 
-class _Sensor:
+class SensorSamples:
     """The samples of one sensor that frames yet to come may need, in order of time."""
 
     def __init__(self, channels: Sequence[str], rate: float) -> None:

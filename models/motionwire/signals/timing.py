@@ -11,6 +11,8 @@ DROPOUT_SECONDS, LONGEST_DROPOUT_SECONDS = 0.5, 3.25
 """Radios drop out for up to 3 s. An action goes on through that."""
 STEP_BACK_SECONDS = 1.0
 """Clocks are corrected, and packets overtake each other, by less than this."""
+EPOCH_TIMES = 1e9
+"""Seconds past this (the year 2001) are taken to count from the epoch."""
 SNAP = 0.01
 """Of a frame. Times are rounded when written, so one this near to a frame's is that frame's."""
 

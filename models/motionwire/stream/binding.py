@@ -30,14 +30,14 @@ Run = Callable[[Any, Floats, Floats, Floats, bool], int]
 class Bound(partial[int]):
     """A `Run` without its first argument. It checks no types."""
 
-    kernel: "Kernel"
+    run: Run
     engine: Any
     """Kept alive here, for `block` holds only its addresses."""
     block: Any
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy must point at the copy of the engine."""
-        return Kernel.bound_to, (Kernel(self.kernel.run), self.engine)
+        return bind, (self.run, self.engine)
 
 
 class _Compiled(NamedTuple):
@@ -51,25 +51,16 @@ _COMPILED: dict[tuple[Run, bytes], _Compiled] = {}
 """By the engine's fingerprint, since working out its type would be most of loading a model."""
 
 
-class Kernel:
-    """A model's `Run`. All of a model's engines must have the same type."""
-
-    def __init__(self, run: Run):
-        self.run = run
-        self._compiled: _Compiled | None = None
-
-    def bound_to(self, engine: Any) -> Bound:
-        if (compiled := self._compiled) is None:
-            key = self.run, compute_fingerprint(engine)
-            compiled = self._compiled = _COMPILED[key] = _COMPILED.get(key) or _compile(
-                self.run, engine
-            )
-        block = np.empty(compiled.block_bytes, np.uint8)
-        place = block.ctypes.data
-        compiled.store(place, engine)
-        bound = Bound(compiled.forward, compiled.address, place, None)
-        bound.kernel, bound.engine, bound.block = self, engine, block
-        return bound
+def bind(run: Run, engine: Any) -> Bound:
+    key = run, compute_fingerprint(engine)
+    if (compiled := _COMPILED.get(key)) is None:
+        compiled = _COMPILED[key] = _compile(run, engine)
+    block = np.empty(compiled.block_bytes, np.uint8)
+    place = block.ctypes.data
+    compiled.store(place, engine)
+    bound = Bound(compiled.forward, compiled.address, place, None)
+    bound.run, bound.engine, bound.block = run, engine, block
+    return bound
 
 
 def _compile(run: Any, engine: Any) -> _Compiled:

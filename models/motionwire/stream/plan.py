@@ -10,7 +10,7 @@ from motionwire.artifacts.manifest import Manifest
 from motionwire.signals.channels import Schema, match
 from motionwire.signals.pose import Joints, joints_among
 from motionwire.signals.timing import dropout, longest_pause, same_rate
-from motionwire.stream.binding import Kernel
+from motionwire.stream.binding import Run
 from motionwire.stream.clock import Source
 from motionwire.stream.settings import check_rate
 
@@ -23,7 +23,7 @@ class Plan(NamedTuple):
     manifest: Manifest
     """Where the model takes any channels, this has the source's, and its rate."""
     model_schema: Schema
-    kernel: Kernel
+    kernel: Run
     new_engine: Callable[[Source], Any]
     """Makes the kernel's first argument. That has an `intake`, a `ledger`, a `publisher`, and a
     `state` with a `clock` and a `reading`."""

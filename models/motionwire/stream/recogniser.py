@@ -11,7 +11,6 @@ from motionwire.artifacts.manifest import Manifest
 from motionwire.artifacts.tuple_trees import flatten, rebuild
 from motionwire.signals.channels import Schema
 from motionwire.stream import engine, migration, validity
-from motionwire.stream.binding import Kernel
 from motionwire.stream.model import ActionStructure, StreamModel
 from motionwire.stream.plan import Plan
 from motionwire.stream.recognising import Learned, RecognisingSession
@@ -28,7 +27,7 @@ class Recogniser(StreamModel):
             stored = flatten(learned)
             manifest = folder.sealed(manifest, stored)
         super().__init__(manifest, stored, learned.tables.norms)
-        self.learned, self.tables, self._kernel = learned, learned.tables, Kernel(engine.run)
+        self.learned, self.tables = learned, learned.tables
         self.min_confidence = learned.min_confidence
 
     @classmethod
@@ -62,7 +61,7 @@ class Recogniser(StreamModel):
     def plan(self, schema: Schema, rate: float) -> Plan:
         calibration, delay = self.learned.segment_calibration, self.settings.max_delay_seconds
         new_engine = partial(engine.new_engine, self.tables, calibration, delay)
-        return Plan(self.manifest, self.schema, self._kernel, new_engine, schema, rate)
+        return Plan(self.manifest, self.schema, engine.run, new_engine, schema, rate)
 
     def __reduce__(self) -> tuple[type["Recogniser"], tuple[object, ...]]:
         return Recogniser, (self.manifest, self.learned, self._arrays)

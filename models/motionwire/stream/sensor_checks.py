@@ -33,6 +33,9 @@ USUALLY_THERE = 0.75  # of the training frames; the absence of any other part is
 NEVER_SEEN, RARE_POSE_VOTES = -5.5, 10.0  # a log density; the votes needed where it is higher
 CLEAR_VOTES = 4.0  # of one such window, for a sensor with no sound past
 MOUNTING_SECONDS = 3.0  # of motion that looks turned
+# Much motion looks the same either way round. So a sensor that was found turned owes seconds of
+# motion that looks right, and that many more for each second that does not.
+MOUNTING_DEBT, RELAPSE = 30.0, 8.0
 SURELY_TURNED = 0.95  # a sensor that only sits askew gets up to about 0.9, and is labelled rightly
 IN_MOTION = 0.25  # of a part's spread in vigorous motion
 LEAST_JOINTS = 0.5  # of a skeleton, for it to be followed
@@ -97,7 +100,7 @@ class Sensors(NamedTuple):
     window_seconds: Floats
     """(1,)"""
     mounting: Floats
-    """(1,) seconds of motion that looked turned, less those that did not."""
+    """(1,) seconds of motion that looked turned, less those that did not, and any debt."""
 
 
 def untrained(columns: Ints, channels: int) -> Norms:
@@ -175,8 +178,14 @@ def vote_on_mounting(norms: Norms, sensors: Sensors, turned: float, seconds: flo
     for part in range(len(sensors.health)):
         moving |= sensors.health[part].spread > IN_MOTION * norms.lively[part]
     if moving:
-        votes = sensors.mounting[0] + (seconds if turned > SURELY_TURNED else -seconds)
-        sensors.mounting[0] = max(-2 * MOUNTING_SECONDS, min(votes, 3 * MOUNTING_SECONDS))
+        votes, most = sensors.mounting[0], MOUNTING_SECONDS + MOUNTING_DEBT
+        if turned > SURELY_TURNED and moves_as_if_turned(sensors):
+            votes = min(most, votes + RELAPSE * seconds)
+        elif turned > SURELY_TURNED:
+            votes = most if votes + seconds > MOUNTING_SECONDS else votes + seconds
+        else:
+            votes = max(-2 * MOUNTING_SECONDS, votes - seconds)
+        sensors.mounting[0] = votes
     if moves_as_if_turned(sensors):
         for part in range(len(sensors.health)):
             health = sensors.health[part]

@@ -14,7 +14,7 @@ from motionwire.artifacts.tuple_trees import flatten
 from motionwire.compiled import specialised
 from motionwire.errors import DataError
 from motionwire.stream import notices, snapshot, stamps
-from motionwire.stream.binding import NO_TIMES, NO_TRACE
+from motionwire.stream.binding import NO_TIMES, NO_TRACE, bind
 from motionwire.stream.inference import readout
 from motionwire.stream.plan import ENDED, NO_CONFIDENCE, Plan, is_confidence, is_low_rate
 from motionwire.stream.results import Segment, Set, Update
@@ -32,7 +32,7 @@ class Session(ABC):
             self._notices.append(notices.LOW_RATE.format(rate=rate, trained=manifest.rate))
         self._manifest, self._schema, self._rate = manifest, plan.schema, source.rate
         self._engine = plan.new_engine(source)
-        self._run = plan.kernel.bound_to(self._engine)
+        self._run = bind(plan.kernel, self._engine)
         self._state, self._book = self._engine.state, self._engine.ledger.book
         self._book["min_confidence"] = min_confidence
         self._stamps = np.zeros(1, stamps.STAMPS)
@@ -44,6 +44,7 @@ class Session(ABC):
         self.next = 0
         """The number of frames so far."""
         self.counts: Mapping[str, int] = {}
+        """The ledger's by name, kept ready since every update carries them."""
         self._ended = False
 
     def push(self, frames: ArrayLike, times: ArrayLike | None = None) -> Update:

@@ -12,6 +12,7 @@ from rich.text import Text
 
 from motionwire import wording
 from motionwire.signals.recording import Recording
+from motionwire.signals.timing import EPOCH_TIMES
 from motionwire_client import aio
 from motionwire_client.protocol.messages import Classified, Ready, Segment, Set, Summary, Update
 from motionwire_client.sources import Result, Source, relay
@@ -19,7 +20,6 @@ from motionwire_service.cli import devices, output
 
 REDRAWS_A_SECOND = 12
 BAR_CELLS = 10
-_EPOCH_TIMES = 1e9
 
 
 def replay(recording: Recording, url: str, model: str, speed: float = 1.0) -> list[Segment]:
@@ -182,6 +182,6 @@ def _described(segment: Segment) -> str:
 
 
 def _clock(seconds: float) -> str:
-    if _EPOCH_TIMES < seconds < 10 * _EPOCH_TIMES:
+    if EPOCH_TIMES < seconds < 10 * EPOCH_TIMES:
         return datetime.fromtimestamp(seconds).strftime("%H:%M:%S.%f")[:-4]
     return f"{seconds:8.2f} s"

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from motionwire.errors import DataError, StateError
 from motionwire.signals.recording import Recording
+from motionwire.signals.timing import EPOCH_TIMES
 from motionwire.stream import results, snapshot
 from motionwire_client.protocol import binary, limits
 from motionwire_client.protocol.binary import Block
@@ -32,8 +33,6 @@ if TYPE_CHECKING:
 # A resume replays at most this much, and a snapshot costs as much as a few messages.
 SNAPSHOT_EVERY_S = 20.0
 SNAPSHOT_EVERY_BYTES = 2**20
-# Times past this (the year 2001) are taken to count from the epoch.
-EPOCH_TIMES = 1e9
 CLOCK_RESET_S = 1.0
 MAX_LOST_SPANS = 100
 EMPTY_TTL_S = 60.0

@@ -15,6 +15,7 @@ IMU, SKELETON = (
 ACC = np.arange(6) < 3
 UPSIDE_DOWN = np.array([-1, -1, 1] * 2)
 OTHER_WRIST = np.array([1, -1, 1, -1, 1, -1])
+MIRRORED = np.where(ACC, 1, -1)
 
 
 def heard(model, frames):
@@ -127,9 +128,27 @@ def test_a_model_can_learn_every_way_of_wearing_a_sensor(imu_recordings, signs):
     assert heard(model, IMU.frames * signs) == ([i.label for i in IMU.intervals], [])
 
 
-def test_a_turn_that_leaves_gravity_as_it_was_is_seen_in_the_motion(imu_model):
-    """It takes some seconds of motion to be sure, and where that lapses a segment can be wrong."""
-    mirrored, session = IMU.frames * np.where(ACC, 1, -1), imu_model.session()
-    notices = session.push(np.vstack([mirrored, mirrored])).notices
-    assert any("on the other side" in notice for notice in notices)
-    assert len(session.push(mirrored).segments) <= len(IMU.intervals) / 2
+def told_of_a_mirrored_gyroscope(model):
+    """Waving shows it within seconds. Walking looks the same either way round."""
+    session, waving = model.session(), simulate.perform("imu", [(None, 1), ("wave", 20)], 11)
+    for frames in np.array_split(waving.frames * MIRRORED, 20):
+        if any("on the other side" in notice for notice in session.push(frames).notices):
+            return session
+    raise AssertionError("there was no notice")
+
+
+def test_a_turn_that_leaves_gravity_as_it_was_is_seen_in_the_motion_and_ends_all_labels(imu_model):
+    session = told_of_a_mirrored_gyroscope(imu_model)
+    noticed = session.next
+    mirrored = np.tile(IMU.frames * MIRRORED, (3, 1))
+    updates = [session.push(frames) for frames in np.array_split(mirrored, 120)]
+    assert [update.label for update in updates[2:]] == [None] * 118
+    assert [s for update in updates for s in update.segments if s.start >= noticed] == []
+
+
+def test_labels_come_back_after_a_turned_sensor_is_put_right(imu_model):
+    session = told_of_a_mirrored_gyroscope(imu_model)
+    session.push(np.tile(IMU.frames, (2, 1)))
+    began = session.next
+    segments = [*session.push(IMU.frames).segments, *session.end()]
+    assert [s.label for s in segments if s.start >= began] == [i.label for i in IMU.intervals]

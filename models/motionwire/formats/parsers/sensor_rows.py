@@ -316,7 +316,7 @@ def _filled_in(recording: FileRecording, sensors: FastAndSlow) -> FileRecording:
 
 def _values_at(times: Floats, samples: FileRecording) -> Floats:
     """Interpolated as in merging, and held for a moment before the first and after the last."""
-    sensor = merging._Sensor(samples.channels, samples.rate)
+    sensor = merging.SensorSamples(samples.channels, samples.rate)
     sensor.add(samples.frame_times, samples.frames)
     held = np.clip(times, sensor.times[0], sensor.times[-1])
     return sensor.at(np.where(np.abs(held - times) <= merging.LONGEST_BRIDGE, held, times))

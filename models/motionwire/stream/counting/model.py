@@ -10,7 +10,6 @@ from motionwire.artifacts.tuple_trees import flatten, rebuild
 from motionwire.errors import ArtifactError, DataError
 from motionwire.signals.channels import Schema, with_joint_names
 from motionwire.stream import migration, sensor_checks, validity
-from motionwire.stream.binding import Kernel
 from motionwire.stream.clock import Source
 from motionwire.stream.counting import engine
 from motionwire.stream.counting.naming import WORTHS, Learned
@@ -44,7 +43,7 @@ class Counter(StreamModel):
             stored = flatten(learned)
             manifest = folder.sealed(manifest, stored)
         super().__init__(manifest, stored, learned.norms if learned else None)
-        self.learned, self._kernel = learned, Kernel(engine.run)
+        self.learned = learned
 
     @classmethod
     def built_in(cls) -> "Counter":
@@ -84,7 +83,7 @@ class Counter(StreamModel):
             wanted = schema = with_joint_names(schema)
             manifest = manifest.model_copy(update={"channels": schema.channels, "rate": rate})
         new_engine = partial(self._new_engine, manifest.channels)
-        return Plan(manifest, wanted, self._kernel, new_engine, schema, rate)
+        return Plan(manifest, wanted, engine.run, new_engine, schema, rate)
 
     def _new_engine(self, channels: Sequence[str], source: Source) -> engine.Engine:
         view, delay = view_of(channels), self.settings.max_delay_seconds
