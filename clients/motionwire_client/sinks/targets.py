@@ -102,8 +102,8 @@ def mqtt(url: str) -> Iterator[Send]:
             deadline = time.monotonic() + FLUSH_S
             while taken < published and time.monotonic() < deadline:
                 time.sleep(0.01)
-            lost = f"{address} did not take {published - taken} results"
-            if taken < published and sys.exception():  # which an error of ours would hide
-                log.warning(lost)
-        if taken < published:
-            raise DeviceError(lost)
+            if lost := published - taken:
+                problem = f"{address} did not take {lost} results"
+                if not sys.exception():  # a second error would hide the first
+                    raise DeviceError(problem)
+                log.warning(problem)
