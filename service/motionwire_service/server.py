@@ -212,7 +212,7 @@ def _certificate(settings: ServerSettings) -> Path | None:
         return settings.tls_cert
     from motionwire_service import certificate
 
-    return certificate.ensure(settings.host)
+    return certificate.ensure(settings.host, names=settings.allow_hosts)
 
 
 def _raise_file_limit() -> None:

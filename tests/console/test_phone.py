@@ -1,6 +1,7 @@
 """Keys, HTTPS, the QR code, and a phone's own sensors."""
 
 import re
+import socket
 import ssl
 import stat
 from types import SimpleNamespace
@@ -16,6 +17,7 @@ from cryptography import x509
 from playwright.sync_api import expect
 
 from benchmarks.servers import wait_for
+from motionwire import MotionwireError
 from motionwire_service import certificate
 from motionwire_service.access import key_hash
 from tests.console.driving import PHONE, SENSE, phone_rows
@@ -183,6 +185,8 @@ def test_the_offered_certificate_makes_the_server_trusted_and_holds_no_key(secur
     trusting = ssl.create_default_context(cadata=offered)
     trusting.verify_flags |= ssl.VERIFY_X509_STRICT
     assert httpx.get(url, verify=trusting, trust_env=False).status_code == 200
+    with socket.create_connection(("127.0.0.1", secure.port)) as line:
+        trusting.wrap_socket(line, server_hostname="desk.test").close()  # from --allow-host
     kept = secure.folder / certificate.FILE
     assert kept.read_text().count("BEGIN") == 3  # one key, and two certificates
     assert stat.S_IMODE(kept.stat().st_mode) == 0o600
@@ -203,6 +207,15 @@ def test_the_certificate_is_kept_until_the_machine_has_a_new_address(network, tm
     assert certificate.ensure("0.0.0.0", path).read_bytes() == first
     network[3].ips[0].ip = "192.168.7.7"
     assert certificate.ensure("0.0.0.0", path).read_bytes() != first
+
+
+def test_a_new_name_gets_a_new_certificate_and_what_is_no_name_is_refused(tmp_path):
+    def made(*names):
+        return certificate.ensure("127.0.0.1", tmp_path / "https.pem", names=names).read_bytes()
+
+    assert made() == made("*") != made("desk.test") == made()
+    with pytest.raises(MotionwireError, match=r"'desk\.\.test' is no host name"):
+        made("desk..test")
 
 
 def test_the_authority_has_the_common_name_that_ios_needs_and_one_with_none_is_replaced(tmp_path):

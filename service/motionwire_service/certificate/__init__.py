@@ -7,6 +7,7 @@ saved: once it has signed this one certificate, it can vouch for nothing else.
 
 import os
 import tempfile
+from collections.abc import Iterable
 from ipaddress import IPv4Address
 from pathlib import Path
 
@@ -27,11 +28,13 @@ def addresses(host: str) -> list[str]:
     return sorted(reachable, key=lambda ip: (not ip.startswith("192.168."), ip.startswith("172.")))
 
 
-def ensure(host: str, path: Path = FILE) -> Path:
-    """The file for a server bound to `host`. It is kept while it fits, so phones trust it once."""
+def ensure(host: str, path: Path = FILE, *, names: Iterable[str] = ()) -> Path:
+    """The file for a server bound to `host`, and also called by `names`. It is kept while it fits,
+    so phones trust it once."""
     from motionwire_service.certificate import issuing  # here, as most servers need no cryptography
 
-    hosts = list(dict.fromkeys([*addresses(host), "localhost", "127.0.0.1"]))
+    named = [name for name in names if name != "*"]  # no certificate is good for any name
+    hosts = list(dict.fromkeys([*addresses(host), *named, "localhost", "127.0.0.1"]))
     if issuing.fits(path, hosts):
         return path
     # A temporary file is readable by its owner alone.

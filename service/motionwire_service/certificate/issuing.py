@@ -10,6 +10,8 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
+from motionwire.errors import MotionwireError
+
 LIFE = timedelta(days=365)
 RENEW_BEFORE = timedelta(days=30)
 LONGEST_NAME = 64
@@ -79,7 +81,14 @@ def _alternative_name(host: str) -> x509.GeneralName:
     try:
         return x509.IPAddress(ip_address(host))
     except ValueError:
-        return x509.DNSName(host.encode("idna").decode())
+        return x509.DNSName(_in_ascii(host))
+
+
+def _in_ascii(name: str) -> str:
+    try:
+        return name.encode("idna").decode()
+    except UnicodeError:
+        raise MotionwireError(f"{name!r} is no host name, so no certificate can have it") from None
 
 
 def _named(common_name: str) -> x509.Name:
