@@ -6,7 +6,7 @@ import hmac
 import re
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from ipaddress import ip_address
 from typing import Literal
 from urllib.parse import urlsplit
@@ -25,6 +25,7 @@ EVERYONE = "everyone"
 MIN_KEY_LENGTH = 16
 TOKEN_PREFIX = "mwt1."
 _OWNER_KEY = re.compile(r"([A-Za-z0-9_-]{1,64}):(.*)")
+_OWNED_MODEL = re.compile(r".*@([A-Za-z0-9_-]{1,64})")
 _PROXY_HEADERS = ("forwarded", "x-forwarded-for")
 
 
@@ -38,6 +39,9 @@ class Caller:
     """A token reaches only the sessions whose ids it knows."""
     tags: Mapping[str, str] = field(default_factory=dict)
     """Those that its token fixes: the sessions that it opens get them, and it reaches no others."""
+    models: tuple[str, ...] = ()
+    """The personal models that its token was made for."""
+    is_only_owner: bool = True
 
     @property
     def has_key(self) -> bool:
@@ -46,6 +50,15 @@ class Caller:
     def check_may_send(self) -> None:
         if self.scope == "watch":
             raise Refusal("forbidden", "this token may only watch")
+
+    def reaches_personal(self, model: str) -> bool:
+        """`ann@shop` is shop's. A name with no owner is the only owner's, or else nobody's."""
+        if self.owner == EVERYONE:
+            return True
+        if not (self.has_key or model in self.models):
+            return False
+        owned = _OWNED_MODEL.fullmatch(model)
+        return owned[1] == self.owner if owned else self.is_only_owner
 
     def tagged(self, start: Start) -> Start:
         tags = {**start.tags, **self.tags}
@@ -56,20 +69,22 @@ class Caller:
     def token(self, wish: TokenRequest, expires: int) -> str:
         """The key's hash, the expiry, what the token is limited to if anything, and a signature."""
         claim = f"{TOKEN_PREFIX}{key_hash(self.key)}.{expires}"
-        if limited := wish.model_dump(include={"scope", "tags"}, exclude_defaults=True):
+        if limited := wish.model_dump(include={"scope", "tags", "models"}, exclude_defaults=True):
             claim += "." + base64.urlsafe_b64encode(orjson.dumps(limited)).decode().rstrip("=")
         token = f"{claim}.{_sign(self.key, claim)}"
         if len(token) > limits.TOKEN_LENGTH:
             raise Refusal(
-                "bad_message", f"these tags make a token of over {limits.TOKEN_LENGTH} characters"
+                "bad_message", f"this would make a token of over {limits.TOKEN_LENGTH} characters"
             )
         return token
 
 
 class Keys:
     def __init__(self, settings: ServerSettings) -> None:
+        by_key = owners(settings)
+        alone = len(set(by_key.values())) == 1
         self._by_hash = {
-            key_hash(key): Caller(owner, key) for key, owner in owners(settings).items()
+            key_hash(key): Caller(owner, key, is_only_owner=alone) for key, owner in by_key.items()
         }
 
     @property
@@ -103,7 +118,7 @@ class Keys:
         if int(expires) <= time.time():
             raise Refusal("unauthorized", "the token has expired")
         wish = TokenRequest.model_validate_json(base64.urlsafe_b64decode(limited + "==") or b"{}")
-        return Caller(maker.owner, maker.key, wish.scope, wish.tags)
+        return replace(maker, scope=wish.scope, tags=wish.tags, models=tuple(wish.models))
 
 
 def owners(settings: ServerSettings) -> dict[str, str]:

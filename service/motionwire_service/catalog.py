@@ -2,11 +2,14 @@
 
 Of a few, all are loaded as soon as they are seen. Of many, only the manifests are read, and a model
 is loaded when it is asked for.
+
+An adapted model is personal, unless the server shares it. To a caller who does not reach it, it
+does not exist.
 """
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,6 +19,7 @@ from motionwire.artifacts.kinds import BUILT_IN
 from motionwire.errors import ArtifactError, MotionwireError
 from motionwire.wording import HOW_TO_STREAM, listed
 from motionwire_service import metrics
+from motionwire_service.access import Caller
 from motionwire_service.errors import Refusal
 from motionwire_service.logs import log
 from motionwire_service.model_folder import Listing, ModelFolder, Summary
@@ -33,8 +37,13 @@ LONGEST_PAUSE_S = 0.05
 
 class Catalog:
     def __init__(
-        self, folder: Path, versions: Versions, warm_up: Callable[[Model], Awaitable[None]]
+        self,
+        folder: Path,
+        versions: Versions,
+        warm_up: Callable[[Model], Awaitable[None]],
+        shared: Iterable[str] = (),
     ) -> None:
+        self._shared = frozenset(shared)
         self.problems: dict[str, str] = {}
         self._folder, self._warm_up = ModelFolder(folder), warm_up
         self._served: dict[str, Summary] = {}
@@ -52,6 +61,12 @@ class Catalog:
         """An artifact hides the built-in model of its name, even while it cannot be served."""
         built_in = {BUILT_IN: Summary.of(BUILT_IN, self._built_in.manifest)}
         return ({} if BUILT_IN in self.problems else built_in) | self._served
+
+    def summaries_for(self, caller: Caller) -> dict[str, Summary]:
+        return {name: each for name, each in self.summaries.items() if self._shows(name, caller)}
+
+    def problems_for(self, caller: Caller) -> dict[str, str]:
+        return {name: each for name, each in self.problems.items() if self._shows(name, caller)}
 
     def version_of(self, name: str) -> str | None:
         summary = self._served.get(name)
@@ -101,29 +116,31 @@ class Catalog:
                     self._accept(name, listing, summary)
             await asyncio.gather(*loads)
 
-    async def any_model(self, name: str) -> Model:
+    async def any_model(self, name: str, caller: Caller) -> Model:
         if name == BUILT_IN and name not in self._listings:
             return self._built_in
+        if not self._shows(name, caller):
+            raise self._unknown(name, caller)
         loaded = self._versions.get(self.version_of(name) or "")
         if not loaded and (name in self._listings or name in await self._names()):
             loaded = await self._load(name)
-        if loaded:
-            return loaded.model
-        if name in self.problems:
-            raise Refusal("unknown_model", f"{name!r} cannot be served: {self.problems[name]}")
-        known = listed(sorted(self.summaries), FEW)
-        raise Refusal("unknown_model", f"there is no model {name!r}: this server has {known}")
+        if self._shows(name, caller):  # which may have changed with what was on disk
+            if loaded:
+                return loaded.model
+            if name in self.problems:
+                raise Refusal("unknown_model", f"{name!r} cannot be served: {self.problems[name]}")
+        raise self._unknown(name, caller)
 
-    async def stream_model(self, name: str) -> "StreamModel":
-        model = await self.any_model(name)
+    async def stream_model(self, name: str, caller: Caller) -> "StreamModel":
+        model = await self.any_model(name, caller)
         if not is_stream(model):
             raise Refusal("wrong_kind", f"{name!r} classifies clips: {HOW_TO_STREAM}")
         if model is self._built_in:
             await asyncio.shield(self._compile_built_in())
         return model
 
-    async def clip_model(self, name: str) -> "ClipModel":
-        model = await self.any_model(name)
+    async def clip_model(self, name: str, caller: Caller) -> "ClipModel":
+        model = await self.any_model(name, caller)
         if is_stream(model):
             raise Refusal("wrong_kind", f"{name!r} is a stream model: this needs a clip model")
         return model
@@ -153,6 +170,25 @@ class Catalog:
     @property
     def _few(self) -> bool:
         return len(self._listings) <= FEW
+
+    def _is_personal(self, name: str) -> bool:
+        """An artifact that cannot be served may be."""
+        summary = self._served.get(name)
+        adapted = summary.is_adapted if summary else name in self.problems
+        return adapted and name not in self._shared
+
+    def _shows(self, name: str, caller: Caller) -> bool:
+        return not self._is_personal(name) or caller.reaches_personal(name)
+
+    def _unknown(self, name: str, caller: Caller) -> Refusal:
+        """In the same words whether or not it is someone else's."""
+        known = listed(sorted(self.summaries_for(caller)), FEW)
+        message = f"there is no model {name!r}: this server has {known}"
+        if not caller.has_key:
+            message += ". A token reaches an adapted model only if it was made for it"
+        elif not caller.is_only_owner:
+            message += f". This key reaches an adapted model only as NAME@{caller.owner}"
+        return Refusal("unknown_model", message)
 
     def _is_held(self, name: str) -> bool:
         return (self.version_of(name) or "") in self._versions
@@ -219,6 +255,8 @@ class Catalog:
 
     def _accept(self, name: str, listing: Listing, summary: Summary) -> None:
         self._listings[name], self._served[name] = listing, summary
+        if self._is_personal(name):
+            metrics.leave_unnamed(name)
         if self.problems.pop(name, None):
             metrics.MODEL_PROBLEMS.set(len(self.problems))
 

@@ -13,6 +13,7 @@ class ServerSettings:
     workers: int = 1
     api_keys: tuple[str, ...] = field(default=(), repr=False)
     owner_keys: tuple[str, ...] = field(default=(), repr=False)
+    shared_models: tuple[str, ...] = ()
     open: bool = False
     allow_origins: tuple[str, ...] = ()
     allow_hosts: tuple[str, ...] = ()

@@ -55,7 +55,7 @@ async def running(settings: ServerSettings) -> AsyncIterator[Worker]:
         kept = versions.Versions(
             store, settings.session_ttl, settings.model_memory_mb * 2**20, warm_up
         )
-        catalog = Catalog(settings.artifacts, kept, warm_up)
+        catalog = Catalog(settings.artifacts, kept, warm_up, settings.shared_models)
         stack.push_async_callback(catalog.close)
         await catalog.load()
         await catalog.keep_versions()

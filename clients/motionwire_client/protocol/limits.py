@@ -17,6 +17,7 @@ CLIPS_PER_BATCH = 1000
 FEED_PAGE = 1000
 SESSIONS_PAGE = 1000
 TOKEN_LENGTH = 4096
+TOKEN_MODELS = 32
 TOKEN_SECONDS = 24 * 3600
 
 # The largest integer that JavaScript, and Lua inside Redis, hold exactly.

@@ -168,6 +168,8 @@ class TokenRequest(Request):
         default={}, max_length=limits.TAGS, json_schema_extra={"additionalProperties": False}
     )
     """The sessions that it opens get these tags, and it reaches no session without them."""
+    models: list[Name] = Field(default=[], max_length=limits.TOKEN_MODELS)
+    """The personal models that it may see and use, of those that its key may."""
 
 
 class Token(Reply):

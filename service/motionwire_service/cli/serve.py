@@ -49,6 +49,10 @@ def command(
         list[str] | None,
         _option("owner-keys", "NAME:KEY", "Keys by owner. An owner's keys share its sessions."),
     ] = None,
+    shared_models: Annotated[
+        list[str] | None,
+        _option("shared-models", "NAMES", "Adapted models that every key and token may use."),
+    ] = None,
     open: Annotated[
         bool, _option("open", None, "Serve beyond this machine with no keys.")
     ] = ServerSettings.open,
@@ -131,6 +135,7 @@ def command(
         job_seconds=job_seconds,
         session_ttl=session_ttl,
         feed_retention=feed_retention,
+        shared_models=_split(shared_models),
         log_level=log_level.value,
     )
     serve(settings)

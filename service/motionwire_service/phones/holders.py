@@ -40,7 +40,7 @@ class _Target(NamedTuple):
     session: str
     former_ids: list[str]
     """Those under which an earlier release may have begun it."""
-    owner: str
+    caller: Caller
     start: Start
 
 
@@ -115,7 +115,7 @@ class Holders:
         return _Target(
             session=self._registry.named_session(caller, name),
             former_ids=self._keys.format_1_session_ids(caller, name),
-            owner=caller.owner,
+            caller=caller,
             start=caller.tagged(start),
         )
 
@@ -146,7 +146,7 @@ class _Holder:
                     include={"channels", "rate", "units", "min_confidence"}
                 )
                 start = start.model_copy(update=fixed)
-            async with self._registry.hold(start, target.owner, named=session) as held:
+            async with self._registry.hold(start, target.caller, named=session) as held:
                 if held.ready.ended:
                     raise Refusal("ended", "this recording's session has ended: start a new one")
                 await self._listen(held.connection)
@@ -161,7 +161,7 @@ class _Holder:
     async def _find(self, target: _Target) -> tuple[str, Stored | None]:
         for session in (target.session, *target.former_ids):
             stored = await self._store.read(session, Wanted())
-            if stored and stored.owner == target.owner:
+            if stored and stored.owner == target.caller.owner:
                 return session, stored
         return target.session, None
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from motionwire.errors import DataError, StateError
 from motionwire_client.protocol.messages import Segment, Span, Start
 from motionwire_service import metrics
+from motionwire_service.access import Caller
 from motionwire_service.catalog import Catalog
 from motionwire_service.errors import Refusal
 from motionwire_service.logs import log, short
@@ -51,15 +52,15 @@ class Opener:
         self._store, self._catalog, self._signer, self._ttl = store, catalog, signer, ttl
         self._recovery = Recovery(signer, ttl)
 
-    async def create(self, session: str, owner: str, start: Start) -> Opened:
-        model = await self._catalog.stream_model(start.model)
+    async def create(self, session: str, caller: Caller, start: Start) -> Opened:
+        model = await self._catalog.stream_model(start.model, caller)
         if start.seen or start.seen_verdicts or start.skip_to or start.recent or start.ticket:
             raise Refusal(
                 "bad_message", "seen, seen_verdicts, skip_to, recent and ticket need a session"
             )
-        state = self._new_state(session, owner, start, model, time.time())
+        state = self._new_state(session, caller.owner, start, model, time.time())
         if start.classify:
-            clips = await self._catalog.clip_model(start.classify)
+            clips = await self._catalog.clip_model(start.classify, caller)
             clips.check(start.channels, start.units, start.layout)
             state.queue_verdicts(log=(), segments=())
         await self._catalog.version(model.manifest.version)  # which puts it in the store
@@ -69,10 +70,10 @@ class Opener:
         return Opened(state, fence, model.manifest.rate, segments=[], verdicts=[], lost=None)
 
     async def resume(
-        self, session: str, owner: str, start: Start, tags: Mapping[str, str] | None
+        self, session: str, caller: Caller, start: Start, tags: Mapping[str, str] | None
     ) -> Opened:
         """The session must have `tags`."""
-        store = self._store
+        store, owner = self._store, caller.owner
         if start.ticket and records.is_id(session):
             if (stored := await store.read(session, Wanted())) is None:
                 await self._create_again(session, owner, start, start.ticket)
@@ -81,7 +82,7 @@ class Opener:
         # Checked before the takeover, so that a refused start leaves the present connection alone.
         header, status, stored = await records.read(store, session, owner, Wanted(), tags)
         _check_same(header, start)
-        model = None if status.ended else await self._model_for(header, start)
+        model = None if status.ended else await self._model_for(header, start, caller)
         fence = Fence(stored.stamp, start.client)
         (outcome,) = await store.commit([Commit(session, None, fence.stamp)])
         if outcome is not None:
@@ -123,12 +124,12 @@ class Opener:
             log.warning("session restarted", session=short(found.header.session), cause=str(error))
             return self._recovery.restart(found, model, start)
 
-    async def _model_for(self, header: Header, start: Start) -> "StreamModel":
+    async def _model_for(self, header: Header, start: Start, caller: Caller) -> "StreamModel":
         """The session's version, or failing that the one that is served under its name."""
         if model := await self._catalog.version(header.version):
             return model
         try:
-            served = await self._catalog.stream_model(header.model)
+            served = await self._catalog.stream_model(header.model, caller)
             fresh(served, header)
         except (Refusal, DataError) as error:
             wanted = Wanted(segments_from=start.seen)

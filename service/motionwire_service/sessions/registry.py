@@ -54,7 +54,7 @@ class Registry:
     async def hold(
         self,
         start: Start,
-        owner: str,
+        caller: Caller,
         named: str | None = None,
         tags: Mapping[str, str] | None = None,
     ) -> AsyncIterator[Held]:
@@ -63,7 +63,7 @@ class Registry:
         With `named`, an id from `named_session`, resume that session or else open it. A session
         that is resumed must have `tags`.
         """
-        session = named or start.session or records.new_id()
+        session, owner = named or start.session or records.new_id(), caller.owner
         self._admit(session)
         connection = None
         try:
@@ -72,12 +72,12 @@ class Registry:
                 resumed = bool(await self._store.read(named, Wanted()) if named else start.session)
                 await self._lease(owner, session)
                 if resumed:
-                    opened = await self._opener.resume(session, owner, start, tags)
+                    opened = await self._opener.resume(session, caller, start, tags)
                 else:
-                    opened = await self._opener.create(session, owner, start)
+                    opened = await self._opener.create(session, caller, start)
             finally:
                 self._opening -= 1
-            connection = self._connect(opened, start, resumed)
+            connection = self._connect(opened, caller, start, resumed)
             if resumed:
                 # What the resume itself settled is in `ready`, so it must be stored first.
                 connection.replicate()
@@ -156,11 +156,13 @@ class Registry:
         if owner != EVERYONE and not await self._store.lease(owner, [session], until, limit):
             raise Refusal("too_many_sessions", f"this key already has {limit} sessions connected")
 
-    def _connect(self, opened: opening.Opened, start: Start, resumed: bool) -> Connection:
+    def _connect(
+        self, opened: opening.Opened, caller: Caller, start: Start, resumed: bool
+    ) -> Connection:
         state, header = opened.state, opened.state.header
         verdicts = None
         if header.classify:
-            verdicts = VerdictWorker(state, header.classify, self._catalog, self._jobs)
+            verdicts = VerdictWorker(state, header.classify, caller, self._catalog, self._jobs)
         connection = Connection(
             state,
             opened.fence,

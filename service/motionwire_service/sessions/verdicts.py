@@ -7,6 +7,7 @@ from motionwire.signals.recording import Recording
 from motionwire_client.errors import LimitError
 from motionwire_client.protocol.messages import Classified, Error
 from motionwire_service import errors
+from motionwire_service.access import Caller
 from motionwire_service.catalog import Catalog
 from motionwire_service.errors import Refusal
 from motionwire_service.jobs import tasks
@@ -29,8 +30,11 @@ class Listener(Protocol):
 
 
 class VerdictWorker:
-    def __init__(self, state: SessionState, model: str, catalog: Catalog, jobs: Jobs) -> None:
+    def __init__(
+        self, state: SessionState, model: str, caller: Caller, catalog: Catalog, jobs: Jobs
+    ) -> None:
         self._state, self._model, self._catalog, self._jobs = state, model, catalog, jobs
+        self._caller = caller
         self._task: asyncio.Task[None] | None = None
 
     @property
@@ -65,7 +69,7 @@ class VerdictWorker:
 
     async def _classify(self, index: int, clip: Recording) -> Classified:
         try:
-            model = await self._catalog.clip_model(self._model)
+            model = await self._catalog.clip_model(self._model, self._caller)
         except Refusal as refusal:
             return Classified(segment=index, error=str(refusal))
         try:

@@ -100,7 +100,7 @@ async def read(request: Request, worker: TheWorker, jobs: CallersJobs) -> Respon
     quick = bodies.is_small(body)
     if options.model is None:
         return await _json(jobs.run(tasks.read, None, body, quick=quick))
-    model = await worker.catalog.any_model(options.model)
+    model = await worker.catalog.any_model(options.model, jobs.caller)
     return await _json(jobs.run(tasks.read_for, model, body, quick=quick))
 
 
@@ -144,7 +144,7 @@ async def simulated(
 
 @router.get("/console/api/models/{name}")
 async def overview(name: str, worker: TheWorker, jobs: CallersJobs) -> Response:
-    model = await worker.catalog.any_model(name)
+    model = await worker.catalog.any_model(name, jobs.caller)
     return await _json(jobs.run(tasks.overview, model, quick=True))
 
 

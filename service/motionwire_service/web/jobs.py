@@ -9,6 +9,7 @@ from fastapi import Depends, Request
 from starlette.requests import ClientDisconnect
 
 from motionwire.api import Model
+from motionwire_service.access import Caller
 from motionwire_service.jobs.processes import Jobs, Result
 from motionwire_service.web.context import Sender, TheWorker
 
@@ -17,14 +18,14 @@ from motionwire_service.web.context import Sender, TheWorker
 class RequestJobs:
     request: Request
     jobs: Jobs
-    owner: str
+    caller: Caller
 
     async def run(
         self, function: Callable[..., Result], model: "Model | None", *arguments: Any, quick: bool
     ) -> Result:
         """As `Jobs.run`. Read the body first, for what is left of it is thrown away."""
         job = asyncio.create_task(
-            self.jobs.run(function, model, *arguments, quick=quick, owner=self.owner)
+            self.jobs.run(function, model, *arguments, quick=quick, owner=self.caller.owner)
         )
         leaving = asyncio.create_task(self._until_gone())
         try:
@@ -42,7 +43,7 @@ class RequestJobs:
 
 
 async def _request_jobs(request: Request, worker: TheWorker, caller: Sender) -> RequestJobs:
-    return RequestJobs(request, worker.jobs, caller.owner)
+    return RequestJobs(request, worker.jobs, caller)
 
 
 CallersJobs = Annotated[RequestJobs, Depends(_request_jobs)]

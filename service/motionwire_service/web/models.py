@@ -56,15 +56,16 @@ async def list_models(worker: TheWorker, caller: AnyCaller) -> Response:
     catalog = worker.catalog
     models = b",".join(
         summary.info if caller.has_key else summary.info_for_tokens
-        for _, summary in sorted(catalog.summaries.items())
+        for _, summary in sorted(catalog.summaries_for(caller).items())
     )
-    content = b'{"models":[%b],"problems":%b}' % (models, json.dumps(catalog.problems).encode())
+    problems = json.dumps(catalog.problems_for(caller)).encode()
+    content = b'{"models":[%b],"problems":%b}' % (models, problems)
     return Response(content, media_type="application/json")
 
 
 @router.get("/{name}")
 async def get_model(name: str, worker: TheWorker, caller: AnyCaller) -> rest.ModelInfo:
-    info = model_folder.info(name, (await worker.catalog.any_model(name)).manifest)
+    info = model_folder.info(name, (await worker.catalog.any_model(name, caller)).manifest)
     return info if caller.has_key else model_folder.for_tokens(info)
 
 
@@ -81,7 +82,7 @@ async def classify(
     jobs: CallersJobs,
 ) -> Response:
     """Label finished clips. One that cannot be used gets an error, and the rest their labels."""
-    model = await worker.catalog.clip_model(name)
+    model = await worker.catalog.clip_model(name, jobs.caller)
     body, options = await bodies.read(request, options)
     job = jobs.run(tasks.classify, model, name, body, options.explain, quick=bodies.is_small(body))
     return _response(await job)
@@ -101,7 +102,7 @@ async def segment(
     jobs: CallersJobs,
 ) -> Response:
     """Find the actions in a whole recording, as a live session would, and its cycle times."""
-    model = await worker.catalog.stream_model(name)
+    model = await worker.catalog.stream_model(name, jobs.caller)
     body, options = await bodies.read(request, options)
     if options.cycle_start and options.format not in ("json", "csv", "html"):
         raise ProtocolError("cycles come as json, csv or html")
@@ -131,7 +132,7 @@ async def explain(
     top: Annotated[int, Query(ge=1, le=100, description="Patterns for each class.")] = 5,
 ) -> Response:
     """A clip model's most telling patterns, or a stream model's stages and durations."""
-    model = await worker.catalog.any_model(name)
+    model = await worker.catalog.any_model(name, jobs.caller)
     quick = format == "json"
     return _response(await jobs.run(tasks.explain, model, name, format, top, quick=quick))
 
@@ -139,11 +140,11 @@ async def explain(
 @router.get(
     "/{name}/export", response_class=Response, responses={200: {"content": {"application/zip": {}}}}
 )
-async def export(name: str, worker: TheWorker, _: KeyHolder) -> Response:
+async def export(name: str, worker: TheWorker, caller: KeyHolder) -> Response:
     """A stream model for JavaScript, as `motionwire export` writes it, in a zip."""
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
-        for file, content in (await _exported(name, worker)).items():
+        for file, content in (await _exported(name, worker, caller)).items():
             archive.writestr(file, content)
     return Response(packed.getvalue(), media_type="application/zip")
 
@@ -153,14 +154,16 @@ async def export(name: str, worker: TheWorker, _: KeyHolder) -> Response:
     response_class=Response,
     responses={200: {"content": {kind: {} for kind in _EXPORT_TYPES.values()}}},
 )
-async def export_file(name: str, file: ExportFile, worker: TheWorker, _: KeyHolder) -> Response:
+async def export_file(
+    name: str, file: ExportFile, worker: TheWorker, caller: KeyHolder
+) -> Response:
     """One file of that export."""
-    content = (await _exported(name, worker))[file]
+    content = (await _exported(name, worker, caller))[file]
     return Response(content, media_type=_EXPORT_TYPES[PurePath(file).suffix])
 
 
-async def _exported(name: str, worker: TheWorker) -> dict[str, bytes]:
-    return await worker.jobs.export(await worker.catalog.stream_model(name))
+async def _exported(name: str, worker: TheWorker, caller: KeyHolder) -> dict[str, bytes]:
+    return await worker.jobs.export(await worker.catalog.stream_model(name, caller))
 
 
 def _response(answer: tasks.Answer) -> Response:

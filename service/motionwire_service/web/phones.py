@@ -46,7 +46,7 @@ async def push(
             heard = parse(body)
         else:
             heard = await worker.jobs.run(parse, None, body, quick=True)
-        model = await worker.catalog.stream_model(name)
+        model = await worker.catalog.stream_model(name, caller)
         manifest = model.manifest
         agent = request.headers.get("user-agent", "")
         schema = Schema(manifest.channels, manifest.units)

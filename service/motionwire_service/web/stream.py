@@ -44,7 +44,7 @@ async def serve(scope: Scope, receive: Receive, send: Send) -> None:
             bearer = headers.get("authorization", "").partition(" ")[2]
             caller = worker.keys.caller(start.token or bearer)
             caller.check_may_send()
-            holding = worker.registry.hold(caller.tagged(start), caller.owner, tags=caller.tags)
+            holding = worker.registry.hold(caller.tagged(start), caller, tags=caller.tags)
             async with holding as (connection, ready, verdicts):
                 greeting = [ready.model_dump_json().encode(), *verdicts]
                 shortcut = scope["state"].get("shortcut") or Shortcut()

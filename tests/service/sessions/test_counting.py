@@ -3,6 +3,7 @@
 import asyncio
 import json
 import shutil
+from functools import partial
 from unittest.mock import Mock
 
 import pytest
@@ -13,6 +14,7 @@ from motionwire.stream.results import sets_of
 from motionwire_client import blocking, sinks
 from motionwire_client.protocol.messages import Segment, Set
 from motionwire_client.sources import Result
+from motionwire_service.access import EVERYONE, Caller
 from motionwire_service.catalog import Catalog
 from motionwire_service.sessions.records import Status
 from motionwire_service.versions import Versions
@@ -207,13 +209,14 @@ def test_beside_trained_models_it_is_compiled_at_first_use_and_gives_way_to_its_
 
     async def run():
         catalog = Catalog(tmp_path, Versions(Mock(), 60.0, 2**30, warm_up), warm_up)
+        counter = partial(catalog.stream_model, "repetitions", Caller(EVERYONE))
         await catalog.load()
         assert ("repetition",) not in warmed
-        built_in, _ = await asyncio.gather(*map(catalog.stream_model, ["repetitions"] * 2))
+        built_in, _ = await asyncio.gather(counter(), counter())
         assert warmed.count(("repetition",)) == 1
         (tmp_path / "imu").rename(tmp_path / "repetitions")
         await catalog.refresh()
-        assert (await catalog.stream_model("repetitions")).manifest.channels
+        assert (await counter()).manifest.channels
         assert await catalog.version(built_in.manifest.version) is built_in
 
     warmed = []

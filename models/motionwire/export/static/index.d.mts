@@ -584,6 +584,8 @@ export interface TokenRequest {
     scope?: "stream" | "watch";
     /** The sessions that it opens get these tags, and it reaches no session without them. */
     tags?: Record<string, string>;
+    /** The personal models that it may see and use, of those that its key may. */
+    models?: string[];
 }
 /** The state at frame `ack - 1`, judged from no later frame. */
 export interface Update {

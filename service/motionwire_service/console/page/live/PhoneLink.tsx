@@ -78,7 +78,7 @@ export function PhoneLink({ model }: { model: string }) {
 function QrCode({ page, model }: { page: string; model: string }) {
   const { value, problem } = usePolled(
     async () => {
-      const wishes = new URLSearchParams({ source: "Phone", model, ...(await pass()) });
+      const wishes = new URLSearchParams({ source: "Phone", model, ...(await pass(model)) });
       return post<Code>("/console/api/qr", { url: `${page}#live?${wishes}` });
     },
     () => NEW_CODE_S,
@@ -97,10 +97,11 @@ function QrCode({ page, model }: { page: string; model: string }) {
 }
 
 /** The phone gets a short-lived token, never the key. One who holds only a token passes none on. */
-async function pass(): Promise<Record<string, string>> {
+async function pass(model: string): Promise<Record<string, string>> {
   if (!key.get()) return {};
   try {
-    return { token: (await post<Token>("/v1/tokens", { expires_in: TOKEN_S })).token };
+    const wish = { expires_in: TOKEN_S, models: [model] };
+    return { token: (await post<Token>("/v1/tokens", wish)).token };
   } catch (failure) {
     if (isRefusal(failure, "forbidden")) return {};
     throw failure;
