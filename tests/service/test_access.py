@@ -105,7 +105,9 @@ def test_a_watchers_token_follows_a_session_and_cannot_touch_it(guarded, motion)
         for path, methods in http.get("/openapi.json").json()["paths"].items()
         for method in methods
         if http.request(
-            method, path.format(session=session, name="imu"), headers=bearer(token)
+            method,
+            path.format(session=session, name="imu", file="model.bin"),
+            headers=bearer(token),
         ).status_code
         != 403
     }
