@@ -1,7 +1,8 @@
 """The innermost loops of a frame, in forms that work on several numbers at once on any target.
 
 From plain loops LLVM does not find the instruction that multiplies 16-bit numbers and adds them in
-pairs, nor keep a short row of sums in registers. And the C library takes one logarithm at a time.
+pairs, nor keep a short row of sums in registers. And the C library's `log` and `exp` take one
+number at a time.
 """
 
 from typing import Any
@@ -12,7 +13,7 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic
 
 from motionwire.arrays import Floats
-from motionwire.compiled import hot_step
+from motionwire.compiled import hot_step, inlined_step
 
 INT_LANES, FLOAT_LANES = 16, 8
 ROWS = 4
@@ -34,6 +35,16 @@ def take_logs(values: Floats) -> None:
         s = (ratio - F32(1)) / (ratio + F32(1))
         series = F32(2) + s * s * (F32(2 / 3) + s * s * (F32(2 / 5) + s * s * F32(2 / 7)))
         values[at] = F32(I32(exponent)) * _LOG_2 + s * series
+
+
+@inlined_step
+def exp(value: np.float32) -> np.float32:
+    """To a few parts in a million. `value` must lie between −87 and 87."""
+    whole = np.rint(value / _LOG_2)
+    x = value - whole * _LOG_2
+    series = F32(1 / 6) + x * (F32(1 / 24) + x * (F32(1 / 120) + x * F32(1 / 720)))
+    series = F32(1) + x * (F32(1) + x * (F32(1 / 2) + x * series))
+    return F32(series * I32((I32(whole) + 127) << 23).view(F32))
 
 
 @intrinsic  # type: ignore[untyped-decorator]

@@ -10,7 +10,7 @@ import numpy as np
 
 from motionwire.arrays import Array, Floats, Ints
 from motionwire.compiled import hot_step, kernel_step
-from motionwire.stream.evidence.lanes import INT_LANES, ROWS, dots
+from motionwire.stream.evidence.lanes import INT_LANES, ROWS, dots, exp
 
 WEIGHT_LEVELS, INPUT_LEVELS = 127, 32_000
 MOST_INPUT_SUM = 0.99 * 2**31 / WEIGHT_LEVELS  # within which no sum can overflow
@@ -81,13 +81,13 @@ def forward(network: Network, features: Floats, activity: Activity) -> None:
     _apply(network.last, activity.second, F32(0), activity.levels, activity.logits)
 
 
-@kernel_step
+@hot_step
 def softmax(logits: Floats, head: int, posterior: Floats) -> None:
-    first, top, total = head * len(posterior), np.float32(-np.inf), np.float32(0)
+    own, top, total = logits[head * len(posterior) :], F32(-np.inf), F32(0)
     for at in range(len(posterior)):
-        top = max(top, logits[first + at])
+        top = max(top, own[at])
     for at in range(len(posterior)):
-        posterior[at] = math.exp(max(logits[first + at] - top, np.float32(-30)))
+        posterior[at] = exp(max(own[at] - top, F32(-30)))
         total += posterior[at]
     for at in range(len(posterior)):
         posterior[at] /= total

@@ -8,7 +8,7 @@ from motionwire.progress import silent
 from motionwire.stream.evidence import lanes, network
 from motionwire.stream.evidence.network import Network
 from motionwire.stream.learning.network import descent, fitting
-from motionwire.stream.learning.network.descent import Batches, Dense
+from motionwire.stream.learning.network.descent import DROPOUT, Batches, Dense
 from motionwire.stream.learning.network.fitting import unrounded
 from tests.kernels import runnable
 
@@ -21,9 +21,9 @@ def random_layers(rng, sizes, dtype):
     ]
 
 
-def logits(layers, inputs):
+def logits(layers, inputs, gain=1):
     for layer in layers[:-1]:
-        inputs = np.maximum(inputs @ layer.weights + layer.bias, 0)
+        inputs = gain * np.maximum(inputs @ layer.weights + layer.bias, 0)
     return inputs @ layers[-1].weights + layers[-1].bias
 
 
@@ -59,16 +59,42 @@ def test_logarithms_are_the_librarys():
     assert values == pytest.approx(expected, rel=1e-6, abs=1e-6)
 
 
+def test_exponentials_are_the_librarys():
+    values = np.linspace(-87, 87, 1001).astype("f4")
+    found = [runnable(lanes.exp)(value) for value in values]
+    assert found == pytest.approx(np.exp(values.astype(float)), rel=1e-5, abs=0)
+
+
+def slopes_of(layers, inputs, targets, rows, sampled):
+    """The gradient for one batch, with no noise and with no unit dropped."""
+    learner = descent.new_learner(layers, len(rows), targets.shape[1])
+    noise, kept = np.zeros(len(rows) * 4, "f4"), np.full(len(rows) * 6, 1 / (1 - DROPOUT), "f4")
+    batch = Batches(rows[None], np.zeros(1), 1, noise, kept, np.zeros((1, 2), int), sampled)
+    descent.learn(learner, inputs, targets, batch)
+    return learner
+
+
+def test_a_sample_of_the_rows_gives_their_gradient_on_average():
+    rng = np.random.default_rng(0)
+    layers = random_layers(rng, [4, 5, 5, 6], "f8")
+    inputs, targets = rng.normal(size=(64, 4)).astype("f4"), rng.integers(-1, 3, (64, 2))
+    whole = slopes_of(layers, inputs, targets, np.arange(64), 1e9).flat[1]
+    samples = [
+        slopes_of(layers, inputs, targets, rng.permutation(64), 0.5).flat[1] for _ in range(400)
+    ]
+    assert np.linalg.norm(samples[0] - whole) > 0.1 * np.linalg.norm(whole)
+    assert np.linalg.norm(np.mean(samples, axis=0) - whole) < 0.03 * np.linalg.norm(whole)
+
+
 def test_the_gradient_is_that_of_the_loss_and_ignores_missing_targets():
     rng = np.random.default_rng(0)
     layers = random_layers(rng, [4, 5, 5, 6], "f8")
     inputs, targets = rng.normal(size=(8, 4)).astype("f4"), rng.integers(-1, 3, (8, 2))
-    learner = descent.new_learner(layers, 8, 2)
-    noise, kept = np.zeros(8 * 4, "f4"), np.ones(8 * 6, "f4")
-    batch = Batches(np.arange(8)[None], np.zeros(1), 1, noise, kept, np.zeros((1, 2), int))
 
     def loss():
-        log_posterior = log_softmax(logits(layers, inputs).reshape(8, 2, 3), axis=2)
+        log_posterior = log_softmax(
+            logits(layers, inputs, 1 / (1 - DROPOUT)).reshape(8, 2, 3), axis=2
+        )
         return (
             -(
                 np.take_along_axis(log_posterior, targets[..., None], 2)[..., 0] * (targets >= 0)
@@ -76,8 +102,7 @@ def test_the_gradient_is_that_of_the_loss_and_ignores_missing_targets():
             / 8
         )
 
-    descent.learn(learner, inputs, targets, batch)
-    slopes = learner.slopes
+    slopes = slopes_of(layers, inputs, targets, np.arange(8), 1e9).slopes
     for values, slope in zip(itertools.chain(*layers), itertools.chain(*slopes), strict=True):
         for index in np.ndindex(values.shape):
             before = loss()

@@ -1,4 +1,8 @@
-"""AdamW on a network's cross-entropy. It is compiled, so that other threads work meanwhile."""
+"""AdamW on a network's cross-entropy. It is compiled, so that other threads work meanwhile.
+
+Most rows of a batch are soon got right, and add little to the gradient. So only a sample goes back
+through the network, in which a row's odds rise with its error and its weight makes up for them.
+"""
 
 import math
 from collections.abc import Sequence
@@ -10,8 +14,11 @@ import numpy as np
 from motionwire.arrays import Floats, Ints
 from motionwire.compiled import kernel_step, lean_kernel
 from motionwire.products import multiply
+from motionwire.stream.evidence.network import softmax
 
 WEIGHT_DECAY = 0.05
+DROPOUT = 0.15
+LEAST_MISS = 1e-6  # so that a batch with no target still has a sample
 NO_TARGET = -1
 
 F32 = np.float32
@@ -33,6 +40,8 @@ class Learner(NamedTuple):
     """The loss's gradient at each of those."""
     targets: Ints
     """(row, head) of a batch."""
+    misses: Floats
+    """(row,) the probability that its heads gave to other outputs than their targets, summed."""
 
 
 class Batches(NamedTuple):
@@ -50,6 +59,8 @@ class Batches(NamedTuple):
     """Dropout's factors for its hidden units, likewise."""
     draws: Ints
     """(batch, 2) where its slices of `noise` and of `kept` begin."""
+    sampled: float
+    """The probability that a row with the batch's mean error goes back through the network."""
 
 
 def new_learner(start: Sequence[Dense], rows: int, heads: int) -> Learner:
@@ -59,7 +70,8 @@ def new_learner(start: Sequence[Dense], rows: int, heads: int) -> Learner:
     for layer, given in zip(layers, start, strict=True):
         layer.weights[:], layer.bias[:] = given
     activations, errors = (tuple(np.zeros((rows, size), F32) for size in sizes) for _ in range(2))
-    return Learner(layers, slopes, flat, activations, errors, np.zeros((rows, heads), np.int64))
+    targets, misses = np.zeros((rows, heads), np.int64), np.zeros(rows, F32)
+    return Learner(layers, slopes, flat, activations, errors, targets, misses)
 
 
 def _layers(flat: Floats, sizes: list[int]) -> tuple[Dense, ...]:
@@ -74,7 +86,8 @@ def _layers(flat: Floats, sizes: list[int]) -> tuple[Dense, ...]:
 def learn(learner: Learner, inputs: Floats, targets: Ints, batches: Batches) -> None:
     """Update once for each batch of a pool's (row, input) `inputs` and (row, head) `targets`.
 
-    `learner.slopes` is left with the last gradient of the heads' summed loss, averaged over rows.
+    `learner.slopes` is left with the last estimate of the gradient of the heads' summed loss,
+    averaged over rows.
     """
     for batch in range(len(batches.rows)):
         rows, first = batches.rows[batch], batches.draws[batch, 0]
@@ -85,10 +98,9 @@ def learn(learner: Learner, inputs: Floats, targets: Ints, batches: Batches) -> 
                 noisy[unit] = given[unit] + noise[unit]
             for head in range(targets.shape[1]):
                 learner.targets[at, head] = targets[rows[at], head]
-        kept = batches.kept[batches.draws[batch, 1] :]
-        _forward(learner, kept)
-        _cross_entropy(learner.activations[-1], learner.targets, learner.errors[-1])
-        _backward(learner, kept)
+        _forward(learner, batches.kept[batches.draws[batch, 1] :])
+        _cross_entropy(learner)
+        _backward(learner, _sample(learner, batches.sampled))
         _adam(learner.flat, batches.rates[batch], batches.first_update + batch)
 
 
@@ -107,47 +119,67 @@ def _forward(learner: Learner, kept: Floats) -> None:
 
 
 @kernel_step
-def _cross_entropy(logits: Floats, targets: Ints, errors: Floats) -> None:
-    rows, outputs = len(targets), logits.shape[1] // targets.shape[1]
-    for row in range(rows):
+def _cross_entropy(learner: Learner) -> None:
+    """Fill `misses`, and the last of `errors` with each row's own gradient."""
+    logits, targets, errors = learner.activations[-1], learner.targets, learner.errors[-1]
+    outputs = logits.shape[1] // targets.shape[1]
+    for row in range(len(targets)):
+        learner.misses[row] = LEAST_MISS
         for head in range(targets.shape[1]):
-            own = logits[row, head * outputs : (head + 1) * outputs]
-            error = errors[row, head * outputs : (head + 1) * outputs]
-            top, total, target = F32(-np.inf), F32(0), targets[row, head]
-            for at in range(outputs):
-                top = max(top, own[at])
-            for at in range(outputs):
-                error[at] = math.exp(max(own[at] - top, F32(-30)))
-                total += error[at]
-            share = F32(0 if target == NO_TARGET else 1 / rows)
-            for at in range(outputs):
-                error[at] = share * (error[at] / total - F32(at == target))
+            error, target = errors[row, head * outputs : (head + 1) * outputs], targets[row, head]
+            if target == NO_TARGET:
+                for at in range(outputs):
+                    error[at] = 0
+            else:
+                softmax(logits[row], head, error)
+                error[target] -= 1
+                learner.misses[row] -= error[target]
 
 
 @kernel_step
-def _backward(learner: Learner, kept: Floats) -> None:
+def _sample(learner: Learner, sampled: float) -> int:
+    """Move a sample of the rows to the front, and return its size. The rows come in random order,
+    so a running sum of their probabilities chooses as well as a draw for each."""
+    misses, errors, total = learner.misses, learner.errors[-1], 0.0
+    for miss in misses:
+        total += miss
+    size, due = 0, 0.5
+    for row in range(len(misses)):
+        probability = min(1.0, sampled * misses[row] * len(misses) / total)
+        due += probability
+        if due >= 1:
+            weight = F32(1 / (probability * len(misses)))
+            _copy(errors[row], weight, errors[size])
+            for depth in range(len(learner.layers)):
+                _copy(learner.activations[depth][row], F32(1), learner.activations[depth][size])
+            size, due = size + 1, due - 1
+    return size
+
+
+@kernel_step
+def _copy(values: Floats, factor: np.float32, out: Floats) -> None:
+    for at in range(len(values)):
+        out[at] = factor * values[at]
+
+
+@kernel_step
+def _backward(learner: Learner, rows: int) -> None:
+    """Fill `slopes` from the first so many rows."""
     for depth in range(len(learner.layers) - 1, -1, -1):
-        error, slope, below = (
-            learner.errors[depth + 1],
-            learner.slopes[depth],
-            learner.errors[depth],
-        )
-        multiply(learner.activations[depth].T, error, slope.weights)
+        inputs, error = learner.activations[depth][:rows], learner.errors[depth + 1][:rows]
+        slope, below = learner.slopes[depth], learner.errors[depth][:rows]
+        multiply(inputs.T, error, slope.weights)
         for unit in range(len(slope.bias)):
             slope.bias[unit] = 0
-        for row in range(len(error)):
+        for row in range(rows):
             for unit in range(len(slope.bias)):
                 slope.bias[unit] += error[row, unit]
         if depth:
             multiply(error, learner.layers[depth].weights.T, below)
-            for row in range(len(below)):
-                units, factors, active = (
-                    below[row],
-                    kept[row * below.shape[1] :],
-                    learner.activations[depth][row],
-                )
+            for row in range(rows):
+                units, active = below[row], inputs[row]
                 for unit in range(len(units)):
-                    units[unit] = units[unit] * factors[unit] if active[unit] > 0 else F32(0)
+                    units[unit] = units[unit] / F32(1 - DROPOUT) if active[unit] > 0 else F32(0)
 
 
 @kernel_step

@@ -14,14 +14,14 @@ from motionwire.arrays import Floats, Ints
 from motionwire.progress import Progress
 from motionwire.stream.evidence.network import Network, rounded
 from motionwire.stream.learning.network import descent
-from motionwire.stream.learning.network.descent import Batches, Dense
+from motionwire.stream.learning.network.descent import DROPOUT, Batches, Dense
 
 HIDDEN = (256, 128)
 BATCH = 256
 PASSES = 2  # over each pool: making an example costs as much as learning from it
 DRAWS = 8 * BATCH  # rows of noise; the input noises were chosen with this many
 LEARNING_RATE = 3e-3
-DROPOUT = 0.15
+SAMPLED = 0.5  # see `Batches`; about two rows in five go back, and all of them would gain nothing
 MIN_SPREAD = 0.02  # a feature that varies less is not magnified further
 NO_TARGET = descent.NO_TARGET
 
@@ -117,6 +117,7 @@ def _descend(
             noise=noise,
             kept=kept,
             draws=rng.integers(DRAWS - BATCH, size=(count, 2)) * widths,
+            sampled=SAMPLED,
         )
         descent.learn(learner, inputs, targets, batches)
         done += count

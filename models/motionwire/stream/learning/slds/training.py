@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.cluster.vq import vq
 
 from motionwire.arrays import Floats, Ints
 from motionwire.progress import Progress
@@ -219,7 +218,7 @@ def _examples(
 def _clusters(rows: Floats, count: int, rng: np.random.Generator) -> Ints:
     centres = rows[rng.choice(len(rows), count)]
     for _ in range(10):
-        nearest: Ints = vq(rows, centres)[0]
+        nearest: Ints = ((centres**2).sum(axis=1) - 2 * rows @ centres.T).argmin(axis=1)
         for cluster in np.unique(nearest):
             centres[cluster] = rows[nearest == cluster].mean(axis=0)
     return nearest
