@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from motionwire.arrays import Array, Floats, Ints
-from motionwire.compiled import inlined_step, kernel_step, lean_kernel
+from motionwire.compiled import hot_step, inlined_step, kernel_step, lean_kernel
 
 SOUND, LOST, DEAD, FROZEN, WEIGHTLESS, TOO_LARGE, TOO_CALM, TURNED, MOVES_TURNED = range(9)
 
@@ -134,11 +134,7 @@ def check(norms: Norms, sensors: Sensors, frame: Floats, period: float) -> tuple
     Returns whether anything sound is left, and for how many seconds before this frame a fault that
     has only now been found had already lasted.
     """
-    for channel in range(len(frame)):
-        if not math.isnan(frame[channel]):
-            sensors.window[0, channel] += 1
-            sensors.window[1, channel] += frame[channel]
-            sensors.window[2, channel] += np.float64(frame[channel]) ** 2
+    _add_to_window(frame, sensors.window)
     sensors.window_seconds[0] += period
     if sensors.window_seconds[0] >= WINDOW_SECONDS - 1e-9:
         _judge_window(norms, sensors)
@@ -163,6 +159,16 @@ def check(norms: Norms, sensors: Sensors, frame: Floats, period: float) -> tuple
     if heard and not faulty:
         return True, back
     return not misleading and _is_enough(norms, sensors, heard), back
+
+
+@hot_step
+def _add_to_window(frame: Floats, window: Floats) -> None:
+    for channel in range(len(frame)):
+        there = not math.isnan(frame[channel])
+        value = np.float64(frame[channel]) if there else 0.0
+        window[0, channel] += there
+        window[1, channel] += value
+        window[2, channel] += value * value
 
 
 @inlined_step

@@ -34,6 +34,7 @@ class Session(ABC):
         self._engine = plan.new_engine(source)
         self._run = bind(plan.kernel, self._engine)
         self._state, self._book = self._engine.state, self._engine.ledger.book
+        self._reading = self._state.reading
         self._book["min_confidence"] = min_confidence
         self._stamps = np.zeros(1, stamps.STAMPS)
         _stamps_check()  # compiled now, and not in the first push
@@ -218,12 +219,10 @@ class Session(ABC):
         return segments
 
     def _update(self, segments: list[Segment], waiting: list[str]) -> Update:
-        reading = self._state.reading.tolist()
-        action, confidence, primitive, stage, elapsed, progress, boundary = reading[
-            : readout.BOUNDARY + 1
-        ]
-        posterior = reading[readout.POSTERIOR + 1 :]  # the first is background's
-        return Update(
+        action, confidence, primitive, stage, elapsed, progress, boundary, _, _, _, *posterior = (
+            self._reading.tolist()  # the last that is left out is background's posterior
+        )
+        fields = (
             self.next,
             self._labels[int(action)],
             confidence,
@@ -238,6 +237,7 @@ class Session(ABC):
             waiting,
             self._open_set(),
         )
+        return tuple.__new__(Update, fields)  # `Update(...)` is a further call in Python
 
 
 @cache

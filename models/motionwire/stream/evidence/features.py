@@ -224,23 +224,20 @@ def _copy(values: Floats, out: Floats) -> None:
         out[at] = values[at]
 
 
-@kernel_step
+@hot_step
 def _standardise(recipe: Recipe, memory: Memory) -> None:
     """Scale the signal. What is missing holds its value briefly, then fades to the mean."""
-    signal, first = memory.signal, memory.frames[0] == 1
+    signal, first, fading = memory.signal, memory.frames[0] == 1, F32(1) - recipe.level_gains[2]
     for channel in range(len(signal)):
-        value = (signal[channel] - recipe.centre[channel]) * recipe.scale[channel]
-        if abs(value) < np.inf or recipe.scale[channel] == 0:
-            memory.absent[channel] = 0
-            value = max(F32(-LIMIT), min(F32(LIMIT), value)) if recipe.scale[channel] else F32(0)
-        else:
-            memory.absent[channel] = np.inf if first else memory.absent[channel] + 1
-            value = F32(0) if first else memory.last[channel]
-            if memory.absent[channel] > recipe.hold_frames:
-                value *= F32(1) - recipe.level_gains[2]
-        signal[channel] = value + F32(SUBNORMAL_GUARD)
-        if first:
-            memory.last[channel] = signal[channel]
+        scale, last, absent = recipe.scale[channel], memory.last[channel], memory.absent[channel]
+        value = (signal[channel] - recipe.centre[channel]) * scale if scale else F32(0)
+        there = abs(value) < F32(np.inf)
+        absent = F32(0) if there else F32(np.inf) if first else absent + F32(1)
+        held = F32(0) if first else last * fading if absent > recipe.hold_frames else last
+        value = max(F32(-LIMIT), min(F32(LIMIT), value)) if there else held
+        signal[channel], memory.absent[channel] = value + F32(SUBNORMAL_GUARD), absent
+    if first:
+        _copy(signal, memory.last)
 
 
 @hot_step

@@ -51,8 +51,8 @@ class Particles(NamedTuple):
 class Workspace(NamedTuple):
     fresh: Particles
     origin: Ints
-    """(mode, slot) the flat index of each particle's parent. For one whose action has just begun,
-    −1 − its parent's rank in `enders`."""
+    """(mode, slot) when maximising, the flat index of each particle's parent. For one whose
+    action has just begun, −1 − its parent's rank in `enders`."""
     ending: Floats
     """(action,) the weight that ends at this step."""
     best_ending: Ints
@@ -123,8 +123,11 @@ def _advance(
         _end(chain, particles, slots, step, state_logit, maximise, work)
         if maximise:
             _rank_enders(work)
-        for action in range(len(chain.switches)):
-            _expand(chain, particles, slots, action, step, maximise, work)
+            for action in range(len(chain.switches)):
+                _expand(chain, particles, slots, action, step, MAXIMUM, work)
+        else:  # apart, so that each is compiled for its own way of merging
+            for action in range(len(chain.switches)):
+                _expand(chain, particles, slots, action, step, SUM, work)
     _weigh(work.fresh, slots, evidence, particles)
 
 
@@ -210,20 +213,20 @@ def _expand(
     first = action * primitives
     entering, source = _entering(chain, action, maximise, work)
     for target in range(primitives):
-        mode = first + target
+        mode = np.uint64(first + target)  # unsigned, or each use asks if it is negative
         into = _Slots(work.fresh.weight[mode], work.fresh.start[mode], work.origin[mode], slots)
         stay = chain.moves[action, target, target]
         for slot in range(slots):
             into.weight[slot], into.start[slot] = weight[mode, slot] * stay, start[mode, slot]
-            into.origin[slot] = mode * slots + slot
+            into.origin[slot] = (first + target) * slots + slot
         futile = np.inf if maximise else 0.0
         for slot in range(slots):
             futile = min(futile, into.weight[slot])
         for primitive in range(primitives):
-            move, parent = chain.moves[action, primitive, target], first + primitive
+            move, parent = chain.moves[action, primitive, target], np.uint64(first + primitive)
             if move > 0 and primitive != target:
                 for slot in range(slots):
-                    offered, index = weight[parent, slot] * move, parent * slots + slot
+                    offered, index = weight[parent, slot] * move, (first + primitive) * slots + slot
                     if offered > futile:
                         _offer(into, offered, start[parent, slot], index, maximise)
         if chain.entry[mode] > 0:
@@ -236,16 +239,16 @@ def _offer(into: _Slots, offered: float, began: int, parent: int, maximise: bool
 
     When summing, the loser's weight stays in the slot, so that no probability is lost.
     """
-    slot, held = 0, np.inf
+    slot, least = 0, np.inf
     for other in range(into.slots):
-        if into.start[other] == began:
-            slot, held = other, into.weight[other]
-            break
-        if into.weight[other] < held:
-            slot, held = other, into.weight[other]
-    if offered > held:
-        into.start[slot], into.origin[slot] = began, parent
-    into.weight[slot] = max(held, offered) if maximise else held + offered
+        rank = -1.0 if into.start[other] == began else into.weight[other]
+        slot, least = other if rank < least else slot, min(rank, least)
+    for other in range(into.slots):  # with no index that varies, the slots stay in registers
+        held, given = into.weight[other], offered if other == slot else 0.0
+        into.weight[other] = max(held, given) if maximise else held + given
+        into.start[other] = began if given > held else into.start[other]
+        if maximise:
+            into.origin[other] = parent if given > held else into.origin[other]
 
 
 @inlined_step
