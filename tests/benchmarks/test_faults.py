@@ -51,7 +51,8 @@ def test_clients_and_the_feed_end_with_the_undisturbed_segments(
     monkeypatch.setattr(aio, "OPEN_TIMEOUT_S", 5.0)
     if store != "sqlite":
         needs("redis-server")
-    short = {"ttl": 15} if "vanish" in plan else {}
+    # Long enough for live sessions to outlast a deploy on a slow machine.
+    short = {"ttl": 27} if "vanish" in plan else {}
     # The upgrade is to the same release. `test_released_stores.py` has the last one's stores.
     with Rig(store, tmp_path, [release] * 2, seed=0, **short).processes() as rig:
         asyncio.run(rig.run([getattr(kinds, name) for name in plan.split()]))
