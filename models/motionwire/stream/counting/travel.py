@@ -231,7 +231,7 @@ def measure(places: Floats, span: Span) -> tuple[float, float, float, float]:
     and how far it went."""
     first, last = span.first, span.last
     reach, apex = 0.0, first
-    for number in range(first, last + 1):
+    for number in range(first, last):  # the last is as far as the first, but for rounding
         distance = _apart(places, number, first, last)
         if distance > reach:
             reach, apex = distance, number
