@@ -6,6 +6,7 @@ from llvmlite import binding as llvm
 
 from motionwire.export.lowering import ENTRY, keep_only
 from motionwire.export.targets import PROCESSORS, Target
+from motionwire.stream.evidence.lanes import PAIRED_PRODUCTS
 
 _WEB_SYMBOL = "motionwire_call"
 _DECLARED = f"declare i32 @{ENTRY}(ptr, ptr, ptr, i32, ptr, i32, ptr, i32)\n"
@@ -16,6 +17,22 @@ define i32 @{_WEB_SYMBOL}(ptr %layout, ptr %tables, ptr %session, i32 %command, 
                               ptr %frames, i32 %rows, ptr %times, i32 %stamps)
   ret i32 %answer
 }}
+"""
+# LLVM does not find this instruction by itself, and a Kinect frame then costs twice as much.
+_WEB_PRODUCTS = f"""
+define <8 x i32> @{PAIRED_PRODUCTS}(<16 x i16> %one, <16 x i16> %other) alwaysinline {{
+  %one.low = call <8 x i16> @llvm.vector.extract.v8i16.v16i16(<16 x i16> %one, i64 0)
+  %one.high = call <8 x i16> @llvm.vector.extract.v8i16.v16i16(<16 x i16> %one, i64 8)
+  %other.low = call <8 x i16> @llvm.vector.extract.v8i16.v16i16(<16 x i16> %other, i64 0)
+  %other.high = call <8 x i16> @llvm.vector.extract.v8i16.v16i16(<16 x i16> %other, i64 8)
+  %low = call <4 x i32> @llvm.wasm.dot(<8 x i16> %one.low, <8 x i16> %other.low)
+  %high = call <4 x i32> @llvm.wasm.dot(<8 x i16> %one.high, <8 x i16> %other.high)
+  %pairs = shufflevector <4 x i32> %low, <4 x i32> %high,
+      <8 x i32> <i32 0, i32 1, i32 2, i32 3, i32 4, i32 5, i32 6, i32 7>
+  ret <8 x i32> %pairs
+}}
+declare <8 x i16> @llvm.vector.extract.v8i16.v16i16(<16 x i16>, i64)
+declare <4 x i32> @llvm.wasm.dot(<8 x i16>, <8 x i16>)
 """
 _FOR_ONE_MODEL = """
 @tables = internal constant [{size} x i8] c"{tables}", align 16
@@ -36,7 +53,8 @@ def web_engine(bitcode: bytes) -> bytes:
     It needs no linker. An object that refers to nothing but imports is a valid module, in which
     LLVM has already written each address as if its data began at 0.
     """
-    return _without_custom_sections(_emitted(bitcode, _FOR_ANY_MODEL, _WEB_SYMBOL, Target.WEB))
+    added = _FOR_ANY_MODEL + _WEB_PRODUCTS
+    return _without_custom_sections(_emitted(bitcode, added, _WEB_SYMBOL, Target.WEB))
 
 
 def model_object(bitcode: bytes, tables: bytes, layout: int, symbol: str, target: Target) -> bytes:
@@ -48,7 +66,7 @@ def model_object(bitcode: bytes, tables: bytes, layout: int, symbol: str, target
     return _emitted(bitcode, caller, symbol, target)
 
 
-def _emitted(bitcode: bytes, caller: str, symbol: str, target: Target) -> bytes:
+def _emitted(bitcode: bytes, added: str, symbol: str, target: Target) -> bytes:
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     processor = PROCESSORS[target]
@@ -59,7 +77,7 @@ def _emitted(bitcode: bytes, caller: str, symbol: str, target: Target) -> bytes:
     module: Any = llvm.parse_bitcode(bitcode)
     module.triple, module.data_layout = triple, str(machine.target_data)
     header = f'target datalayout = "{module.data_layout}"\n'
-    module.link_in(llvm.parse_assembly(header + _DECLARED + caller))
+    module.link_in(llvm.parse_assembly(header + _DECLARED + added))
     keep_only(module, symbol)
     for function in module.functions:
         function.add_function_attribute("nounwind")  # or Arm's would need C++'s unwinder

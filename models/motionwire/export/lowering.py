@@ -12,6 +12,7 @@ from numba.core import caching, cgutils, codegen, registry, types
 
 from motionwire.export import driver
 from motionwire.export.memory import type_of
+from motionwire.stream.evidence.lanes import PAIRED_PRODUCTS
 
 ENTRY = "motionwire_entry"
 """`i32 (layout, tables, session, i32 command, frames, i32 count, times, i32 count)`: see `driver`.
@@ -54,14 +55,14 @@ def lowered(machine: driver.Machine) -> bytes:
     entry.compile(signature)
     function = entry.overloads[signature].fndesc.llvm_func_name
     whole.link_in(llvm.parse_assembly(_NEUTRAL + _CALLER.format(function=function, entry=ENTRY)))
-    keep_only(whole, ENTRY)
+    keep_only(whole, ENTRY, PAIRED_PRODUCTS)
     return bytes(whole.as_bitcode())
 
 
-def keep_only(module: Any, name: str) -> None:
-    """Make all else private to the module, and drop what that function does not use."""
+def keep_only(module: Any, *names: str) -> None:
+    """Make all else private to the module, and drop what those functions do not use."""
     for value in (*module.functions, *module.global_variables):
-        if not value.is_declaration and value.name != name:
+        if not value.is_declaration and value.name not in names:
             value.linkage = llvm.Linkage.internal
     machine = llvm.Target.from_default_triple().create_target_machine()
     passes = llvm.create_new_module_pass_manager()

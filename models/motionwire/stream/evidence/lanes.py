@@ -17,8 +17,11 @@ from motionwire.compiled import hot_step, inlined_step
 
 INT_LANES, FLOAT_LANES = 16, 8
 ROWS = 4
+PAIRED_PRODUCTS = "motionwire_paired_products"
+"""A function in LLVM's code, which an export may replace with its target's own instruction."""
 
 _INT, _FLOATS = ir.IntType(32), ir.VectorType(ir.FloatType(), FLOAT_LANES)
+_SHORTS, _PAIRS = ir.VectorType(ir.IntType(16), INT_LANES), ir.VectorType(_INT, INT_LANES // 2)
 _ROOT_OF_HALF, _LOG_2 = int(np.float32(0.5**0.5).view(np.int32)), np.float32(np.log(2))
 
 F32, I32 = np.float32, np.int32
@@ -58,14 +61,15 @@ def dots(_: Any, rows: Any, vector: Any) -> Any:
             for row in cgutils.unpack_tuple(builder, given[0])
         ]
         shared = context.make_array(vector)(context, builder, given[1])
-        nothing = ir.Constant(ir.VectorType(_INT, INT_LANES // 2), None)
+        nothing = ir.Constant(_PAIRS, None)
         sums = [cgutils.alloca_once_value(builder, nothing) for _ in arrays]
+        multiply = _paired_products(builder.module)
         with _every(builder, INT_LANES, arrays[0].nitems) as (at, _):
-            values = _widened(builder, shared.data, at)
+            values = _shorts(builder, shared.data, at)
             for array, total in zip(arrays, sums, strict=True):
-                products = builder.mul(_widened(builder, array.data, at), values)
-                builder.store(builder.add(builder.load(total), _in_pairs(builder, products)), total)
-        add_up = ir.FunctionType(_INT, [nothing.type])
+                pairs = builder.call(multiply, [_shorts(builder, array.data, at), values])
+                builder.store(builder.add(builder.load(total), pairs), total)
+        add_up = ir.FunctionType(_INT, [_PAIRS])
         name = f"llvm.vector.reduce.add.v{INT_LANES // 2}i32"
         reduce = cgutils.get_or_insert_function(builder.module, add_up, name)
         totals = [builder.call(reduce, [builder.load(total)]) for total in sums]
@@ -115,15 +119,22 @@ def _place(builder: Any, data: Any, at: Any, lanes: int) -> Any:
     return builder.bitcast(builder.gep(data, [at]), vector.as_pointer())
 
 
-def _widened(builder: Any, data: Any, at: Any) -> Any:
-    narrow = builder.load(_place(builder, data, at, INT_LANES), align=1)
-    return builder.sext(narrow, ir.VectorType(_INT, INT_LANES))
+def _shorts(builder: Any, data: Any, at: Any) -> Any:
+    return builder.sext(builder.load(_place(builder, data, at, INT_LANES), align=1), _SHORTS)
 
 
-def _in_pairs(builder: Any, lanes: Any) -> Any:
-    half = ir.VectorType(_INT, INT_LANES // 2)
-    even, odd = (
-        builder.shuffle_vector(lanes, lanes, ir.Constant(half, list(range(first, INT_LANES, 2))))
-        for first in (0, 1)
-    )
-    return builder.add(even, odd)
+def _paired_products(module: Any) -> Any:
+    """It multiplies two vectors of 16-bit numbers, and adds the products in pairs."""
+    kind = ir.FunctionType(_PAIRS, [_SHORTS, _SHORTS])
+    function = cgutils.get_or_insert_function(module, kind, PAIRED_PRODUCTS)
+    if function.is_declaration:
+        function.linkage = "linkonce_odr"
+        function.attributes.add("alwaysinline")
+        builder, wide = ir.IRBuilder(function.append_basic_block()), ir.VectorType(_INT, INT_LANES)
+        products = builder.mul(*(builder.sext(shorts, wide) for shorts in function.args))
+        even, odd = (
+            builder.shuffle_vector(products, products, ir.Constant(_PAIRS, list(lanes)))
+            for lanes in (range(0, INT_LANES, 2), range(1, INT_LANES, 2))
+        )
+        builder.ret(builder.add(even, odd))
+    return function
