@@ -12,7 +12,9 @@ import secrets
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
@@ -33,6 +35,7 @@ _STEPS: dict[Callable[..., bytes], str] = {
     emitting.web_engine: "Making WebAssembly of them, on this first run only",
     emitting.model_object: "Making the object file",
 }
+_REPORT_SECONDS = 5.0
 _DIGEST_BYTES = hashlib.sha256().digest_size
 
 
@@ -72,12 +75,14 @@ def _kept(machine: Machine, maker: ModuleType, make: Callable[[], bytes]) -> byt
 
 def _apart(function: Callable[..., bytes], *arguments: object) -> bytes:
     """Lowering spoils numba for its process, and LLVM ends one in which it fails."""
-    log.info("%s, which takes about half a minute", _STEPS[function])
-    done = subprocess.run(
-        [sys.executable, "-P", "-m", __name__],
-        input=pickle.dumps((function, arguments)),
-        capture_output=True,
-    )
+    command, job = [sys.executable, "-P", "-m", __name__], pickle.dumps((function, arguments))
+    began = time.monotonic()
+    with ThreadPoolExecutor(1) as thread:
+        running = thread.submit(subprocess.run, command, input=job, capture_output=True)
+        while not running.done():
+            log.info("%s: %.0f s of about 30", _STEPS[function], time.monotonic() - began)
+            wait([running], _REPORT_SECONDS)
+    done = running.result()
     if done.returncode:
         cause = done.stderr.decode(errors="replace").strip()[-3000:] or "its process was stopped"
         raise RuntimeError(f"the kernels could not be compiled for export: {cause}")
