@@ -4,7 +4,7 @@ INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 # A worker a core, so the libraries' own threads would only get in each other's way.
 PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --dist loadfile
 
-.PHONY: demo test quick lint
+.PHONY: demo test quick export-cost lint
 demo: .venv/runtime
 	$(BIN)/motionwire demo $(if $(DATA),--data "$(DATA)")
 
@@ -13,6 +13,10 @@ test: .venv/test
 
 quick: .venv/test
 	$(PYTEST) -m "not slow"
+
+# It compares CPU times, so it runs alone.
+export-cost: .venv/test
+	$(BIN)/pytest tests/export/check_cost.py
 
 lint: .venv/dev
 	$(BIN)/ruff check .

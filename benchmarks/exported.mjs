@@ -11,18 +11,25 @@ export function replay(model, { options, pushes }) {
   }
 }
 
-/** The least CPU seconds that Node took for these pushes. */
-export function cost(model, { options, pushes }) {
-  const typed = pushes.map(([frames, times]) => [
-    frames.map((row) => Float32Array.from(row, (value) => value ?? NaN)),
-    times ?? undefined,
-  ]);
-  let least = Infinity;
-  for (let round = 0; round < 5; round++) {
-    const [session, before] = [model.session(options), process.cpuUsage()];
-    for (const [frames, times] of typed) session.push(frames, times);
+/** Open a session for each stream, and give the function that makes all their pushes. */
+export function round(model, streams) {
+  const typed = (frames) => frames.map((row) => Float32Array.from(row, (value) => value ?? NaN));
+  const work = streams.map(({ options, pushes }) => ({
+    session: model.session(options),
+    pushes: pushes.map(([frames]) => typed(frames)),
+  }));
+  return () => {
+    for (const { session, pushes } of work) for (const frames of pushes) session.push(frames);
+  };
+}
+
+/** The CPU seconds of each round, in Node. */
+export function costs(model, { streams, rounds }) {
+  return Array.from({ length: rounds }, () => {
+    const run = round(model, streams);
+    const before = process.cpuUsage();
+    run();
     const { user, system } = process.cpuUsage(before);
-    least = Math.min(least, (user + system) / 1e6);
-  }
-  return least;
+    return (user + system) / 1e6;
+  });
 }

@@ -32,6 +32,14 @@ def seen_by_camera():
     return points + np.array([0.6, 0.7, 0]), [each.label for each in done.intervals]
 
 
+def labels(replayed):
+    return [segment["label"] for segment in segments_of(replayed)]
+
+
+def notices(replayed):
+    return " ".join(text for update in replayed["updates"] for text in update["notices"])
+
+
 def assert_same(found, expected):
     """At least 99.8% of live labels, and every segment and notice. Last digits may differ."""
     assert found.get("error") == expected.get("error")
@@ -49,13 +57,10 @@ def _notices(replayed):
     return [(at, text) for at, each in waiting for text in each["notices"]]
 
 
-def nearly(value, within=2e-3):
-    """A repetition's range is read at whole samples, so rounding can move it by one's worth."""
+def nearly(value):
     if isinstance(value, dict):
-        return {
-            name: nearly(each, 0.02 if name == "range" else within) for name, each in value.items()
-        }
+        return {name: nearly(each) for name, each in value.items()}
     if isinstance(value, list):
         return [nearly(each) for each in value]
     is_number = type(value) in (int, float)  # JavaScript writes 1.0 as 1
-    return pytest.approx(value, abs=within, rel=0) if is_number else value
+    return pytest.approx(value, abs=2e-3, rel=0) if is_number else value

@@ -10,7 +10,7 @@ from threading import Thread
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.exported import SCRIPT, as_json, in_library, segments_of, stream_of
+from benchmarks.exported import as_json, in_chromium, in_library, segments_of, stream_of
 from motionwire import simulate
 from tests.export.streams import IMU, WORKOUT, assert_same, rough_times, seen_by_camera
 from tests.js import poses
@@ -18,11 +18,6 @@ from tests.typescript import ROOT
 
 pytestmark = pytest.mark.slow
 
-REPLAY = """async ([folder, stream]) => {
-  const { replay } = await import("./exported.mjs");
-  const { load } = await import(`./${folder}/index.mjs`);
-  return JSON.stringify(replay(await load(), JSON.parse(stream)));
-}"""
 WORKER = """
 import { load } from "./imu/index.mjs";
 onmessage = async ({ data }) => postMessage((await load()).session().push(data).counts);
@@ -56,8 +51,7 @@ export const [HandLandmarker, PoseLandmarker] = [tracker("landmarks"), tracker("
 def page(browser, exported, imu_model, hand_model, built_in, tmp_path):
     for name, model in {"imu": imu_model, "gestures": hand_model, "repetitions": built_in}.items():
         shutil.copytree(exported(model), tmp_path / name)
-    for file in (SCRIPT, ROOT / "clients/js/examples/offline.html"):
-        shutil.copy(file, tmp_path)
+    shutil.copy(ROOT / "clients/js/examples/offline.html", tmp_path)
     (tmp_path / "worker.js").write_text(WORKER)
     handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
     with (
@@ -82,16 +76,18 @@ def watch(page, button, landmarks):
     page.wait_for_function("window.finished", timeout=120_000)
 
 
-def test_a_page_and_a_worker_get_the_librarys_results(page, imu_model, built_in):
+def test_a_page_gets_the_librarys_results(browser, exported, imu_model, built_in):
     workout = simulate.perform("imu", WORKOUT, 11)
-    cases = {
-        "imu": (imu_model, stream_of(IMU.frames, rough_times(len(IMU), IMU.rate))),
-        "repetitions": (built_in, stream_of(workout.frames, channels=workout.channels, rate=50)),
-    }
-    for name, (model, stream) in cases.items():
-        found = json.loads(page.evaluate(REPLAY, [name, as_json(stream).decode()]))
+    for model, stream in (
+        (imu_model, stream_of(IMU.frames, rough_times(len(IMU), IMU.rate))),
+        (built_in, stream_of(workout.frames, channels=workout.channels, rate=50)),
+    ):
+        (found,) = in_chromium(browser, exported(model), [stream])
         assert_same(found, in_library(model, stream))
         assert len(segments_of(found)) > 10
+
+
+def test_a_worker_imports_an_export(page, imu_model):
     counts = page.evaluate(IN_WORKER, as_json(IMU.frames).decode())
     assert counts == imu_model.session().push(IMU.frames).counts
 

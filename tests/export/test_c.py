@@ -2,6 +2,7 @@
 
 import subprocess
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from motionwire import simulate
 from motionwire.export import c, folder
 from motionwire.export.targets import Target
 from motionwire.signals.channels import Schema
+from tests.export.engines import export_files
 from tests.export.streams import IMU, WORKOUT
 
 pytestmark = pytest.mark.slow
@@ -28,8 +30,14 @@ def take():
     return replace(IMU, frames=frames, times=np.arange(1500) / IMU.rate, intervals=())
 
 
+@cache
+def files(model, target, channels):
+    export_files(model)  # which lowers the kernels, unless another worker is doing so
+    return folder.files(model, target, Schema(channels))
+
+
 def built(place, model, recording, target, *command):
-    folder.write(place, folder.files(model, target, Schema(recording.channels)))
+    folder.write(place, files(model, target, recording.channels))
     values = ",".join(map(repr, recording.frames.ravel().tolist())).replace("nan", "NAN")
     (place / "frames.h").write_text(
         f"#include <math.h>\n#define RATE {recording.rate:f}\n"
@@ -86,28 +94,27 @@ def test_a_cortex_m4_gets_the_librarys_results_with_no_heap(needs, imu_model, ta
     assert "alloc" not in symbols and not {"b", "d"} & set(symbols.lower().split())
 
 
-def test_androids_object_is_for_arm64_and_needs_only_the_c_library(needs, imu_model, tmp_path):
-    folder.write(tmp_path, folder.files(imu_model, Target.ANDROID_ARM64))
-    text = subprocess.check_output([needs("readelf"), "-hsW", tmp_path / "motionwire.o"], text=True)
-    wanted = {
-        line.split()[-1] for line in text.splitlines() if " UND " in line and "GLOBAL" in line
-    }
-    assert "AArch64" in text
-    assert {name.removesuffix("f") for name in wanted} <= {
-        *(
-            "exp",
-            "expm1",
-            "fmod",
-            "log",
-            "log1p",
-            "pow",
-            "sin",
-            "cos",
-            "memcpy",
-            "memmove",
-            "memset",
-        )
-    }
+def test_androids_object_gets_the_librarys_results_on_arm64(needs, imu_model, take, tmp_path):
+    """With Linux's C library, which has the same calling convention."""
+    compiler = needs("aarch64-linux-gnu-gcc")
+    program = built(tmp_path, imu_model, take, Target.ANDROID_ARM64, compiler, "-static")
+    assert_as_the_library(said(needs("qemu-aarch64"), program), imu_model, take)
+    shared = [compiler, "-shared", "-Wl,-z,text,--no-undefined", "motionwire.o", "-lm"]
+    subprocess.run(shared, cwd=tmp_path, check=True)
+
+
+def test_a_header_does_not_link_with_another_exports_object(needs, imu_model, built_in, tmp_path):
+    folder.write(tmp_path, files(imu_model, Target.HOST, IMU.channels))
+    (tmp_path / "motionwire.o").write_bytes(
+        files(built_in, Target.HOST, IMU.channels)["motionwire.o"]
+    )
+    (tmp_path / "app.c").write_text(
+        '#include "motionwire.h"\n'
+        "int main(void) { static motionwire_session s; return motionwire_begin(&s, 50, 0); }"
+    )
+    command = [needs("cc"), "app.c", "motionwire.o", "-lm"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode and "motionwire_o_of_the_same_export" in done.stderr
 
 
 def test_a_label_cannot_leave_its_string():

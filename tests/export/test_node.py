@@ -18,6 +18,8 @@ from tests.export.streams import (
     SKELETON,
     WORKOUT,
     assert_same,
+    labels,
+    notices,
     rough_times,
     seen_by_camera,
 )
@@ -27,27 +29,6 @@ from tests.library.stream.test_stored_formats import VERSIONS
 pytestmark = pytest.mark.slow
 
 FRAMES = IMU.frames
-
-
-@pytest.fixture
-def agreed(exported):
-    """`agreed(model, *streams)` is what the export says of each, once the library has agreed."""
-
-    def replay(model, *streams):
-        found = in_node(exported(model), streams)
-        for stream, said in zip(streams, found, strict=True):
-            assert_same(said, in_library(model, stream))
-        return found
-
-    return replay
-
-
-def labels(replayed):
-    return [segment["label"] for segment in segments_of(replayed)]
-
-
-def notices(replayed):
-    return " ".join(text for update in replayed["updates"] for text in update["notices"])
 
 
 def test_every_frame_has_the_librarys_update_however_it_is_pushed(agreed, imu_model):
@@ -74,13 +55,32 @@ def test_channels_match_by_name_and_units_are_converted(agreed, imu_model):
     scaled = FRAMES * np.repeat([-1 / 9.80665, 180 / np.pi], 3).astype(np.float32)
     frames = np.column_stack([np.ones(len(FRAMES), np.float32), scaled[:, ::-1]])
     units = {"Acc": "-g", "gyro": "dps"}
-    aliases = [f"{stem}_{axis}" for stem in ("accelerometer", "gyroscope") for axis in "xyz"]
-    for found in agreed(
-        imu_model,
-        stream_of(frames, size=5, channels=names, units=units),
-        stream_of(FRAMES, size=5, channels=aliases),
-    ):
+    streams = [stream_of(frames, size=5, channels=names, units=units)]
+    for stems in (("accelerometer_", "gyroscope_"), ("a", "g"), ("total_acceleration_", "gyr_")):
+        aliases = [stem + axis for stem in stems for axis in "xyz"]
+        streams.append(stream_of(FRAMES, size=5, channels=aliases))
+    gravity = np.broadcast_to(FRAMES[:, :3].mean(axis=0), (len(FRAMES), 3))
+    apart = np.hstack([FRAMES[:, :3] - gravity, gravity / 9.80665, np.degrees(FRAMES[:, 3:])])
+    stems = ("linear_acceleration", "gravity", "rotation_rate")
+    streams.append(
+        stream_of(
+            np.float32(apart),
+            size=5,
+            channels=[f"{stem}_{axis}" for stem in stems for axis in "xyz"],
+            units={"linear": "M/S²", "gravity": "[G]", "rotation_rate": "° / s"},
+        )
+    )
+    for found in agreed(imu_model, *streams):
         assert labels(found) == [interval.label for interval in IMU.intervals]
+
+
+def test_a_unit_that_cannot_be_converted_gets_the_librarys_notice(agreed, imu_model):
+    odd, none = agreed(
+        imu_model,
+        stream_of(FRAMES[:5], units={"*": "furlongs $& {given}", "gyro_z": "constructor"}),
+        stream_of(FRAMES[:5], units={"*": "n/a"}),
+    )
+    assert "acc_z: furlongs $& {given} cannot be converted" in notices(odd) and not notices(none)
 
 
 def test_broken_sensors_get_the_librarys_notices(agreed, imu_model):
@@ -119,7 +119,6 @@ def test_frames_that_the_export_cannot_match_are_refused(exported, imu_model):
         "not prepared for acc_x, acc_y: give them to motionwire export": stream_of(
             FRAMES[:1, :2], channels=IMU.channels[:2]
         ),
-        "acc_x: furlongs cannot be converted": stream_of(FRAMES[:1], units={"acc": "furlongs"}),
         "more than one channel could be acc_x": stream_of(
             FRAMES[:1], channels=[*IMU.channels, "acc_x"]
         ),
@@ -131,10 +130,10 @@ def test_frames_that_the_export_cannot_match_are_refused(exported, imu_model):
 
 def test_a_source_that_was_named_for_the_export_is_its_default(imu_model, needs, tmp_path):
     needs("node")
-    names = [f"{stem}_{axis}" for stem in ("gyr", "total_acceleration") for axis in "xyz"]
+    names = [f"{stem}_{axis}" for stem in ("Gyr", "Accelerometer Uncalibrated") for axis in "xyz"]
     frames, units = (
         np.roll(FRAMES, 3, axis=1) * np.float32([1, 1, 1, 0.102, 0.102, 0.102]),
-        {"total": "g"},
+        {"accelerometer": "g"},
     )
     folder.write(tmp_path, folder.files(imu_model, source=Schema(names, units)))
     (found,) = in_node(tmp_path, [stream_of(frames, size=5)])
@@ -186,10 +185,16 @@ def test_a_trained_counter_names_its_sets(agreed, trained):
     assert labels(found) == ["squat"] * 6 + ["raise"] * 5
 
 
-def test_a_model_of_the_first_format_exports(agreed):
-    model, frames = motionwire.load(VERSIONS[0] / "model"), np.load(VERSIONS[0] / "frames.npy")
+@pytest.mark.parametrize("stored", [VERSIONS[0], VERSIONS[0] / "counter"], ids=["model", "counter"])
+def test_a_model_of_the_first_format_exports(agreed, stored):
+    model, frames = motionwire.load(stored / "model"), np.load(stored / "frames.npy")
     (found,) = agreed(model, stream_of(frames, size=5))
     assert labels(found)
+
+
+def test_an_adapted_model_exports(agreed, imu_model):
+    (found,) = agreed(imu_model.adapt([IMU]), stream_of(FRAMES, size=5))
+    assert labels(found) == [interval.label for interval in IMU.intervals]
 
 
 def flipped(content):

@@ -24,8 +24,8 @@ def files(model: StreamModel, source: Schema | None, target: Target) -> dict[str
     prepared = sources.prepare(model, source or Schema(manifest.channels), tables)
     results, placed = prepared.machine.results(), prepared.placed
     content = bytes(tables.content)
-    # The object of one export and the header of another then fail to link.
-    symbol = f"motionwire_call_{zlib.crc32(content):08x}"
+    # The object of one export and the header of another then fail to link, and the name says why.
+    symbol = f"motionwire_o_of_the_same_export_{zlib.crc32(content):08x}"
     code = compiler.model_object(prepared.machine, content, placed.layout, symbol, target)
     environment = Environment(
         loader=PackageLoader("motionwire.export", "static"),

@@ -1,25 +1,25 @@
 """The sources of frames for which an export is prepared.
 
 Matching channels is a matter of names, which a kernel cannot read. So it is done here, by the
-library's own rules, for each source that a page is likely to have.
+library's own rules, for each source that a page is likely to have. The built-in counter has no
+channels of its own, and finds a source's through `families`.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import product
 from typing import NamedTuple
 
 from motionwire.errors import DataError
 from motionwire.export import driver
 from motionwire.export.driver import Machine
 from motionwire.export.memory import Placed, Tables
-from motionwire.signals import skeletons
-from motionwire.signals.channels import Schema
-from motionwire.signals.names import AXES
+from motionwire.signals import body, names, skeletons
+from motionwire.signals.channels import Schema, as_linear
 from motionwire.stream import notices
 from motionwire.stream.model import StreamModel
 
-_IMU_NAMES = (("acc_", "gyro_"), ("accel_", "gyro_"), ("accelerometer_", "gyroscope_"), ("a", "g"))
-_ONE_SIGNAL = "signal"
+_RENAMED_SENSORS = 2  # each more would multiply the sources by its aliases
 
 
 class Prepared(NamedTuple):
@@ -59,10 +59,13 @@ def prepare(model: StreamModel, schema: Schema, tables: Tables) -> Prepared:
 
 
 def prepare_all(model: StreamModel, chosen: Schema | None, tables: Tables) -> list[Prepared]:
-    """The `chosen` source, which must fit, and then each usual one that does."""
+    """The `chosen` source, which must fit, and then each usual one that does.
+
+    A session takes the first whose channels it has.
+    """
     schemas = [chosen] if chosen else []
     found = [prepare(model, schema, tables) for schema in schemas]
-    for schema in _usual(model):
+    for schema in _usual(model) if model.manifest.channels else ():
         if schema not in schemas:
             schemas.append(schema)
             with suppress(DataError):
@@ -72,22 +75,43 @@ def prepare_all(model: StreamModel, chosen: Schema | None, tables: Tables) -> li
 
 def _usual(model: StreamModel) -> Iterator[Schema]:
     trained = model.manifest.channels
-    if trained:
-        yield Schema(trained)
-        yield Schema(trained, layout=model.manifest.layout)
-    else:
-        yield Schema((_ONE_SIGNAL,))
-    for stems in _IMU_NAMES:
-        for used in (stems, stems[:1]):
-            yield Schema(tuple(stem + axis for stem in used for axis in AXES))
+    yield from sorted(_vendors(), key=lambda schema: -len(schema.channels))
+    if model.schema.linear_accelerometer:
+        yield Schema(tuple(map(as_linear, trained)))
+    yield Schema(trained, layout=model.manifest.layout)
+    yield from map(Schema, _renamings(trained))
+
+
+def _vendors() -> Iterator[Schema]:
     for name, layout in skeletons.LAYOUTS.items():
         one = tuple(layout.channels)
         two = tuple(f"{side}_{channel}" for side in skeletons.SIDES for channel in one)
         for channels in (one, two) if name in skeletons.HAND_LAYOUTS else (one,):
-            if not channels:
-                continue
-            yield Schema(channels)
-            if trained:  # otherwise there is nothing to map it onto
-                yield Schema(channels, layout=name)
-            if trained and layout.in_picture:
+            if layout.in_picture:
                 yield Schema(channels, {"*": skeletons.IMAGE_HEIGHT}, name)
+            yield Schema(channels, layout=name)
+            yield Schema(channels)
+
+
+def _renamings(trained: Sequence[str]) -> Iterator[tuple[str, ...]]:
+    """The channels as they are, and then with their sensors' other names, the best first."""
+    split = [skeletons.stem_and_axis(name) for name in trained]
+    stems = {stem for stem, axis in split if axis}
+    aliases = {
+        names.key(way): ways.split()
+        for ways in body.SENSOR_ALIASES
+        for way in ways.split()
+        if names.key(way) in stems
+    }
+    renamed = list(aliases)[:_RENAMED_SENSORS]
+    for ways in product(*([None, *aliases[stem]] for stem in renamed)):
+        chosen, channels = dict(zip(renamed, ways, strict=True)), list[str]()
+        for name, (stem, axis) in zip(trained, split, strict=True):
+            way = chosen.get(stem) if axis else None
+            channels += [_axis_of(sensor, axis) for sensor in way.split("+")] if way else [name]
+        yield tuple(dict.fromkeys(channels))
+
+
+def _axis_of(sensor: str, axis: str) -> str:
+    """As apps write it: `ax`, but `acc_x`."""
+    return sensor + axis if len(sensor) <= 2 else f"{sensor}_{axis}"

@@ -11,9 +11,9 @@ from motionwire.signals import fingers, skeletons
 from motionwire.signals.names import AXES
 from motionwire.signals.recording import Recording
 
-_ACCELEROMETER = re.compile(r"acc|grav|(^|_)a_?[xyz]$", re.IGNORECASE)
+ACCELEROMETER = re.compile(r"acc|grav|(^|_)a_?[xyz]$", re.IGNORECASE)
 _WITHOUT_GRAVITY = re.compile("lin|free|user", re.IGNORECASE)
-_GYROSCOPE = re.compile(r"gyr|angular|rotation_rate|(^|_)g_?[xyz]$", re.IGNORECASE)
+GYROSCOPE = re.compile(r"gyr|angular|rotation_rate|(^|_)g_?[xyz]$", re.IGNORECASE)
 SENSOR_NAME = (
     r"(?:(?:linear|total|user|watch|raw)_?)*"
     r"(?:acc(?:el(?:erometer|eration)?)?(?:_with(?:out)?_g)?|gyr(?:o(?:scope)?)?|gravity|"
@@ -31,7 +31,7 @@ SENSOR_ALIASES = (
     "mag magnetometer magnetic_field magnetometer_uncalibrated b m",
 )
 # The first of these that a skeleton has is the foot, or the top, of its torso.
-_HIPS = (
+HIPS = (
     ("hip_left", "hip_right"),
     ("hip_center",),
     ("pelvis",),
@@ -39,7 +39,7 @@ _HIPS = (
     ("spine_base",),
     ("spine",),
 )
-_SHOULDERS = (("shoulder_left", "shoulder_right"), ("shoulder_center",), ("neck",), ("head",))
+SHOULDERS = (("shoulder_left", "shoulder_right"), ("shoulder_center",), ("neck",), ("head",))
 
 
 @dataclass(frozen=True)
@@ -73,8 +73,8 @@ def describe(channels: Sequence[str]) -> Body:
         for name, axes in vectors.items()
         if skeletons.is_body_part(name) and (name not in in_hands or name.startswith("wrist"))
     }
-    hips = next((group for group in _HIPS if set(group) <= joints.keys()), ())
-    shoulders = next((group for group in _SHOULDERS if set(group) <= joints.keys()), ())
+    hips = next((group for group in HIPS if set(group) <= joints.keys()), ())
+    shoulders = next((group for group in SHOULDERS if set(group) <= joints.keys()), ())
     if not (hips and shoulders):
         joints, hips, shoulders = {}, (), ()
     else:
@@ -91,7 +91,7 @@ def describe(channels: Sequence[str]) -> Body:
 
 
 def is_accelerometer(channel: str) -> bool:
-    return bool(_ACCELEROMETER.search(channel))
+    return bool(ACCELEROMETER.search(channel))
 
 
 def feels_gravity(channel: str) -> bool:
@@ -100,7 +100,7 @@ def feels_gravity(channel: str) -> bool:
 
 
 def is_gyroscope(channel: str) -> bool:
-    return bool(_GYROSCOPE.search(channel))
+    return bool(GYROSCOPE.search(channel))
 
 
 def infer_layout(recording: Recording) -> str | None:

@@ -13,6 +13,7 @@ from motionwire.signals import body, hand_matching, names, points, skeletons, un
 from motionwire.signals.hand_matching import Terms
 from motionwire.signals.recording import Recording
 
+MOST_UNCONVERTED = 4  # channels that a notice lists
 _WAYS = [
     [tuple(map(names.key, way.split("+"))) for way in ways.split()] for ways in body.SENSOR_ALIASES
 ]
@@ -184,7 +185,7 @@ def _converted(
             if given and factor is None:
                 unconverted[given, wanted].append(name)
             columns[row, term], weights[row, term] = column, weight * (factor or 1)
-    notices += [_unit_notice(*pair, channels) for pair, channels in unconverted.items()]
+    notices += [unit_notice(*pair, channels) for pair, channels in unconverted.items()]
     return ChannelMap(columns, weights, tuple(notices))
 
 
@@ -279,11 +280,11 @@ def _not_there(missing: Sequence[str], source: Schema) -> DataError:
     )
 
 
-def _unit_notice(given: str, wanted: str | None, channels: Sequence[str]) -> str:
+def unit_notice(given: str, wanted: str | None, channels: Sequence[str]) -> str:
     reason = (
         f"the model's unit is {wanted}" if wanted else "the training data did not state its unit"
     )
-    listed = wording.listed(list(dict.fromkeys(channels)), 4)
+    listed = wording.listed(list(dict.fromkeys(channels)), MOST_UNCONVERTED)
     return (
         f"{listed}: {given} cannot be converted, because {reason}; the values are used as they are"
     )

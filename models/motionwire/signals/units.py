@@ -88,9 +88,10 @@ def factor(source: str, target: str) -> float | None:
     return sign * _UNITS[source.removeprefix("-")][1] / _UNITS[target.removeprefix("-")][1]
 
 
-def spellings() -> list[str]:
-    """Every unit that has a size, in its usual spellings and with either sign."""
-    return [sign + unit for unit in dict.fromkeys([*_UNITS, *_SPELLINGS]) for sign in ("", "-")]
+def spellings() -> dict[str, str]:
+    """Our spelling of each that `standard` knows, for an export to look up."""
+    known = [sign + unit for unit in _SPELLINGS for sign in ("", "-")]
+    return {text: standard(text) for text in (*known, *sorted(_NONE))}
 
 
 def keys_of(channel: str) -> list[str]:

@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from motionwire.errors import DataError
 from motionwire.export.targets import Target
 from motionwire.formats import options
 from motionwire_service.cli import inputs, output
@@ -31,21 +30,18 @@ def command(
 ) -> None:
     """Write a stream model as code that runs with no server and no Python."""
     from motionwire import api
-    from motionwire.export import folder, sources
+    from motionwire.export import folder
 
-    folder.check_target(out, target)
-    model = folder.exportable(api.load(model_path))
-    source = sources.described(
-        model,
-        options.parse_names(channels or ""),
-        options.parse_units(units) if units else {},
-        layout,
+    done = folder.export(
+        api.load(model_path),
+        out,
+        target=target,
+        channels=options.parse_names(channels or ""),
+        units=options.parse_units(units) if units else None,
+        layout=layout,
     )
-    if source:
-        for notice in model.plan(source, model.manifest.rate).source()[1]:
-            output.warn(notice)
-    elif target is not Target.WEB and not model.manifest.channels:
-        raise DataError("this model takes any channels: name yours with --channels or --layout")
-    files = folder.files(model, target, source)
-    folder.write(out, files)
-    output.table(("file", "KB"), [(str(out / name), len(files[name]) / 1000) for name in files], 0)
+    for notice in done.notices:
+        output.warn(notice)
+    output.table(
+        ("file", "KB"), [(str(file), file.stat().st_size / 1000) for file in done.files], 0
+    )

@@ -11,13 +11,23 @@ export interface Source {
   channels: string[];
   layout: string | null;
   units: Record<string, string>;
-  /** Whether it may declare other units. */
-  converts: boolean;
+  /** If it may declare units: each weight, its model channel, and the names for its unit. */
+  terms: { place: number; channel: number; keys: string[] }[] | null;
   notices: string[];
   parts: string[][];
   layout_place: number;
   session_bytes: number;
   places: Record<string, number>;
+}
+
+/** See `motionwire/export/families.py`. */
+export interface Family {
+  signs: string[];
+  axes: string;
+  groups: string[][][];
+  repeats: boolean;
+  /** Numbers among the header's `forms`. */
+  forms: Record<string, number>;
 }
 
 export interface Words {
@@ -27,6 +37,7 @@ export interface Words {
   fault: string;
   outcomes: string[];
   most_listed: number;
+  most_unconverted: number;
   low_rate: string;
 }
 
@@ -42,10 +53,13 @@ export interface Header {
   default_layout: string | null;
   default_units: Record<string, string>;
   sources: Source[];
+  forms: Source[];
+  families: Family[];
   separators: string;
-  /** By the model's channel: the names under which its unit may be declared, and its own. */
-  units: { keys: string[]; unit: string | null }[];
-  factors: Record<string, Record<string, number>>;
+  unit_separators: string;
+  spellings: Record<string, string>;
+  /** By the model's channel. */
+  units: { factors: Record<string, number>; notice: string }[];
   commands: Record<"BEGIN" | "CHECK" | "PUSH" | "END", number>;
   records: Record<string, Fields>;
   words: Words;
@@ -58,7 +72,8 @@ export interface Contents {
   engineBytes: number;
 }
 
-const PREFIX_BYTES = 16;
+const PREFIX_BYTES = 12;
+const LENGTH_BYTES = 4;
 const AGAIN = "export the model again";
 
 export async function unpack(model: Uint8Array, engine: Uint8Array): Promise<Contents> {
@@ -67,7 +82,7 @@ export async function unpack(model: Uint8Array, engine: Uint8Array): Promise<Con
     throw new BadModel("model.bin is not an exported Motionwire model");
   }
   const prefix = new DataView(model.buffer, model.byteOffset, PREFIX_BYTES);
-  const [version, checksum, length] = [4, 8, 12].map((at) => prefix.getUint32(at, true));
+  const [version, checksum] = [4, 8].map((at) => prefix.getUint32(at, true));
   if (version !== EXPORT.FORMAT_VERSION) {
     throw new BadModel(
       `model.bin has format version ${version}, and this client reads ` +
@@ -78,12 +93,12 @@ export async function unpack(model: Uint8Array, engine: Uint8Array): Promise<Con
   if (crc32(body) !== checksum) {
     throw new BadModel(`model.bin is damaged, for its checksum differs: ${AGAIN}`);
   }
-  let header: Header;
-  try {
-    header = JSON.parse(text.decode(body.subarray(0, length)));
-  } catch {
-    throw new BadModel(`model.bin is damaged, for its header cannot be read: ${AGAIN}`);
-  }
+  const inflating = new Blob([body as BlobPart])
+    .stream()
+    .pipeThrough(new DecompressionStream("deflate"));
+  const whole = await new Response(inflating).arrayBuffer();
+  const length = new DataView(whole).getUint32(0, true);
+  const header: Header = JSON.parse(text.decode(new Uint8Array(whole, LENGTH_BYTES, length)));
   if (crc32(engine) !== header.engine) {
     throw new BadModel(
       `engine.wasm is damaged, or is from another export than model.bin: ${AGAIN}`,
@@ -94,7 +109,8 @@ export async function unpack(model: Uint8Array, engine: Uint8Array): Promise<Con
       `engine.wasm needs WebAssembly with SIMD, and was refused: ${cause.message}`,
     );
   });
-  return { header, tables: body.subarray(length), engine: compiled, engineBytes: engine.length };
+  const tables = new Uint8Array(whole, LENGTH_BYTES + length);
+  return { header, tables, engine: compiled, engineBytes: engine.length };
 }
 
 /** Not a hash from `crypto.subtle`, which a page on plain HTTP lacks. */

@@ -93,8 +93,8 @@ export class Machine {
     return this.#number(this.#place("counts") + 8 * action, true);
   }
 
-  setWeight(channel: number, weight: number): void {
-    this.#view.setFloat32(this.#place("weights") + 4 * channel, weight, true);
+  setWeight(place: number, weight: number): void {
+    this.#view.setFloat32(this.#place("weights") + 4 * place, weight, true);
   }
 
   #place(array: string): number {

@@ -11,7 +11,7 @@ export interface ModelFiles {
 }
 
 export interface LoadOptions {
-  /** An API key or a token, for a server's `/v1/models/NAME/export`. */
+  /** An API key, for a server's `/v1/models/NAME/export`. */
   token?: string;
 }
 

@@ -45,13 +45,13 @@ export class Session {
     const least = options.min_confidence ?? header.min_confidence;
     this.#width = channels.length;
     this.#found = find(header, { channels, layout, units });
-    this.#notices = [...this.#found.source.notices];
+    this.#notices = this.#found.notices;
 
     const machine = (this.#machine = new Machine(contents, this.#found.source));
     machine.room(0, 2).times.set([rate, least]);
     const refusal = machine.call("BEGIN", 0, 0, 2);
     if (refusal) throw this.#refused(refusal, { value: least });
-    this.#found.factors.forEach((factor, channel) => machine.setWeight(channel, factor));
+    this.#found.factors.forEach((factor, place) => machine.setWeight(place, factor));
     if (machine.record<Reading>("update").low_rate) {
       this.#notices.push(filled(header.words.low_rate, { rate, trained: header.rate }));
     }
@@ -125,9 +125,7 @@ export class Session {
       const found = Array.from({ length: now.notices }, (_, n) =>
         machine.record<keyof Notice>("notices", n),
       );
-      this.#notices.push(
-        ...worded(this.#header.words, this.#found.source.parts, found, now.silent),
-      );
+      this.#notices.push(...worded(this.#header.words, this.#found.parts, found, now.silent));
     }
     return now;
   }

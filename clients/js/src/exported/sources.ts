@@ -1,8 +1,9 @@
 /** Find a session's frames among the sources that its export was prepared for. */
 
 import { ProtocolError } from "../errors.js";
+import { alike } from "./families.js";
 import type { Header, Source } from "./file.js";
-import { listed } from "./words.js";
+import { filled, listed } from "./words.js";
 
 export interface Described {
   channels: readonly string[];
@@ -14,54 +15,80 @@ export interface Found {
   source: Source;
   /** For each of the source's channels, the caller's column. */
   columns: number[];
-  /** By the model's channel, where the caller declared another unit. */
+  /** By their places among the source's weights, where the caller declared a unit. */
   factors: Map<number, number>;
+  notices: string[];
+  /** The channels that a notice names. */
+  parts: string[][];
 }
 
 export function find(header: Header, given: Described): Found {
-  const key = (name: string) =>
-    [...name.normalize("NFC").toLowerCase()].filter((c) => !header.separators.includes(c)).join("");
+  const key = (name: string) => without(name.normalize("NFC"), header.separators);
   const keys = given.channels.map(key);
-  const units = new Map(Object.entries(given.units).map(([name, unit]) => [key(name), unit]));
-  const hasUnits = ({ units: own }: Source) =>
-    Object.keys(own).length === units.size &&
-    Object.entries(own).every(([name, unit]) => units.get(key(name)) === unit);
-  // A model with no channels of its own counts in all that it is given, in whatever unit.
-  const takesAny = !header.channels.length;
-  const fits = (source: Source) =>
-    takesAny
-      ? source.channels.length === keys.length
-      : source.layout === given.layout && (hasUnits(source) || source.converts);
-  const [source] = header.sources
-    .filter((each) => fits(each) && each.channels.every((name) => keys.includes(key(name))))
-    .sort((a, b) => b.channels.length - a.channels.length || +hasUnits(b) - +hasUnits(a));
-  if (!source) throw unprepared(header, given);
+  const keyed = (units: Described["units"]) =>
+    new Map(Object.entries(units).map(([name, unit]) => [key(name), standard(header, unit)]));
+  const units = keyed(given.units);
+  const hasUnits = (source: Source) => {
+    const own = keyed(source.units);
+    return own.size === units.size && [...own].every(([name, unit]) => units.get(name) === unit);
+  };
+  const hasLayout = (source: Source) => key(source.layout ?? "") === key(given.layout ?? "");
+  const source = header.sources.find(
+    (each) =>
+      each.channels.every((name) => keys.includes(key(name))) &&
+      // A model with no channels of its own may count in any, and in whatever unit.
+      (header.channels.length
+        ? hasLayout(each) && (hasUnits(each) || each.terms)
+        : each.channels.length === keys.length),
+  );
+  if (!source) return counted(header, given);
 
   const columns = source.channels.map((name) => {
-    const alike = given.channels.filter((_, column) => keys[column] === key(name));
-    if (alike.length > 1 && alike.filter((other) => other === name).length !== 1) {
-      throw new ProtocolError(`more than one channel could be ${name}: ${listed(alike, 8)}`);
+    const twins = given.channels.filter((_, column) => keys[column] === key(name));
+    if (twins.length > 1 && twins.filter((other) => other === name).length !== 1) {
+      throw new ProtocolError(`more than one channel could be ${name}: ${listed(twins, 8)}`);
     }
-    return given.channels.indexOf(alike.length > 1 ? name : alike[0]!);
+    return given.channels.indexOf(twins.length > 1 ? name : twins[0]!);
   });
-  return { source, columns, factors: hasUnits(source) ? new Map() : factorsOf(header, units) };
+  const { factors, notices } = converted(header, source, units);
+  return { source, columns, factors, notices, parts: source.parts };
 }
 
-function factorsOf(header: Header, declared: Map<string, string>): Map<number, number> {
+/** As the built-in counter takes channels that were not named for the export. */
+function counted(header: Header, given: Described): Found {
+  const found = alike(header.families, given.channels);
+  if (!found) throw unprepared(header, given);
+  const [source, { columns }] = [header.forms[found.number]!, found];
+  const own = (name: string) => given.channels[columns[source.channels.indexOf(name)]!]!;
+  const parts = source.parts.map((names) => names.map(own));
+  return { source, columns, factors: new Map(), notices: [], parts };
+}
+
+function converted(header: Header, source: Source, declared: Map<string, string>) {
   const factors = new Map<number, number>();
-  header.units.forEach(({ keys, unit: wanted }, channel) => {
-    const unit = keys.map((key) => declared.get(key)).find((each) => each !== undefined);
-    if (!unit) return;
-    const factor = wanted && header.factors[wanted]![unit];
-    if (typeof factor !== "number") {
-      const why = wanted ? `the model's unit is ${wanted}` : "its training data stated no unit";
-      throw new ProtocolError(
-        `${header.channels[channel]}: ${unit} cannot be converted, as ${why}`,
-      );
-    }
-    factors.set(channel, factor);
-  });
-  return factors;
+  const unconverted = new Map<string, Set<string>>();
+  for (const { place, keys, channel } of source.terms ?? []) {
+    const given = keys.map((key) => declared.get(key)).find((unit) => unit !== undefined);
+    if (!given) continue;
+    const { factors: known, notice } = header.units[channel]!;
+    const words = filled(notice, { given, channels: "{channels}" });
+    if (Object.hasOwn(known, given)) factors.set(place, known[given]!);
+    else
+      unconverted.set(words, (unconverted.get(words) ?? new Set()).add(header.channels[channel]!));
+  }
+  const notices = [...unconverted].map(([words, names]) =>
+    words.replace("{channels}", () => listed([...names], header.words.most_unconverted)),
+  );
+  return { factors, notices: [...source.notices, ...notices] };
+}
+
+function standard({ spellings, unit_separators }: Header, unit: string): string {
+  const text = without(String(unit).normalize("NFKC"), unit_separators).replace("−", "-");
+  return Object.hasOwn(spellings, text) ? spellings[text]! : String(unit).trim();
+}
+
+function without(text: string, separators: string): string {
+  return [...text.toLowerCase()].filter((each) => !separators.includes(each)).join("");
 }
 
 function unprepared(header: Header, { channels, layout, units }: Described): ProtocolError {

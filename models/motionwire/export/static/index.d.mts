@@ -72,6 +72,12 @@ declare class Emitter {
 /** An export's `index.mjs`: the whole client, and `load` for the model that lies beside it. */
 /** Load this folder's model. */
 export declare function load(): Promise<Model>;
+/** Find the columns that the built-in counter looks at, by the patterns of `export/families.py`. */
+/** The number of the source that is like these channels, and their columns in its order. */
+declare function alike(families: Family[], channels: readonly string[]): {
+    number: number;
+    columns: number[];
+} | undefined;
 /** Read an export's files, and refuse those that are damaged or do not belong together. */
 /** A record's numbers: each one's name, its place, and whether it is whole. */
 export type Fields = [name: string, place: number, whole: boolean][];
@@ -80,13 +86,26 @@ export interface Source {
     channels: string[];
     layout: string | null;
     units: Record<string, string>;
-    /** Whether it may declare other units. */
-    converts: boolean;
+    /** If it may declare units: each weight, its model channel, and the names for its unit. */
+    terms: {
+        place: number;
+        channel: number;
+        keys: string[];
+    }[] | null;
     notices: string[];
     parts: string[][];
     layout_place: number;
     session_bytes: number;
     places: Record<string, number>;
+}
+/** See `motionwire/export/families.py`. */
+export interface Family {
+    signs: string[];
+    axes: string;
+    groups: string[][][];
+    repeats: boolean;
+    /** Numbers among the header's `forms`. */
+    forms: Record<string, number>;
 }
 export interface Words {
     refusals: Record<number, string>;
@@ -95,6 +114,7 @@ export interface Words {
     fault: string;
     outcomes: string[];
     most_listed: number;
+    most_unconverted: number;
     low_rate: string;
 }
 /** What `motionwire/export/web.py` writes. */
@@ -109,13 +129,16 @@ export interface Header {
     default_layout: string | null;
     default_units: Record<string, string>;
     sources: Source[];
+    forms: Source[];
+    families: Family[];
     separators: string;
-    /** By the model's channel: the names under which its unit may be declared, and its own. */
+    unit_separators: string;
+    spellings: Record<string, string>;
+    /** By the model's channel. */
     units: {
-        keys: string[];
-        unit: string | null;
+        factors: Record<string, number>;
+        notice: string;
     }[];
-    factors: Record<string, Record<string, number>>;
     commands: Record<"BEGIN" | "CHECK" | "PUSH" | "END", number>;
     records: Record<string, Fields>;
     words: Words;
@@ -147,7 +170,7 @@ declare class Machine {
     record<Name extends string>(array: string, number?: number): Record<Name, number>;
     posterior(action: number): number;
     count(action: number): number;
-    setWeight(channel: number, weight: number): void;
+    setWeight(place: number, weight: number): void;
 }
 /** A model that `motionwire export` wrote. It runs here, with no server. */
 /** An export's two files, where an app fetches or bundles them itself. */
@@ -156,7 +179,7 @@ export interface ModelFiles {
     engine: Uint8Array | ArrayBuffer;
 }
 export interface LoadOptions {
-    /** An API key or a token, for a server's `/v1/models/NAME/export`. */
+    /** An API key, for a server's `/v1/models/NAME/export`. */
     token?: string;
 }
 export type { Model };
@@ -206,8 +229,11 @@ export interface Found {
     source: Source;
     /** For each of the source's channels, the caller's column. */
     columns: number[];
-    /** By the model's channel, where the caller declared another unit. */
+    /** By their places among the source's weights, where the caller declared a unit. */
     factors: Map<number, number>;
+    notices: string[];
+    /** The channels that a notice names. */
+    parts: string[][];
 }
 declare function find(header: Header, given: Described): Found;
 /** An exported model's session behind the calls and events of a server's, so an app can use either. */
