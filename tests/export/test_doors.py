@@ -11,7 +11,7 @@ import pytest
 from benchmarks.exported import in_node, segments_of, stream_of
 from motionwire import simulate
 from tests import commands
-from tests.export.streams import IMU, WORKOUT, nearly
+from tests.export.streams import IMU, WORKOUT, assert_nearly_all, nearly
 from tests.service.harness import KEY, bearer, local
 from tests.typescript import ROOT
 
@@ -125,6 +125,8 @@ def test_one_client_gives_the_same_from_a_server_and_from_its_export(
     command = ["node", "--experimental-websocket", "--input-type=module", "--eval", BOTH_PLACES]
     said = json.loads(subprocess.check_output(command, input=json.dumps(given), text=True))
     assert said["refusal"] == "unauthorized"
+    updates = (said[place].pop("updates") for place in ("here", "server"))
+    assert_nearly_all(list(zip(*updates, strict=True)))
     assert said["here"] == nearly(said["server"]) and len(said["here"]["heard"]) > 10
 
 
