@@ -42,6 +42,8 @@ def kind_of(source: InputFile, options: Options) -> Kind:
         return "other"
     if source.parts[-1].endswith(COUNTED_SUFFIX):
         return "other"
+    if source.parts[-1] == "manifest.json" and b'"format_version"' in source.head:
+        return "other"  # a model that is kept beside its recordings
     if source.suffix == ".eaf" or source.parts[-1] in edge_impulse.NAMES:
         return "labels"
     if source.suffix == ".json":
