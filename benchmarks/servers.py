@@ -136,6 +136,14 @@ def serving(artifacts, folder, *options, port=None, env=None):
     return Server(command, port, folder, env)
 
 
+def studio(project, folder, *options, env=None):
+    """`motionwire studio`, with `folder` as its working folder. A phone's port is on loopback."""
+    port, phones = free_port(), ("--phone-host", "127.0.0.1", "--phone-port", free_port())
+    return Server(
+        [*MOTIONWIRE, "studio", project, "--port", port, *phones, *options], port, folder, env
+    )
+
+
 class RedisServer(Process):
     @property
     def url(self):

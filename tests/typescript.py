@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
+from motionwire import simulate
 from motionwire.export import web
 from motionwire.formats.labels.writing import LONGEST_FRAME
 from motionwire.formats.options import TEXT_FORMS
@@ -15,6 +16,7 @@ from motionwire.signals import skeletons, timing
 from motionwire_client import aio, resume
 from motionwire_client.protocol import limits, messages, rest
 from motionwire_service.console import fitting, tasks
+from motionwire_service.studio import shapes
 from motionwire_service.web import console
 
 ROOT = Path(__file__).parents[1]
@@ -69,7 +71,13 @@ def _protocol():
 
 def _console():
     replies = [tasks.Motions, tasks.LabelDownload, tasks.Overview, console.Code, console.Reach]
-    yield from _interfaces([*replies, fitting.Columns, fitting.Fits])
+    studio = [shapes.Status, shapes.Recordings, shapes.Heard, shapes.Added]
+    wishes = [shapes.SourceWish, shapes.RecordingWish]
+    yield from _interfaces([*replies, fitting.Columns, fitting.Fits, *studio, *wishes])
+    asked = ("OTHER_MOTION", "OTHER_SECONDS", "GOOD_TAKES", "GOOD_OTHER_TAKES")
+    lengths = ("TAKE_SECONDS", "SHORTEST_TAKE_S", "LONGEST_TAKE_S", "REST_S")
+    yield _constant("STUDIO", {name: getattr(shapes, name) for name in (*asked, *lengths, "MODEL")})
+    yield _constant("SIMULATED_ACTIONS", simulate.ACTIONS)
     yield _reading_fields()
     gaps = {n: getattr(timing, n) for n in ("DROPOUT_SECONDS", "GAP_FRAMES", "STEP_BACK_SECONDS")}
     yield _constant(

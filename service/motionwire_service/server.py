@@ -48,13 +48,9 @@ def serve(settings: ServerSettings) -> None:
             "on Windows a server has one worker: for more, run servers on other ports with the "
             "same --store"
         )
-    _check_port(settings)
-    _raise_file_limit()
-    logs.configure(settings.log_level)
+    prepare(settings)
     os.environ[_HANDED_DOWN] = _SETTINGS.dump_json(settings).decode()
-    # uvicorn raises the signal again once it has stopped, which would look like a crash.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    application, options = f"{__name__}:worker_app", _uvicorn_options(settings)
+    application, options = f"{__name__}:worker_app", uvicorn_options(settings)
     if settings.workers == 1:
         uvicorn.run(application, **options)
         return
@@ -64,6 +60,15 @@ def serve(settings: ServerSettings) -> None:
             supervisor.supervise(uvicorn.Config(application, **options), DRAIN_S + STOP_S + EXIT_S)
         finally:
             _raise_if_none_started(Path(folder))
+
+
+def prepare(settings: ServerSettings) -> None:
+    """Make this process ready to serve."""
+    _check_port(settings)
+    _raise_file_limit()
+    logs.configure(settings.log_level)
+    # uvicorn raises the signal again once it has stopped, which would look like a crash.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
 
 
 @contextmanager
@@ -80,7 +85,7 @@ def private() -> Iterator[str]:
     ):
         port, store = listener.getsockname()[1], str(Path(folder, "store.sqlite"))
         settings = ServerSettings(Path(folder, "artifacts"), port=port, store=store)
-        options: dict[str, Any] = _uvicorn_options(settings) | {"factory": False}
+        options: dict[str, Any] = uvicorn_options(settings) | {"factory": False}
         server = uvicorn.Server(uvicorn.Config(create_app(settings), **options))
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
         thread.start()
@@ -96,7 +101,7 @@ def private() -> Iterator[str]:
                 thread.join()
 
 
-def _uvicorn_options(settings: ServerSettings) -> dict[str, Any]:
+def uvicorn_options(settings: ServerSettings) -> dict[str, Any]:
     return {
         "factory": True,
         "host": settings.host,
@@ -122,11 +127,11 @@ def _uvicorn_options(settings: ServerSettings) -> dict[str, Any]:
 def worker_app() -> ASGIApp:
     settings = _SETTINGS.validate_json(os.environ[_HANDED_DOWN])
     logs.configure(settings.log_level)
-    return create_app(settings, _as_process)
+    return create_app(settings, as_process)
 
 
 @asynccontextmanager
-async def _as_process(settings: ServerSettings) -> AsyncIterator[Worker]:
+async def as_process(settings: ServerSettings) -> AsyncIterator[Worker]:
     """The worker, with what only the owner of a process may do."""
     async with AsyncExitStack() as stack:
         try:

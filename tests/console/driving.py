@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 
 PATIENCE_MS = 120_000
 PHONE = {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True}
+IPHONE = "Mozilla/5.0 (iPhone; CPU iPhone OS 18_0 like Mac OS X) AppleWebKit/605.1.15 Mobile/15E148"
 TRACK_TOPS = {"Final": 0, "Live": 44}
 PIXELS_A_SECOND = 38
 

@@ -20,10 +20,8 @@ from benchmarks.servers import wait_for
 from motionwire import MotionwireError
 from motionwire_service import certificate
 from motionwire_service.access import key_hash
-from tests.console.driving import PHONE, SENSE, phone_rows
+from tests.console.driving import IPHONE, PHONE, SENSE, phone_rows
 from tests.service.harness import KEY, OTHER_KEY, bearer, local
-
-IPHONE = "Mozilla/5.0 (iPhone; CPU iPhone OS 18_0 like Mac OS X) AppleWebKit/605.1.15 Mobile/15E148"
 
 
 @pytest.mark.slow

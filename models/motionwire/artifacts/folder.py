@@ -39,8 +39,8 @@ def write(path: str | Path, manifest: Manifest, arrays: Arrays) -> None:
     try:
         check_target(folder)
         folder.mkdir(parents=True, exist_ok=True)
-        _replace(arrays_file, _packed(arrays))
-        _replace(folder / MANIFEST, manifest.model_dump_json(indent=1).encode())
+        replace_whole(arrays_file, _packed(arrays))
+        replace_whole(folder / MANIFEST, manifest.model_dump_json(indent=1).encode())
         for stale in set(folder.glob("arrays-*.safetensors")) - {arrays_file}:
             stale.unlink()
     except OSError as error:
@@ -131,7 +131,7 @@ def _arrays_file(folder: Path, manifest: Manifest) -> Path:
     return folder / f"arrays-{''.join(filter(str.isalnum, manifest.version))}.safetensors"
 
 
-def _replace(file: Path, content: bytes) -> None:
+def replace_whole(file: Path, content: bytes) -> None:
     draft = file.with_name(f".{secrets.token_hex(4)}.tmp")
     try:
         with draft.open("wb") as stream:

@@ -1,4 +1,4 @@
-"""The source of `stream` and `record`: a device, or recordings that are played as one."""
+"""The source of `stream`, `record` and `studio`: a device, or recordings that are played as one."""
 
 import signal
 from collections.abc import Iterator, Sequence
@@ -100,6 +100,24 @@ def device(choice: SourceChoice, needed: Sequence[str] = ()) -> Iterator["Source
         if wanted:
             _keep(source, wanted)
         yield source
+
+
+@contextmanager
+def performer(choice: SourceChoice) -> Iterator["Source"]:
+    """One person to record: the first that a device sees, or the one of a recording."""
+    from motionwire_client.sources import Zone, is_device
+    from motionwire_client.sources.choosing import CAMERAS, kind_of
+
+    if kind_of(choice.name)[0] in CAMERAS and not (choice.zone or choice.hands):
+        choice = replace(choice, zone=Zone(dwell=0))
+    if is_device(choice.name):
+        with device(choice) as source:
+            yield source
+        return
+    first, *others = recordings(choice)
+    if others:
+        raise DataError(f"{choice.name} holds {1 + len(others)} recordings: name one of them")
+    yield played(first, choice.speed)
 
 
 def _with_tracker(choice: SourceChoice) -> SourceChoice:

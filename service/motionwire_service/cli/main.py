@@ -12,6 +12,7 @@ from motionwire.errors import MotionwireError
 from motionwire_service.cli import output
 
 COMMANDS = (
+    "studio",
     "demo",
     "inspect",
     "train",

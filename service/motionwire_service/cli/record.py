@@ -12,8 +12,8 @@ import typer
 from motionwire.errors import DataError
 from motionwire_service.cli import devices, output
 from motionwire_service.cli.reading import ReadingKeywords, with_reading
-from motionwire_service.cli.recorder import scripts
-from motionwire_service.cli.recorder.scripts import Keyed, Prompted, Script
+from motionwire_service.recorder import scripts
+from motionwire_service.recorder.scripts import Keyed, Prompted, Script
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -52,20 +52,18 @@ def command(
     """Record labelled training data from a device, with prompts or keys."""
     from motionwire.signals import skeletons
     from motionwire_client.sources import Zone
-    from motionwire_client.sources.choosing import CAMERAS, kind_of
     from motionwire_service.cli import live
-    from motionwire_service.cli.recorder import keyboard, session
-    from motionwire_service.cli.recorder.csv_file import CsvFile
+    from motionwire_service.recorder import keyboard, session
+    from motionwire_service.recorder.csv_file import CsvFile
 
     lengths = _actions(actions, seconds)
     if keys and len(lengths) > len(scripts.ACTION_KEYS):
         raise DataError(f"there are keys for {len(scripts.ACTION_KEYS)} actions")
     script = Keyed(lengths) if keys else Prompted(lengths, repeats, rest, random.Random())
-    anywhere = Zone(dwell=0) if kind_of(source)[0] in CAMERAS and not hands else None
     choice = devices.SourceChoice(
         source,
         reading,
-        zone=Zone.parse(zone) if zone else anywhere,
+        zone=Zone.parse(zone) if zone else None,
         baud=baud,
         pose_model=pose_model,
         hands=hands,
@@ -77,7 +75,7 @@ def command(
         if keys and not pressed:
             raise DataError("--keys needs a terminal")
         stack.enter_context(live.warnings_shown())
-        opened = _opened(choice, stack)
+        opened = stack.enter_context(devices.performer(choice))
         layout = skeletons.layout_named(opened.layout) if opened.layout else None
         csv_file = CsvFile(out, subject, opened.channels, opened.rate, opened.units, layout)
         output.note(f"Recording {len(opened.channels)} channels at {opened.rate:g} Hz")
@@ -88,17 +86,6 @@ def command(
             live.footer(lambda: _status(script, opened)),
         ):
             session.run(opened, script, csv_file, pressed or str, lambda: _announce(script))
-
-
-def _opened(choice: devices.SourceChoice, stack: ExitStack) -> "Source":
-    from motionwire_client.sources import is_device
-
-    if is_device(choice.name):
-        return stack.enter_context(devices.device(choice))
-    first, *others = devices.recordings(choice)
-    if others:
-        raise DataError(f"{choice.name} holds {1 + len(others)} recordings: name one of them")
-    return devices.played(first, choice.speed)
 
 
 def _actions(text: str, usual: float) -> dict[str, float]:

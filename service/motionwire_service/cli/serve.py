@@ -22,8 +22,23 @@ def _option(name: str, metavar: str | None, text: str, **checks: Any) -> Any:
     return typer.Option(f"--{name}", metavar=metavar, help=text, envvar=variable, **checks)
 
 
-def _split(values: list[str] | None) -> tuple[str, ...]:
+ApiKeys = Annotated[
+    list[str] | None,
+    _option("api-keys", "KEYS", "Keys that clients must give. Safer in the variable."),
+]
+
+
+def split(values: list[str] | None) -> tuple[str, ...]:
     return tuple(" ".join(values or ()).replace(",", " ").split())
+
+
+def limit_threads() -> None:
+    """Before NumPy is loaded.
+
+    A session's arrays are small, and idle BLAS threads would spin on the other workers' cores.
+    """
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ.setdefault(variable, "1")
 
 
 def command(
@@ -41,10 +56,7 @@ def command(
         str, _option("store", "URL", "Where sessions live: redis://... or a SQLite file.")
     ] = ServerSettings.store,
     workers: Annotated[int, _option("workers", "N", "Processes.", min=1)] = ServerSettings.workers,
-    api_keys: Annotated[
-        list[str] | None,
-        _option("api-keys", "KEYS", "Keys that clients must give. Safer in the variable."),
-    ] = None,
+    api_keys: ApiKeys = None,
     owner_keys: Annotated[
         list[str] | None,
         _option("owner-keys", "NAME:KEY", "Keys by owner. An owner's keys share its sessions."),
@@ -106,9 +118,7 @@ def command(
     ] = Level.info,
 ) -> None:
     """Serve models over WebSocket and REST, with the console at /."""
-    # A session's arrays are small, and idle BLAS threads would spin on the other workers' cores.
-    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
-        os.environ.setdefault(variable, "1")
+    limit_threads()
     from motionwire_service.server import serve
 
     if tls_key and not tls_cert:
@@ -119,11 +129,11 @@ def command(
         port=port,
         store=store,
         workers=workers,
-        api_keys=_split(api_keys),
-        owner_keys=_split(owner_keys),
+        api_keys=split(api_keys),
+        owner_keys=split(owner_keys),
         open=open,
-        allow_origins=tuple(origin.lower().rstrip("/") for origin in _split(allow_origin)),
-        allow_hosts=tuple(name.lower() for name in _split(allow_host)),
+        allow_origins=tuple(origin.lower().rstrip("/") for origin in split(allow_origin)),
+        allow_hosts=tuple(name.lower() for name in split(allow_host)),
         https=https or tls_cert is not None,
         tls_cert=tls_cert,
         tls_key=tls_key,
@@ -135,7 +145,7 @@ def command(
         job_seconds=job_seconds,
         session_ttl=session_ttl,
         feed_retention=feed_retention,
-        shared_models=_split(shared_models),
+        shared_models=split(shared_models),
         log_level=log_level.value,
     )
     serve(settings)

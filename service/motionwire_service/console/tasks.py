@@ -72,12 +72,16 @@ def read(body: inputs.Body, model: "Model | None" = None) -> str:
     problems = [each.cause for each in clips if isinstance(each, inputs.Unusable)]
     if problems and not found:
         raise DataError(problems[0])
+    check_size(found)
+    return Motions(recordings=list(map(motion.of, found)), problems=problems).model_dump_json()
+
+
+def check_size(found: list[Recording]) -> None:
     if (values := sum(recording.frames.size for recording in found)) > MAX_VALUES:
         raise LimitError(
             f"{found[0].name} has {values:,} values, and the console shows at most "
             f"{MAX_VALUES:,}: use `motionwire segment`"
         )
-    return Motions(recordings=list(map(motion.of, found)), problems=problems).model_dump_json()
 
 
 def simulated(sensor: Literal["imu", "skeleton"], seed: int) -> str:
@@ -110,10 +114,8 @@ def labelled(body: inputs.Uploads) -> list[motion.LabelledFrames]:
     return [motion.LabelledFrames(**each._asdict()) for each in recording.intervals]
 
 
-def label_file(body: inputs.Uploads, intervals: list[motion.LabelledFrames]) -> str:
-    from motionwire.formats.labels import writing
-
-    recording, taken = inputs.recording(body), 0
+def check_labels(recording: Recording, intervals: list[motion.LabelledFrames]) -> None:
+    taken = 0
     for each in intervals:
         told = f"the segment at frames {each.start} to {each.end}"
         if not each.label.strip():
@@ -121,6 +123,13 @@ def label_file(body: inputs.Uploads, intervals: list[motion.LabelledFrames]) -> 
         if not taken <= each.start < each.end <= len(recording):
             raise DataError(f"{told} must lie between frames {taken} and {len(recording)}")
         taken = each.end
+
+
+def label_file(body: inputs.Uploads, intervals: list[motion.LabelledFrames]) -> str:
+    from motionwire.formats.labels import writing
+
+    recording = inputs.recording(body)
+    check_labels(recording, intervals)
     # Several files are the sensors of a recording that has a name of its own.
     stem = PurePath(recording.name).name if body.files[1:] else PurePath(body.files[0].name).stem
     name = writing.name_beside(stem, "csv")

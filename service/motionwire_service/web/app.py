@@ -1,10 +1,10 @@
 """The ASGI application."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from importlib.metadata import version
 
-from fastapi import FastAPI
+from fastapi import APIRouter, FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -18,7 +18,9 @@ ROUTERS = (models.router, phones.router, sessions.router, operations.router, con
 Runner = Callable[[ServerSettings], AbstractAsyncContextManager[Worker]]
 
 
-def create_app(settings: ServerSettings, run: Runner = running) -> ASGIApp:
+def create_app(
+    settings: ServerSettings, run: Runner = running, routers: Sequence[APIRouter] = ROUTERS
+) -> ASGIApp:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[dict[str, Worker]]:
         async with run(settings) as worker:
@@ -33,7 +35,7 @@ def create_app(settings: ServerSettings, run: Runner = running) -> ASGIApp:
         docs_url=None,
         redoc_url=None,
     )
-    for router in ROUTERS:
+    for router in routers:
         api.include_router(router)
     failures.install(api)
     api.add_middleware(Guard, settings)

@@ -1,5 +1,6 @@
 """Read a request that carries recordings, as JSON or as files. A job process parses them."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from fastapi import Request
@@ -58,11 +59,17 @@ async def read(request: Request, options: AnyQuery) -> tuple[Body, AnyQuery]:
                 files.append(Upload(part.filename or name, await part.read()))
     if not files:
         raise ProtocolError("the form has no file")
+    options, keywords = typed(type(options), fields)
+    return Uploads(files, keywords), options
+
+
+def typed(query: type[AnyQuery], fields: Mapping[str, Any]) -> tuple[AnyQuery, dict[str, Any]]:
+    """Fields as they were typed, and the keywords for `motionwire.read` among them."""
     try:
-        options = options.model_validate(fields)
+        options = query.model_validate(fields)
     except ValidationError as error:
         raise explained(error.errors()) from None
-    return Uploads(files, parsed(options.model_dump(include=set(TEXT_FORMS)))), options
+    return options, parsed(options.model_dump(include=set(TEXT_FORMS)))
 
 
 def is_small(body: Body) -> bool:

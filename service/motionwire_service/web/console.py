@@ -11,7 +11,7 @@ from typing import Annotated, Literal
 
 import segno
 from fastapi import APIRouter, Query, Request, Response
-from fastapi.responses import FileResponse
+from fastapi.responses import FileResponse, HTMLResponse
 from pydantic import Field, Json
 
 from motionwire_client.errors import ProtocolError
@@ -39,6 +39,7 @@ _HEADERS = {
 }
 # Stated, since Windows takes them from its registry, which often calls scripts plain text.
 _TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+CERTIFICATE_TYPE = "application/x-x509-ca-cert"
 _BY_FORM = bodies.ReadingQuery.model_construct()
 """The page gives its reading options as fields of the form."""
 
@@ -74,16 +75,22 @@ class Reach(messages.Reply):
     """That of the server's own certificate, if it has one, as PEM."""
 
 
+def page_as(mode: Literal["console", "studio", "phone"]) -> Response:
+    """The one page, which is told the views that its server has routes for."""
+    text = (STATIC / "index.html").read_text(encoding="utf-8")
+    return HTMLResponse(text.replace('data-mode="console"', f'data-mode="{mode}"'), 200, _HEADERS)
+
+
 @router.get("/")
-async def page() -> Response:
-    return FileResponse(STATIC / "index.html", headers=_HEADERS, media_type="text/html")
+def page() -> Response:
+    return page_as("console")
 
 
 @router.get("/console/certificate.crt")
 def authority(worker: TheWorker) -> Response:
     if not _self_signed(worker.settings):
         raise Refusal("not_found", "this server has no certificate of its own: see --https")
-    return Response(certificate.authority(), media_type="application/x-x509-ca-cert")
+    return Response(certificate.authority(), media_type=CERTIFICATE_TYPE)
 
 
 @router.get("/console/static/{name}")

@@ -28,7 +28,7 @@ def test_a_model_is_adapted_in_its_own_place(base, chops, tmp_path, request):
 
 
 def test_a_full_disk_leaves_the_model_as_it_was(clip_model, chops, tmp_path, monkeypatch):
-    path, replace_file = tmp_path / "model", folder._replace
+    path, replace_file = tmp_path / "model", folder.replace_whole
     clip_model.save(path)
 
     def fail_on_the_manifest(file, content):
@@ -36,7 +36,7 @@ def test_a_full_disk_leaves_the_model_as_it_was(clip_model, chops, tmp_path, mon
             raise OSError(28, "No space left on device")
         replace_file(file, content)
 
-    monkeypatch.setattr(folder, "_replace", fail_on_the_manifest)
+    monkeypatch.setattr(folder, "replace_whole", fail_on_the_manifest)
     result = commands.run("adapt", path, chops, "--out", path)
     assert (result.status, "No space left" in result.err) == (1, True)
     assert motionwire.load(path).manifest == clip_model.manifest

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from motionwire_service.cli.recorder import keyboard
+from motionwire_service.recorder import keyboard
 from tests.commands import run
 
 

@@ -16,9 +16,9 @@ from motionwire.errors import DataError
 from motionwire_client.extras import DeviceError
 from motionwire_client.sources import Batch, Source
 from motionwire_service.cli.main import app
-from motionwire_service.cli.recorder import session
-from motionwire_service.cli.recorder.csv_file import CsvFile
-from motionwire_service.cli.recorder.scripts import Keyed, Prompted
+from motionwire_service.recorder import session
+from motionwire_service.recorder.csv_file import CsvFile
+from motionwire_service.recorder.scripts import Keyed, Prompted
 from tests.devices import plug_in_kinect_v2, seen_by
 
 LENGTHS = {"wave": 3.0, "punch": 1.2, "squat": 2.4}

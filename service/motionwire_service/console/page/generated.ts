@@ -1,5 +1,27 @@
 // Generated from the Python definitions by `python -m tests.typescript`. Do not edit.
 
+/** What a source's frames are. */
+export interface About {
+  /** New each time that it connects. */
+  id: string;
+  channels: string[];
+  rate: number;
+  units: Record<string, string>;
+  layout: string | null;
+  figure: Figure | null;
+}
+
+export interface Added {
+  ids: string[];
+  problems: string[];
+}
+
+export interface Advice {
+  text: string;
+  /** What to record. Empty where it is not for the present person to do. */
+  takes: Record<string, number>;
+}
+
 export interface Code {
   /** The squares of a QR code, with its margin: 1 is dark. */
   rows: number[][];
@@ -10,6 +32,19 @@ export interface Columns {
   channels: string[];
   units: Record<string, string>;
   layout: string | null;
+}
+
+/** Segments, where an empty name is other motion in `truth`, and none found in `found`. */
+export interface Confusion {
+  truth: string;
+  found: string;
+  count: number;
+  recordings: string[];
+}
+
+export interface Deleted {
+  id: string;
+  title: string;
 }
 
 export interface Edge {
@@ -45,6 +80,22 @@ export interface Fits {
   ranks: (number | null)[];
 }
 
+/** The state of the source, and its latest frames. */
+export interface Heard {
+  kind: "phone" | "device" | "simulator" | null;
+  title: string;
+  state: "none" | "waiting" | "live" | "ended" | "failed";
+  problem: string | null;
+  /** For a phone to open, one for each address of this machine. */
+  links: string[];
+  about: About | null;
+  prompt: Prompt | null;
+  /** The number of the frame after these. */
+  next: number;
+  frames: ((number | null)[])[];
+  times: number[];
+}
+
 export interface Joint {
   name: string;
   /** Those of x, y and, if there is one, z. */
@@ -62,6 +113,36 @@ export interface LabelledFrames {
   label: string;
   start: number;
   end: number;
+}
+
+/** The latest training or adapting. */
+export interface Learning {
+  task: "train" | "adapt";
+  model: string;
+  state: "running" | "done" | "cancelled" | "failed" | "interrupted";
+  step: string;
+  done: number;
+  problem: string | null;
+}
+
+/** One recording of the project. */
+export interface Listed {
+  /** Its path in the folder. */
+  id: string;
+  /** It changes with its files. */
+  version: string;
+  person: string | null;
+  simulated: boolean;
+  seconds: number;
+  frames: number;
+  intervals: LabelledFrames[];
+  /** How much it moves from its start to its end, from 0 to 100. */
+  outline: number[];
+  /** Whether it is kept out of training until its labels are saved. */
+  waiting: boolean;
+  /** False where its files hold other recordings too, or a manifest lists it. */
+  can_delete: boolean;
+  can_label: boolean;
 }
 
 /** Where a pattern occurs in one clip, in that clip's own frames. `end` is exclusive. */
@@ -97,6 +178,12 @@ export interface Motions {
   problems: string[];
 }
 
+export interface Named {
+  name: string;
+  /** The time for a take. */
+  seconds: number;
+}
+
 export interface Overview {
   /** The validation scores, in words. */
   scores: Record<string, string>;
@@ -118,12 +205,62 @@ export interface Pattern {
   steps: Step[];
 }
 
+export interface Prompt {
+  /** The present take's, or in a rest the next one's. Null after the last. */
+  action: string | null;
+  acting: boolean;
+  paused: boolean;
+  remaining: number;
+  length: number;
+  begun: number;
+  total: number;
+}
+
 /** How a phone or a program can get to this server. */
 export interface Reach {
   /** Empty if the server listens on loopback alone, or if the page came over the network. */
   addresses: string[];
   /** That of the server's own certificate, if it has one, as PEM. */
   authority: string | null;
+}
+
+export interface RecordingWish {
+  person: string;
+  takes: Record<string, number>;
+  /** The recording that these takes redo. */
+  replacing?: string | null;
+}
+
+export interface Recordings {
+  recordings: Listed[];
+  /** Why each of the other files cannot be read. */
+  problems: string[];
+}
+
+/** How a way of training did on recordings that it had not seen. */
+export interface Report {
+  /** That of the recordings. */
+  stamp: string;
+  /** Null if nothing could be held out. */
+  split: string | null;
+  caveat: string | null;
+  scores: Record<string, string>;
+  confusions: Confusion[];
+  advice: Advice[];
+  warnings: string[];
+}
+
+export interface SourceWish {
+  kind: "phone" | "device" | "simulator";
+  /** A device's, as `motionwire record` takes it, or the simulator's sensor: imu or skeleton. */
+  name?: string;
+  /** Of the simulator, a video or a recording. */
+  speed?: number;
+  zone?: string | null;
+  baud?: number | null;
+  hands?: number | null;
+  /** Reading options, as they were typed. */
+  reading?: Record<string, string>;
 }
 
 /** One action, laid out in pixels. Each node is a primitive, and each column a stage. */
@@ -137,6 +274,22 @@ export interface StageGraph {
   edges: Edge[];
   seconds: number[];
   hazard: number[];
+}
+
+export interface Status {
+  folder: string;
+  actions: Named[];
+  /** Whoever recorded last. */
+  person: string;
+  /** It changes with the recordings that training reads. */
+  stamp: string;
+  /** The same, of those that wait for their labels. */
+  waiting: string;
+  /** The version of each that is being served. */
+  models: Record<string, string>;
+  learning: Learning | null;
+  report: Report | null;
+  trash: Deleted[];
 }
 
 /** One event of a pattern, placed in time. */
@@ -159,6 +312,26 @@ export interface Verdict {
   /** Why there is no label. */
   reason: string | null;
 }
+
+export const STUDIO = {
+  "OTHER_MOTION": "",
+  "OTHER_SECONDS": 10.0,
+  "GOOD_TAKES": 5,
+  "GOOD_OTHER_TAKES": 3,
+  "TAKE_SECONDS": 3.0,
+  "SHORTEST_TAKE_S": 0.5,
+  "LONGEST_TAKE_S": 120.0,
+  "REST_S": 3.0,
+  "MODEL": "model"
+} as const;
+
+export const SIMULATED_ACTIONS = [
+  "punch",
+  "squat",
+  "raise",
+  "walk",
+  "wave"
+] as const;
 
 export const READING_FIELDS = [
   {

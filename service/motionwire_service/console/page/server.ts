@@ -33,6 +33,10 @@ export function upload<Reply>(path: string, files: File[], fields: Fields = {}):
   return call(path, { method: "POST", body });
 }
 
+export async function getFile(path: string): Promise<Blob> {
+  return (await answer(path, {})).blob();
+}
+
 export const modelPath = (name: string, verb: string): string =>
   `/v1/models/${encodeURIComponent(name)}/${verb}`;
 
@@ -51,15 +55,22 @@ function given(fields: Fields): [string, string][] {
 
 type Call = RequestInit & { secret?: string };
 
-async function call<Reply>(path: string, { secret = key.get(), ...request }: Call): Promise<Reply> {
+async function call<Reply>(path: string, request: Call): Promise<Reply> {
+  const response = await answer(path, request);
+  return response.json().catch(() => Promise.reject(unreadable(response)));
+}
+
+async function answer(path: string, { secret = key.get(), ...request }: Call): Promise<Response> {
   const headers = { ...request.headers, ...(secret && { Authorization: `Bearer ${secret}` }) };
   const response = await fetch(BASE + path, { ...request, headers }).catch(() => {
     const file =
       request.body instanceof FormData ? ", or the file changed after it was chosen" : "";
     throw new ConnectionFailed(`The server cannot be reached${file}.`);
   });
+  if (response.ok) return response;
   const body = await response.json().catch(() => undefined);
-  if (response.ok && body !== undefined) return body;
-  if (body?.type === "error") throw new ServerError(body);
-  throw new ConnectionFailed(`The server's answer (HTTP ${response.status}) cannot be read.`);
+  throw body?.type === "error" ? new ServerError(body) : unreadable(response);
 }
+
+const unreadable = ({ status }: Response) =>
+  new ConnectionFailed(`The server's answer (HTTP ${status}) cannot be read.`);

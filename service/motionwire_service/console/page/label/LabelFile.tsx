@@ -3,13 +3,14 @@
 import type { ModelInfo, Segmentation } from "motionwire-client";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { LabelDownload, LabelledFrames } from "../generated";
+import { useAttempt } from "../parts/attempt";
 import { Notes, Problem } from "../parts/basics";
 import { download } from "../parts/download";
 import { FileButton } from "../parts/files";
 import { Modal } from "../parts/Modal";
 import type { Reading } from "../parts/ReadingOptions";
 import { type Recording, titleOf } from "../recording";
-import { explain, modelPath, upload } from "../server";
+import { modelPath, upload } from "../server";
 import { clock, counted, hertz } from "../wording";
 import { discard, type Draft, keep } from "./drafts";
 import { useEditing } from "./editing";
@@ -48,19 +49,11 @@ export function LabelFile({ opened, model, active, onSafety }: Props) {
   );
   const unsaved = pieces !== saved.pieces;
   const draft = useDraft(opened, unsaved ? pieces : undefined);
-  const [busy, setBusy] = useState<string>();
-  const [problem, setProblem] = useState<string>();
+  const { busy, problem, attempt } = useAttempt();
   const [offered, setOffered] = useState<{ pieces: Piece[]; from: string }>();
   const proposed = useRef<Piece[] | undefined>(undefined);
   const safety = !unsaved ? "saved" : draft.kept === pieces ? "drafted" : "exposed";
   useLayoutEffect(() => onSafety(safety), [safety]);
-
-  async function attempt(doing: string, work: () => Promise<void>) {
-    setBusy(doing);
-    setProblem(undefined);
-    await work().catch((failure) => setProblem(explain(failure)));
-    setBusy(undefined);
-  }
 
   /** Only an untouched proposal is replaced without asking. */
   function offer(coming: Piece[], from: string) {
@@ -85,14 +78,7 @@ export function LabelFile({ opened, model, active, onSafety }: Props) {
     });
   const save = () =>
     attempt("Saving…", async () => {
-      const unnamed = pieces.find(({ label }) => !label.trim());
-      if (unnamed) {
-        editing.show(unnamed);
-        throw new Error(`The segment at ${clock(signal.time(unnamed.start), 1)} needs a name.`);
-      }
-      const intervals = JSON.stringify(
-        pieces.map(({ label, start, end }) => ({ label: label.trim(), start, end })),
-      );
+      const intervals = JSON.stringify(editing.intervals());
       const fields = { ...reading, intervals };
       const { name, text } = await upload<LabelDownload>("/console/api/labels", files, fields);
       download(name, text);

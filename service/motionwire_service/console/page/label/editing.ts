@@ -4,6 +4,7 @@ import { useReducer, useState } from "preact/hooks";
 import type { LabelledFrames } from "../generated";
 import type { Recording } from "../recording";
 import { usePanning } from "../viewer/panning";
+import { clock } from "../wording";
 import { type Edge, Edits, type Piece, piece } from "./edits";
 
 const PIXELS_A_SECOND = 36;
@@ -17,6 +18,11 @@ export function useEditing(recording: Recording, first: LabelledFrames[]) {
   const [chosenId, choose] = useState<number>();
   const [cursor, setCursor] = useState(0);
   const panning = usePanning(signal, innerWidth / PIXELS_A_SECOND);
+  function show({ id, start, end }: Piece) {
+    choose(id);
+    setCursor(Math.floor((start + end) / 2));
+    panning.reveal(signal.time(start), signal.endTime(end));
+  }
   return {
     recording,
     edits,
@@ -29,10 +35,15 @@ export function useEditing(recording: Recording, first: LabelledFrames[]) {
     /** As the label file will have it. */
     timeOf: (edge: Edge, frame: number) =>
       edge === "start" ? signal.time(frame) : signal.endTime(frame),
-    show({ id, start, end }: Piece) {
-      choose(id);
-      setCursor(Math.floor((start + end) / 2));
-      panning.reveal(signal.time(start), signal.endTime(end));
+    show,
+    /** To be saved. It throws at a segment with no name, and shows that one. */
+    intervals(): LabelledFrames[] {
+      const unnamed = edits.pieces.find(({ label }) => !label.trim());
+      if (unnamed) {
+        show(unnamed);
+        throw new Error(`The segment at ${clock(signal.time(unnamed.start), 1)} needs a name.`);
+      }
+      return edits.pieces.map(({ label, start, end }) => ({ label: label.trim(), start, end }));
     },
   };
 }

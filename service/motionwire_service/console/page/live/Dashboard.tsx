@@ -2,17 +2,12 @@
 
 import type { ComponentChildren } from "preact";
 import { useEffect, useReducer, useState } from "preact/hooks";
-import { limbs } from "../draw/lanes";
-import { drawSkeleton } from "../draw/skeleton";
-import type { Surface } from "../draw/surface";
-import { drawTraces } from "../draw/traces";
 import { Fact, Notes, StateBadge } from "../parts/basics";
-import { Canvas } from "../parts/Canvas";
-import { Channels, useLanes } from "../viewer/Channels";
 import { clock, hertz } from "../wording";
 import { Now, Posterior } from "./Actions";
 import { Finished } from "./Finished";
-import { type History, TRACES_S } from "./history";
+import type { History } from "./history";
+import { Scene } from "./Scene";
 import { Timeline } from "./Timeline";
 import { CurrentSet, Repetitions } from "./Workout";
 
@@ -24,6 +19,8 @@ interface Props {
   state: State;
   /** Where the motion comes from. */
   title: string;
+  /** Where the user may say that the model was wrong. It gets the time that they point to. */
+  mark?: (time: number) => void;
   /** Shown in place of the motion. */
   children?: ComponentChildren;
 }
@@ -31,7 +28,7 @@ interface Props {
 /** Text that changed faster could not be read. The pictures move at the screen's own rate. */
 const TEXT_EVERY_MS = 100;
 
-export function Dashboard({ history, state, title, children }: Props) {
+export function Dashboard({ history, state, title, mark, children }: Props) {
   const running = state === "Live" || state === "Reconnecting";
   const [, refresh] = useReducer<number, void>((count) => count + 1, 0);
   useEffect(() => {
@@ -77,45 +74,9 @@ export function Dashboard({ history, state, title, children }: Props) {
             </>
           )}
         </div>
-        <Timeline {...{ history, moving, pinned, pin }} />
-        <Finished key={history} {...{ history, title }} show={(time) => pin(time - 1)} />
+        <Timeline {...{ history, moving, pinned, pin, mark }} />
+        <Finished key={history} {...{ history, title, mark }} show={(time) => pin(time - 1)} />
       </div>
-    </>
-  );
-}
-
-interface SceneProps {
-  history: History;
-  moving: boolean;
-  /** The label that colours the figure. */
-  live?: string | null;
-}
-
-function Scene({ history, moving, live }: SceneProps) {
-  const { signal, figure, hue } = history;
-  const channels = useLanes(signal, limbs(signal, figure));
-  const traces = (surface: Surface) => {
-    const to = history.cursor(moving);
-    const drawn = { signal, lanes: channels.lanes, centred: Boolean(figure), scale: 1 };
-    drawTraces(surface, drawn, { from: to - TRACES_S, to });
-  };
-  const skeleton = (surface: Surface) => {
-    const frame = signal.frameAt(history.cursor(moving));
-    drawSkeleton(surface, signal, figure!, frame, live ? hue(live) : surface.theme.quiet);
-  };
-  return (
-    <>
-      <div class="scene">
-        {figure && (
-          <div class="frame">
-            <Canvas draw={skeleton} moving={moving} label="The skeleton" />
-          </div>
-        )}
-        <div class="frame" style={{ "--lanes": channels.lanes.length }}>
-          <Canvas draw={traces} moving={moving} label="The signal" />
-        </div>
-      </div>
-      <Channels {...channels} />
     </>
   );
 }

@@ -12,13 +12,15 @@ interface Props {
   title: string;
   /** Called with the time at which a row starts. */
   show: (time: number) => void;
+  /** Called with a time inside a segment that is wrong. */
+  mark?: (time: number) => void;
 }
 
 /** Earlier rows are added as they are scrolled to, so a long session does not weigh on the page. */
 const FIRST_ROWS = 15;
 const MORE_ROWS = 100;
 
-export function Finished({ history, title, show }: Props) {
+export function Finished({ history, title, show, mark }: Props) {
   const { segments, counting, hue } = history;
   const [count, setCount] = useState(FIRST_ROWS);
   const { things, headings, rows, until } = counting ? SETS : SEGMENTS;
@@ -27,7 +29,7 @@ export function Finished({ history, title, show }: Props) {
       <tbody>
         {rows(history, count)
           .reverse()
-          .map(({ index, label, start_time, cells }) => (
+          .map(({ index, label, start_time, end_time, cells }) => (
             <tr key={index}>
               <td class="wide">
                 <Action label={label} hue={hue} />
@@ -38,11 +40,18 @@ export function Finished({ history, title, show }: Props) {
                 </button>
               </td>
               {cells}
+              {mark && (
+                <td>
+                  <button class="link" onClick={() => mark((start_time + end_time) / 2)}>
+                    Wrong?
+                  </button>
+                </td>
+              )}
             </tr>
           ))}
       </tbody>
     ),
-    [segments.length, count],
+    [segments.length, count, mark],
   );
 
   function scrolled({ scrollTop, scrollHeight, clientHeight }: Element) {
@@ -67,6 +76,7 @@ export function Finished({ history, title, show }: Props) {
               {["Start", ...headings].map((heading) => (
                 <th class="number">{heading}</th>
               ))}
+              {mark && <td />}
             </tr>
           </thead>
           {body}

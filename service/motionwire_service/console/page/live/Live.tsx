@@ -3,7 +3,7 @@
 import type { ModelInfo } from "motionwire-client";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { fitting, useModelChoice } from "../models/choice";
-import { isBuiltIn, isCounter } from "../models/kinds";
+import { isBuiltIn } from "../models/kinds";
 import { ModelPicker } from "../models/Picker";
 import { Choice, Empty, Problem } from "../parts/basics";
 import { DropTarget, FileButton } from "../parts/files";
@@ -11,7 +11,7 @@ import { useLoaded } from "../parts/loading";
 import { type Reading, ReadingOptions } from "../parts/ReadingOptions";
 import { readOne, titleOf } from "../recording";
 import { Dashboard } from "./Dashboard";
-import { History } from "./history";
+import { blank } from "./history";
 import { PhoneLink } from "./PhoneLink";
 import { playing, simulator } from "./playback";
 import { useRun } from "./run";
@@ -145,10 +145,4 @@ export function Live({ models, wishes }: { models: ModelInfo[]; wishes: URLSearc
       </Dashboard>
     </DropTarget>
   );
-}
-
-function blank(model?: ModelInfo): History {
-  const { classes: actions = [], channels = [], rate = 1 } = model ?? {};
-  const counting = Boolean(model && isCounter(model));
-  return new History({ actions, channels, rate, figure: null, counting });
 }

@@ -5,6 +5,7 @@ import { useState } from "preact/hooks";
 import type { Code, Reach } from "../generated";
 import { Problem } from "../parts/basics";
 import { useLoaded, usePolled } from "../parts/loading";
+import { QrCode } from "../parts/QrCode";
 import { get, isRefusal, key, post } from "../server";
 
 const LOCAL = /^(localhost|127\..*|\[::1\])$/.test(location.hostname);
@@ -12,6 +13,13 @@ const HANDHELD = matchMedia("(pointer: coarse)").matches;
 const TOKEN_S = 3600;
 /** So that whoever scans it gets the whole of a token's life. */
 const NEW_CODE_S = 30;
+
+export const TRUST = (
+  <>
+    An iPhone must first install <a href="console/certificate.crt">the server's certificate</a>, and
+    turn it on in Settings › General › About › Certificate Trust Settings.
+  </>
+);
 
 export function PhoneLink({ model }: { model: string }) {
   const { value: reach, problem } = useLoaded(() => get<Reach>("/console/api/reach"), []);
@@ -30,17 +38,11 @@ export function PhoneLink({ model }: { model: string }) {
       </div>
     );
   }
-  const trust = (
-    <>
-      An iPhone must first install <a href="console/certificate.crt">the server's certificate</a>,
-      and turn it on in Settings › General › About › Certificate Trust Settings.
-    </>
-  );
   if (HANDHELD) {
     return (
       <div class="prompt">
         <h3>Press Start, and move</h3>
-        <p>Keep this page in front. {reach.authority && trust}</p>
+        <p>Keep this page in front. {reach.authority && TRUST}</p>
       </div>
     );
   }
@@ -48,14 +50,14 @@ export function PhoneLink({ model }: { model: string }) {
   page.hostname = chosen ?? hosts[0]!;
   return (
     <div class="prompt phone">
-      <QrCode key={page.href} page={page.href} model={model} />
+      <RenewedCode key={page.href} page={page.href} model={model} />
       <div>
         <h3>Stream from a phone</h3>
         <ol>
           <li>
             Scan the code, on the same network, to open <code>{page.href}</code>
           </li>
-          {reach.authority && <li>Go on past the certificate warning. {trust}</li>}
+          {reach.authority && <li>Go on past the certificate warning. {TRUST}</li>}
           <li>
             Press Start on the phone. To follow it here, open <a href="#watch">Watch</a>.
           </li>
@@ -75,7 +77,7 @@ export function PhoneLink({ model }: { model: string }) {
   );
 }
 
-function QrCode({ page, model }: { page: string; model: string }) {
+function RenewedCode({ page, model }: { page: string; model: string }) {
   const { value, problem } = usePolled(
     async () => {
       const wishes = new URLSearchParams({ source: "Phone", model, ...(await pass(model)) });
@@ -85,15 +87,7 @@ function QrCode({ page, model }: { page: string; model: string }) {
     [model],
   );
   if (!value || problem) return <Problem>{problem}</Problem>;
-  const squares = value.rows.flatMap((row, y) =>
-    row.map((dark, x) => (dark ? `M${x} ${y}h1v1h-1z` : "")),
-  );
-  const size = value.rows.length;
-  return (
-    <svg class="qr" viewBox={`0 0 ${size} ${size}`} role="img" aria-label={`QR code for ${page}`}>
-      <path d={squares.join("")} />
-    </svg>
-  );
+  return <QrCode code={value} page={page} />;
 }
 
 /** The phone gets a short-lived token, never the key. One who holds only a token passes none on. */

@@ -5,7 +5,7 @@ import type { Surface, Window } from "../draw/surface";
 import { drawRuler, drawTracks, GAP, RULER, type Track } from "../draw/timeline";
 import { clamp } from "../numbers";
 import { Canvas } from "../parts/Canvas";
-import { panByWheel } from "../viewer/pointer";
+import { panByWheel, timeUnder } from "../viewer/pointer";
 import { Scroller } from "../viewer/Scroller";
 import type { History } from "./history";
 
@@ -15,13 +15,14 @@ interface Props {
   /** The time at its left, while it is scrolled back. */
   pinned?: number;
   pin: (from?: number) => void;
+  mark?: (time: number) => void;
 }
 
 const LONGEST_S = 30;
 /** A narrow screen shows less time, so that names still fit. */
 const PIXELS_A_SECOND = 38;
 
-export function Timeline({ history, moving, pinned, pin }: Props) {
+export function Timeline({ history, moving, pinned, pin, mark }: Props) {
   const { tracks: runs, began, now, hue } = history;
   const tracks: (Track & { name: string })[] = [
     { name: "Final", runs: runs.final, height: 38 },
@@ -51,7 +52,15 @@ export function Timeline({ history, moving, pinned, pin }: Props) {
   return (
     <div class="card timeline">
       <div class="heading">
-        <h2>Timeline</h2>
+        <h2 class="spacer">Timeline</h2>
+        {mark && (
+          <>
+            <span class="quiet">Click a wrong segment, or where one was missed</span>
+            <button class="small" onClick={() => mark(now)}>
+              Missed one just now
+            </button>
+          </>
+        )}
         {pinned !== undefined && (
           <button class="small" onClick={() => pin(undefined)}>
             Back to the latest
@@ -66,7 +75,8 @@ export function Timeline({ history, moving, pinned, pin }: Props) {
         </div>
         <div>
           <div
-            class="frame"
+            class={mark ? "frame markable" : "frame"}
+            onClick={(event) => mark?.(timeUnder(event, event.currentTarget, window))}
             style={{ height: `${height}px` }}
             onWheel={(event) => panByWheel(event, window, moveTo)}
           >

@@ -1,9 +1,10 @@
 /** What the dashboard shows of a session: every segment, and the rest only of late. */
 
-import type { ExerciseSet, Row, Segment, Update } from "motionwire-client";
+import type { ExerciseSet, ModelInfo, Row, Segment, Update } from "motionwire-client";
 import { type Palette, palette } from "../draw/colours";
 import type { Run } from "../draw/timeline";
 import type { Figure, LabelledFrames } from "../generated";
+import { isCounter } from "../models/kinds";
 import { Signal } from "../signal";
 import { Activity } from "./activity";
 
@@ -181,6 +182,13 @@ export class History {
       if (next.end > signal.end) return;
     }
   }
+}
+
+/** What a dashboard shows before its session. */
+export function blank(model?: ModelInfo): History {
+  const { classes: actions = [], channels = [], rate = 1 } = model ?? {};
+  const counting = Boolean(model && isCounter(model));
+  return new History({ actions, channels, rate, figure: null, counting });
 }
 
 function noTracks(): Record<"final" | "live" | "primitives" | "truth", Run[]> {

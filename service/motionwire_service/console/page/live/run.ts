@@ -8,6 +8,8 @@ import type { State } from "./Dashboard";
 import { History } from "./history";
 import type { Outlet, Source } from "./playback";
 
+type Streamed = Pick<ModelInfo, "name" | "settings">;
+
 interface Run {
   state: State;
   /** The model's name, once that is settled. */
@@ -23,7 +25,7 @@ export function useRun() {
   const stop = () => current.current?.abort();
   useEffect(() => stop, []);
 
-  async function start(open: () => Promise<{ model: ModelInfo; source: Source }>) {
+  async function start(open: () => Promise<{ model: Streamed; source: Source }>) {
     stop();
     const mine = (current.current = new AbortController());
     const show = (change: Partial<Run>) =>
@@ -69,7 +71,7 @@ export function useRun() {
   return { ...run, busy, start, stop, clear: () => setRun({ state: "Ready" }) };
 }
 
-function historyOf(stream: Stream, model: ModelInfo, { options, figure, notes }: Source): History {
+function historyOf(stream: Stream, model: Streamed, { options, figure, notes }: Source): History {
   const { actions } = stream.ready;
   const history = new History({ ...options, actions, figure, counting: isCounter(model) });
   history.note(notes);

@@ -41,7 +41,7 @@ function columnsOf(sensors: string[]): Columns {
 export const PHONE = columnsOf(Object.keys(SENSORS));
 
 /** Call it straight from a tap: iOS asks for permission only then. */
-export async function sensors(model: ModelInfo): Promise<Source> {
+export async function sensors(model: Pick<ModelInfo, "channels">): Promise<Source> {
   await permission();
   const rate = await measuredRate();
   const sent: (keyof typeof SENSORS)[] = ["acc", "gyro"];

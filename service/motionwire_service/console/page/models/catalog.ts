@@ -16,9 +16,10 @@ const EVERY_S = 10;
 /** A list of thousands is megabytes long, so it is asked for less often. */
 const MODELS_A_SECOND = 20;
 
-export function useCatalog(): Loaded<Catalog> {
+/** A change of `served` has them loaded at once. */
+export function useCatalog(served?: string): Loaded<Catalog> {
   const pause = (now?: Catalog) => Math.max(EVERY_S, (now?.models.length ?? 0) / MODELS_A_SECOND);
-  return usePolled(load, pause, [key.get()]);
+  return usePolled(load, pause, [key.get(), served]);
 }
 
 async function load(before?: Catalog): Promise<Catalog> {

@@ -5,14 +5,15 @@ interface Props {
   title: string;
   /** Called for Escape. The caller stops showing it. */
   close: () => void;
+  wide?: boolean;
   children: ComponentChildren;
 }
 
-export function Modal({ title, close, children }: Props) {
+export function Modal({ title, close, wide, children }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
   useEffect(() => dialog.current!.showModal(), []);
   return (
-    <dialog ref={dialog} class="card" aria-label={title} onClose={close}>
+    <dialog ref={dialog} class={wide ? "card large" : "card"} aria-label={title} onClose={close}>
       <div class="stack">
         <h2 class="title">{title}</h2>
         {children}

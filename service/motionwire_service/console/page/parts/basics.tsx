@@ -4,6 +4,15 @@ import type { ComponentChildren } from "preact";
 import type { Palette } from "../draw/colours";
 import { percent } from "../wording";
 
+export function Brand() {
+  return (
+    <h1>
+      <img src="console/static/icon.svg" alt="" />
+      Motionwire
+    </h1>
+  );
+}
+
 export function Problem({ children }: { children?: ComponentChildren }) {
   if (!children) return null;
   return (

@@ -1,9 +1,11 @@
-/** Give the user a CSV file. */
+/** Give the user a file. */
 
 import { FORMULA } from "../generated";
 
-export function download(name: string, text: string): void {
-  const href = URL.createObjectURL(new Blob([text], { type: "text/csv" }));
+/** Text is CSV. */
+export function download(name: string, content: string | Blob): void {
+  const file = content instanceof Blob ? content : new Blob([content], { type: "text/csv" });
+  const href = URL.createObjectURL(file);
   Object.assign(document.createElement("a"), { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }

@@ -72,11 +72,17 @@ class Prompted(Script):
     """Rounds of every action, each shuffled, so that stopping early leaves them balanced."""
 
     def __init__(
-        self, actions: Mapping[str, float], repeats: int, rest: float, rng: random.Random
+        self,
+        actions: Mapping[str, float],
+        repeats: int | Mapping[str, int],
+        rest: float,
+        rng: random.Random,
     ) -> None:
+        """`repeats` is the number of takes of every action, or of each."""
         super().__init__(actions)
-        rounds = (rng.sample(list(actions), len(actions)) for _ in range(repeats))
-        self.coming = deque(action for order in rounds for action in order)
+        wanted = dict.fromkeys(actions, repeats) if isinstance(repeats, int) else repeats
+        rounds = ([a for a in actions if wanted[a] > n] for n in range(max(wanted.values())))
+        self.coming = deque(action for due in rounds for action in rng.sample(due, len(due)))
         self._rest_seconds, self._rng = rest, rng
         self.length = self.remaining = math.inf
         """Seconds in all, and left, of the present take or rest."""
@@ -94,6 +100,11 @@ class Prompted(Script):
             self.length = self.remaining = self.actions[self.label]
         else:
             self.done = True
+
+    def press(self, key: str) -> None:
+        super().press(key)
+        if key == PAUSE and not (self.paused or self.acting):
+            self._rest()  # or the take could begin with no warning
 
     def _rest(self) -> None:
         self.acting = False

@@ -1,21 +1,28 @@
-"""Write a source to a csv_file, under the labels that a script gives."""
+"""Write a source to files, under the labels that a script gives."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from motionwire_client.sources import Source
-from motionwire_service.cli.recorder.csv_file import CsvFile
-from motionwire_service.cli.recorder.keyboard import Pressed
-from motionwire_service.cli.recorder.scripts import Script
+from motionwire_service.recorder.keyboard import Pressed
+from motionwire_service.recorder.scripts import Script
 
 LONGEST_STEP_S = 0.25
 """A longer gap, as when the person is out of view, uses up no more of a take than this."""
 
 
+class Takes(Protocol):
+    """Where the rows go. `CsvFile` describes the calls."""
+
+    def write(self, rows: Sequence[Sequence[float]], label: str, take: int) -> None: ...
+
+    def keep(self, takes: int) -> None: ...
+
+
 def run(
-    source: Source, script: Script, csv_file: CsvFile, pressed: Pressed, changed: Callable[[], None]
+    source: Source, script: Script, takes: Takes, pressed: Pressed, changed: Callable[[], None]
 ) -> None:
     """`changed` is called at the start, and whenever a take or a rest begins."""
     longest = max(LONGEST_STEP_S, 1 / source.rate)
@@ -25,7 +32,7 @@ def run(
         for key in pressed().lower():
             before = _phase(script)
             script.press(key)
-            csv_file.keep(len(script.takes))
+            takes.keep(len(script.takes))
             if _phase(script) != before:
                 changed()
         if len(batch.times) and origin is None:
@@ -41,7 +48,7 @@ def run(
             script.advance(min(max(0.0, row[0] - last), longest))
             last = row[0]
             if _phase(script) != before or end == len(rows):
-                csv_file.write(rows[first:end], label, before.take)
+                takes.write(rows[first:end], label, before.take)
                 first = end
             if script.done:
                 return

@@ -16,11 +16,20 @@ from typing import BinaryIO
 import numpy as np
 
 from motionwire.formats.tables import writing
+from motionwire.formats.tables.cells import as_name
 from motionwire.signals import units as unit_names
 from motionwire.signals.activity import active_span
 
 SYNC_EVERY_S = 1.0
 """What a power cut can cost. A crash of the program costs nothing."""
+
+_NAME_BYTES = 60
+
+
+def in_file_name(text: str) -> str:
+    """What of a user's text is safe in a file's name on any system. It may be nothing."""
+    plain = re.sub(r"[^\w-]+", "_", text).encode()[:_NAME_BYTES]
+    return plain.decode(errors="ignore").strip("_")
 
 
 class CsvFile:
@@ -32,7 +41,9 @@ class CsvFile:
         rate: float,
         units: Mapping[str, str],
         layout: str | None,
+        stem: str | None = None,
     ) -> None:
+        """With no `stem`, the file is named after the subject and the time."""
         known = unit_names.by_channel(units, channels)
         titles = [
             "time (s)",
@@ -41,6 +52,7 @@ class CsvFile:
             "segment",
         ]
         self._subject = [subject] if subject else []
+        self._stem = stem
         self._header = writing.header([*titles, "subject"] if subject else titles, layout)
         self._numbers = "%.6f" + ",%.7g" * len(channels) + ","
         self._starts: list[int] = []
@@ -90,7 +102,9 @@ class CsvFile:
                 self.path = None
 
     def _lines(self, rows: Sequence[Sequence[float]], label: str, take: int) -> bytes:
-        ending = writing.csv_rows([[label, take if label else "", *self._subject]])
+        ending = writing.csv_rows(
+            [[as_name(label), take if label else "", *map(as_name, self._subject)]]
+        )
         return "".join(self._numbers % tuple(row) + ending for row in rows).encode()
 
     def _trim(self) -> None:
@@ -119,8 +133,8 @@ class CsvFile:
         self._file.seek(0, os.SEEK_END)
 
     def _open(self) -> BinaryIO:
-        name = re.sub(r"[^\w-]+", "_", self._subject[0])[:60] if self._subject else "recording"
-        stem = f"{name.strip('_') or 'recording'}-{datetime.now():%Y%m%d-%H%M%S}"
+        name = in_file_name("".join(self._subject)) or "recording"
+        stem = self._stem or f"{name}-{datetime.now():%Y%m%d-%H%M%S}"
         paths = (self._folder / f"{stem}{f'-{n}' if n else ''}.csv" for n in itertools.count())
         self.path = next(path for path in paths if not path.exists())
         self._file = self.path.open("xb")

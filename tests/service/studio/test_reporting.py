@@ -1,0 +1,33 @@
+from dataclasses import replace
+
+import motionwire
+from motionwire import simulate
+from motionwire_service.studio import reporting
+
+
+def test_mistakes_are_counted_by_take_and_say_what_to_record(imu_model):
+    def done(name, action, label):
+        recording = simulate.perform("imu", [(None, 2), (action, 2.2), (None, 4)], person=1)
+        intervals = [each._replace(label=label) for each in recording.intervals if label]
+        return replace(recording, name=name, intervals=intervals)
+
+    still = replace(done("still", None, None), intervals=[("raise", 100, 200)])
+    recordings = [done("right", "squat", "squat"), done("wrong", "squat", "raise"), still]
+    recordings.append(done(f"false{reporting.PART}2", "squat", None))
+    held_out = motionwire.evaluate(imu_model, recordings)
+    report = reporting.report(recordings, imu_model.manifest, held_out, "")
+    assert [(c.truth, c.found, c.count, c.recordings) for c in report.confusions] == [
+        ("", "squat", 1, ["false"]),
+        ("raise", "", 1, ["still"]),
+        ("raise", "squat", 1, ["wrong"]),
+        ("squat", "squat", 1, ["right"]),
+    ]
+    assert report.scores["Actions found"] == "33.3%"
+    assert [each.takes for each in report.advice] == [
+        {"raise": 3, "squat": 4},
+        {"raise": 3},
+        {"raise": 3, "squat": 3},
+        {"": 3},
+        {},
+    ]
+    assert report.advice[2].text.startswith("1 of 2 takes of raise passed for squat")
