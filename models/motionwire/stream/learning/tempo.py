@@ -49,7 +49,12 @@ def promptness(corpus: Corpus, settings: Settings) -> Promptness:
 
 def memory(corpus: Corpus) -> float:
     """How many times as long as usual the features' slowest averages are."""
-    return float(np.interp(_median_seconds(corpus), ACTIVITY_SECONDS, (1.0, 2.0)))
+    return 1 + slowness(corpus.typical_seconds())
+
+
+def slowness(typical_seconds: Floats) -> float:
+    """From 0 where the (action,) lengths are those of gestures, to 1 for slow activities."""
+    return float(np.interp(_median(typical_seconds), ACTIVITY_SECONDS, (0, 1)))
 
 
 def rarity(corpus: Corpus) -> Floats:
@@ -67,8 +72,8 @@ def paces_of(typical_seconds: Floats) -> tuple[Floats, float]:
 
 
 def _for_length(corpus: Corpus, pair: tuple[float, float]) -> float:
-    return float(np.interp(_median_seconds(corpus), LENGTH_SECONDS, pair))
+    return float(np.interp(_median(corpus.typical_seconds()), LENGTH_SECONDS, pair))
 
 
-def _median_seconds(corpus: Corpus) -> float:
-    return float(np.median(corpus.typical_seconds()[BACKGROUND + 1 :]))
+def _median(typical_seconds: Floats) -> float:
+    return float(np.median(typical_seconds[BACKGROUND + 1 :]))

@@ -93,7 +93,7 @@ def is_best_kept(network: Network, typical_seconds: Floats, seen: Survey) -> boo
     `typical_seconds` are (action,), from training.
     """
     known, least = len(typical_seconds), tempo.ACTIVITY_SECONDS[1]
-    if np.median(typical_seconds[BACKGROUND + 1 :]) < least:
+    if tempo.slowness(typical_seconds) < 1:
         return False
     logits = rehearsal.responses(network, seen.rows)[1][:, : known * PHASES]
     actions, slow = seen.actions, typical_seconds >= least
@@ -133,8 +133,7 @@ def _safety(corpus: Corpus, shown: float) -> float:
 
     For slow activities it is 0. A take of sitting is one pose, however long it lasts.
     """
-    usual = np.median(corpus.typical_seconds()[BACKGROUND + 1 :])
-    return float(shown * np.interp(usual, tempo.ACTIVITY_SECONDS, (1, 0)))
+    return shown * (1 - tempo.slowness(corpus.typical_seconds()))
 
 
 def _excess_of_new(outputs: Ints, familiar: Familiar, actions: int) -> Floats:

@@ -16,7 +16,6 @@ from motionwire.stream.evidence.kalman import Systems
 from motionwire.stream.learning.slds import transitions
 from motionwire.stream.learning.slds.smoother import Moments, smooth
 
-ITERATIONS = 5
 PRIOR_STEPS = 20.0  # of the motion of all actions, added to each primitive's own
 NOISE_SHARE = 0.1  # of the one-step error: the prior guess for R
 START_VARIANCE = 10.0
@@ -74,7 +73,7 @@ def broad(prior: Prior) -> Systems:
     return _maximise(*nothing, np.zeros(count), prior)
 
 
-def fit(examples: Examples, posterior: Floats, prior: Prior, iterations: int = ITERATIONS) -> Fit:
+def fit(examples: Examples, posterior: Floats, prior: Prior, iterations: int) -> Fit:
     """EM from the (time, primitive) `posterior` of a first guess."""
     observed, first, linked, anchors = examples
     none = np.zeros((*observed.shape, observed.shape[1]))

@@ -27,6 +27,8 @@ VARIETY = 0.7  # of the network's; a linear system cannot take as much
 LEAD_SECONDS = 3.0  # before an example, for the features to find the body's size and heading
 MAX_STEPS = 3000  # of one action; its few hundred parameters need no more
 MAX_EXAMPLE_SECONDS = 9.0  # of a longer one, EM sees the start, the end and part of the middle
+ITERATIONS = 5  # of EM
+ITERATIONS_BESIDE_A_NETWORK = 2  # which gives most of the evidence: more gained nothing
 ANCHOR = 50.0  # nats against a stage that is out of place
 PENALTY = 0.2  # α, for each example
 HAZARD_FLOOR, HAZARD_CAP = 0.02, 8.0  # endings in the usual length of an action's last stage
@@ -151,7 +153,8 @@ def _learn_action(
         never_seen = Boundary(0.0, -float(np.log(BACKGROUND_SECONDS * rate)), weights)
         return _Action(substructure.broad(prior), _open_forward(moves, stages), stages, never_seen)
     examples, guess = _examples(observed, kept, stages, rate, rng)
-    fit = substructure.fit(examples, guess, prior)
+    iterations = ITERATIONS_BESIDE_A_NETWORK if settings.has_network else ITERATIONS
+    fit = substructure.fit(examples, guess, prior, iterations)
     # The steps that were left out were spent in the middle, moving as it does.
     skipped = sum(len(observed[n]) - len(steps) for n, steps in kept.items())
     within = fit.counts * np.outer(stages == phases.MIDDLE, stages == phases.MIDDLE)
