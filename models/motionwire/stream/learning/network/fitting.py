@@ -16,7 +16,7 @@ from motionwire.stream.evidence.network import Network, rounded
 from motionwire.stream.learning.network import descent
 from motionwire.stream.learning.network.descent import DROPOUT, Batches, Dense
 
-HIDDEN = (256, 128)
+HIDDEN = (192, 128)  # 256 scored no better
 BATCH = 256
 PASSES = 2  # over each pool: making an example costs as much as learning from it
 DRAWS = 8 * BATCH  # rows of noise; the input noises were chosen with this many
