@@ -42,7 +42,8 @@ def dropped(
     action = unlabelled and naming.typed(unlabelled, "an action")
     for found in inputs.clips(uploads._replace(files=_as_folder(uploads.files))):
         if isinstance(found, inputs.Unusable):
-            added.problems.append(found.cause.replace(f"{_FOLDER}/", ""))
+            cause = found.cause.replace(f"{_FOLDER}/", "")
+            added.problems.append(cause.replace(_FOLDER, "what was dropped"))
             continue
         name = found.name.removeprefix(f"{_FOLDER}/")
         subject = found.subject or naming.subject(person, simulated=False)

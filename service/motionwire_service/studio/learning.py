@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
+from typing import Literal
 
 import motionwire
 from motionwire import simulate
@@ -89,17 +90,11 @@ def _save(project: Project, model: Model, name: str) -> None:
 
 def _held_out(recordings: Sequence[Recording], progress: Progress) -> Evaluation | None:
     """Training's own validation chose its settings, and so would flatter them."""
-    performers = defaultdict(set)
-    for recording in recordings:
-        for interval in true_intervals(recording):
-            performers[interval.label].add(person(recording.subject))
-    by_people = None not in by_person(recordings) and min(map(len, performers.values())) > 1
-    if not by_people and sum(bool(true_intervals(each)) for each in recordings) < FOLDS:
-        recordings = [part for recording in recordings for part in _parts(recording)]
+    groups, by = to_hold_out(recordings)
     try:
         return motionwire.cross_validate(
-            recordings,
-            "subject" if by_people else "recording",
+            groups,
+            by,
             folds=FOLDS,
             jobs=1,  # Cancel would not reach other processes
             progress=progress,
@@ -107,6 +102,21 @@ def _held_out(recordings: Sequence[Recording], progress: Progress) -> Evaluation
         )
     except DataError:  # some fold had nothing to learn from
         return None
+
+
+def to_hold_out(
+    recordings: Sequence[Recording],
+) -> tuple[Sequence[Recording], Literal["subject", "recording"]]:
+    """People, if someone else shows each of their actions. Or else recordings, or parts of them."""
+    performers = defaultdict(set)
+    for recording in recordings:
+        for interval in true_intervals(recording):
+            performers[interval.label].add(person(recording.subject))
+    if None not in by_person(recordings) and min(map(len, performers.values())) > 1:
+        return recordings, "subject"
+    if sum(bool(true_intervals(each)) for each in recordings) < FOLDS:
+        return [part for recording in recordings for part in _parts(recording)], "recording"
+    return recordings, "recording"
 
 
 def _parts(recording: Recording) -> list[Recording]:
