@@ -98,6 +98,7 @@ def train(
     checked = checks.warnings(recordings)
     for warning in checked:
         warn(warning)
+    recordings = checks.without_copies(recordings)
     model: Model
     if kind == "stream":
         from motionwire.stream.learning import training

@@ -43,6 +43,17 @@ def test_the_data_is_checked_once_and_its_warnings_come_before_the_wait(monkeypa
     assert "squat" in " ".join(events[: events.index("step")])
 
 
+def test_a_copy_of_a_recording_is_left_out_unless_its_labels_differ():
+    clips = [c for c in simulate.clips(people=3, each=1) if c.label in ("wave", "punch")]
+    copies = [replace(clip, name=f"{clip.name} copy", subject="backup") for clip in clips]
+    clean, doubled = (motionwire.train(given, "lglr").manifest for given in (clips, clips + copies))
+    assert doubled.validation == clean.validation
+    assert any("which `train` leaves out" in warning for warning in doubled.warnings)
+    disputed = [*clips, replace(copies[0], label="squat")]
+    assert checks.without_copies(disputed) == disputed
+    assert any("but with other labels" in warning for warning in checks.warnings(disputed))
+
+
 def test_a_file_with_no_clock_is_scored_at_the_model_s_rate(imu_model, tmp_path):
     (motion,) = simulate.recordings("imu", people=1, seconds=15.0, seed=11)
     rows = zip(motion.frames.tolist(), motion.frame_labels, strict=True)

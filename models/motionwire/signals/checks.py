@@ -134,9 +134,23 @@ def copies(recordings: Sequence[Recording]) -> Iterator[tuple[Recording, Recordi
             yield recording, twin
 
 
+def without_copies(recordings: Sequence[Recording]) -> list[Recording]:
+    """A copy teaches nothing, and would flatter the scores. One with other labels stays."""
+    needless = {id(copy) for copy, original in copies(recordings) if _agree(copy, original)}
+    return [recording for recording in recordings if id(recording) not in needless]
+
+
+def _agree(one: Recording, other: Recording) -> bool:
+    return (one.label, list(one.intervals)) == (other.label, list(other.intervals))
+
+
 def _copies(recordings: Sequence[Recording]) -> Iterator[str]:
-    if named := [f"{copy.name} (of {original.name})" for copy, original in copies(recordings)]:
-        yield f"copies of other recordings, which flatter the scores: {wording.listed(named, 2)}"
+    named = defaultdict(list)
+    for copy, original in copies(recordings):
+        fate = "which `train` leaves out" if _agree(copy, original) else "but with other labels"
+        named[fate].append(f"{copy.name} (of {original.name})")
+    for fate, pairs in named.items():
+        yield f"copies of other recordings, {fate}: {wording.listed(pairs, 2)}"
 
 
 def _image_shapes(recordings: Sequence[Recording]) -> Iterator[str]:
