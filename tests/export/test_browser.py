@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from benchmarks.exported import as_json, in_chromium, in_library, segments_of, stream_of
 from motionwire import simulate
-from tests.export.streams import IMU, WORKOUT, assert_same, rough_times, seen_by_camera
+from tests.export.streams import IMU, WORKOUT, assert_same, nearly, rough_times, seen_by_camera
 from tests.js import poses
 from tests.typescript import ROOT
 
@@ -27,6 +27,18 @@ IN_WORKER = """(frames) => new Promise((resolve) => {
   worker.onmessage = ({ data }) => resolve(data);
   worker.postMessage(JSON.parse(frames));
 })"""
+# Each begins a frame later than the last, and they take turns.
+MANY_SESSIONS = """async (given) => {
+  const [frames, model] = [JSON.parse(given), await (await import("./imu/index.mjs")).load()];
+  const sessions = Array.from({ length: 200 }, () => model.session());
+  const found = sessions.map(() => []);
+  for (let at = 0; at < 600; at += 200) {
+    sessions.forEach((session, n) => {
+      found[n].push(...session.push(frames.slice(n + at, n + at + 200)).segments);
+    });
+  }
+  return sessions.map((session, n) => [...found[n], ...session.end()]);
+}"""
 # The camera gives each of the landmarks once, 30 a second by its clock, however slow the machine.
 TRACKER = """
 const seen = %s;
@@ -90,6 +102,13 @@ def test_a_page_gets_the_librarys_results(browser, exported, imu_model, built_in
 def test_a_worker_imports_an_export(page, imu_model):
     counts = page.evaluate(IN_WORKER, as_json(IMU.frames).decode())
     assert counts == imu_model.session().push(IMU.frames).counts
+
+
+def test_a_page_holds_many_sessions_which_do_not_disturb_each_other(page, imu_model):
+    found = page.evaluate(MANY_SESSIONS, as_json(IMU.frames[:800]).decode())
+    for first in (0, 77, 199):
+        alone = in_library(imu_model, stream_of(IMU.frames[first : first + 600], size=600))
+        assert found[first] == nearly(segments_of(alone)) and found[first]
 
 
 def test_the_example_recognises_hand_gestures(page):

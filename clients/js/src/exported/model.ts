@@ -1,6 +1,7 @@
 /** A model that `motionwire export` wrote. It runs here, with no server. */
 
 import { BadModel, ServerError } from "../errors.js";
+import { Engine } from "./engine.js";
 import { type Contents, unpack } from "./file.js";
 import { Session, type SessionOptions } from "./session.js";
 
@@ -27,11 +28,11 @@ export class Model {
   readonly channels: readonly string[];
   /** Frames a second in training. */
   readonly rate: number;
-  readonly #contents: Contents;
+  readonly #engine: Engine;
 
   /** Made by `loadModel`. */
   constructor(contents: Contents) {
-    this.#contents = contents;
+    this.#engine = new Engine(contents);
     this.version = contents.header.version;
     this.actions = contents.header.actions;
     this.channels = contents.header.channels;
@@ -40,7 +41,7 @@ export class Model {
 
   /** Begin a stream. */
   session(options: SessionOptions = {}): Session {
-    return new Session(this.#contents, options);
+    return new Session(this.#engine, options);
   }
 }
 

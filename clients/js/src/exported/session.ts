@@ -3,7 +3,8 @@
 import { checkShape, type Row, valueOf } from "../binary.js";
 import { ProtocolError } from "../errors.js";
 import type { ExerciseSet, Repetition, Segment, Start, Update } from "../generated.js";
-import type { Contents, Header } from "./file.js";
+import type { Engine } from "./engine.js";
+import type { Header } from "./file.js";
 import { Machine } from "./machine.js";
 import { find, type Found } from "./sources.js";
 import { filled, type Notice, worded } from "./words.js";
@@ -32,8 +33,8 @@ export class Session {
   #notices: string[];
 
   /** Made by `Model.session`. */
-  constructor(contents: Contents, options: SessionOptions) {
-    const header = (this.#header = contents.header);
+  constructor(engine: Engine, options: SessionOptions) {
+    const header = (this.#header = engine.header);
     const own = !options.channels;
     const channels = options.channels ?? header.default_channels;
     const layout = options.layout ?? (own ? header.default_layout : null);
@@ -47,7 +48,7 @@ export class Session {
     this.#found = find(header, { channels, layout, units });
     this.#notices = this.#found.notices;
 
-    const machine = (this.#machine = new Machine(contents, this.#found.source));
+    const machine = (this.#machine = new Machine(engine, this.#found.source));
     machine.room(0, 2).times.set([rate, least]);
     const refusal = machine.call("BEGIN", 0, 0, 2);
     if (refusal) throw this.#refused(refusal, { value: least });

@@ -69,6 +69,34 @@ declare class Emitter {
     /** Each listener runs on its own, so that one which throws cannot break the session. */
     protected emit<Name extends keyof StreamEvents>(name: Name, value: StreamEvents[Name]): void;
 }
+/**
+ * A model's instance of the engine. Its memory holds:
+ *
+ *     the engine's constants | its stack | the model's tables | one session | the caller's frames
+ *
+ * A page may have only about a hundred memories, so a model's sessions take turns in this one.
+ */
+/** A session's bytes, which it keeps while another has the turn. */
+export interface Tenant {
+    readonly bytes: number;
+    kept?: Uint8Array;
+}
+export type { Engine };
+declare class Engine {
+    #private;
+    readonly header: Header;
+    /** These three are places in the memory. */
+    readonly tables: number;
+    readonly session: number;
+    readonly input: number;
+    /** See `motionwire/export/driver.py`. */
+    readonly call: (...numbers: number[]) => number;
+    view: DataView;
+    constructor({ header, tables, engine, engineBytes }: Contents);
+    giveTurnTo(tenant: Tenant): void;
+    /** Grow the memory, if it ends before this place. */
+    reach(end: number): void;
+}
 /** An export's `index.mjs`: the whole client, and `load` for the model that lies beside it. */
 /** Load this folder's model. */
 export declare function load(): Promise<Model>;
@@ -150,15 +178,11 @@ export interface Contents {
     engineBytes: number;
 }
 declare function unpack(model: Uint8Array, engine: Uint8Array): Promise<Contents>;
-/**
- * One session's instance of the engine, in a memory of its own:
- *
- *     the engine's constants | its stack | the model's tables | the session | the caller's frames
- */
+/** One session's calls to its engine, and the results of the last. */
 export type { Machine };
 declare class Machine {
     #private;
-    constructor({ header, tables, engine, engineBytes }: Contents, source: Source);
+    constructor(engine: Engine, source: Source);
     /** Where to write the times and the frames of the next calls. */
     room(frameCount: number, timeCount: number): {
         frames: Float32Array;
@@ -211,7 +235,7 @@ declare class Session {
     /** Final segments so far, by action. */
     counts: Record<string, number>;
     /** Made by `Model.session`. */
-    constructor(contents: Contents, options: SessionOptions);
+    constructor(engine: Engine, options: SessionOptions);
     /** Take frames, a row each, with `times` in seconds if the source has a clock. */
     push(frames: readonly Row[], times?: ArrayLike<number>): Update;
     /** Settle what is open, and give the last segments. The session takes no more frames. */
