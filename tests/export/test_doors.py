@@ -74,6 +74,7 @@ def test_the_command_needs_no_other_program_and_may_be_run_again(
         ("{}/clips", "classifies clips cannot be exported"),
         ("{}/imu --channels left,right", "needs channels that are not there"),
         ("{}/imu --layout nonesuch", "nonesuch"),
+        ("repetitions --units acc=g", "name yours (--channels)"),
         ("repetitions --target host", "name yours (--channels)"),
     ],
 )

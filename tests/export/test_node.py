@@ -122,6 +122,7 @@ def test_frames_that_the_export_cannot_match_are_refused(exported, imu_model):
         "more than one channel could be acc_x": stream_of(
             FRAMES[:1], channels=[*IMU.channels, "acc_x"]
         ),
+        "units must be an object": stream_of(FRAMES[:1], units="g"),
         "frame 0 has 5 values for 6 channels": stream_of(FRAMES[:1, :5]),
     }
     for words, found in zip(cases, in_node(exported(imu_model), [*cases.values()]), strict=True):

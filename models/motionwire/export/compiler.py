@@ -31,9 +31,9 @@ from motionwire.kernel_progress import log
 from motionwire.stream import stamps
 
 _STEPS: dict[Callable[..., bytes], str] = {
-    lowering.lowered: "Compiling the kernels for export, on this first run only",
-    emitting.web_engine: "Making WebAssembly of them, on this first run only",
-    emitting.model_object: "Making the object file",
+    lowering.lowered: "Compiling the kernels for export (about 25 s, this first run only)",
+    emitting.web_engine: "Making WebAssembly of them (about 20 s, this first run only)",
+    emitting.model_object: "Making the object file (about 20 s)",
 }
 _REPORT_SECONDS = 5.0
 _DIGEST_BYTES = hashlib.sha256().digest_size
@@ -80,7 +80,7 @@ def _apart(function: Callable[..., bytes], *arguments: object) -> bytes:
     with ThreadPoolExecutor(1) as thread:
         running = thread.submit(subprocess.run, command, input=job, capture_output=True)
         while not running.done():
-            log.info("%s: %.0f s of about 30", _STEPS[function], time.monotonic() - began)
+            log.info("%s: %.0f s so far", _STEPS[function], time.monotonic() - began)
             wait([running], _REPORT_SECONDS)
     done = running.result()
     if done.returncode:

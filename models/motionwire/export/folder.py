@@ -46,9 +46,11 @@ def export(
     if not is_stream(model):
         raise DataError(f"a model that classifies clips cannot be exported: {HOW_TO_STREAM}")
     source = sources.described(model, channels, units or {}, layout)
-    if not (source or model.manifest.channels or target is Target.WEB):
+    is_named = model.manifest.channels or (source and source.channels)
+    if not is_named and (source or target is not Target.WEB):
         raise DataError("this model takes any channels: name yours (option channels)")
     notices = model.plan(source, model.manifest.rate).source()[1] if source else []
+    place.mkdir(parents=True, exist_ok=True)  # or its refusal would wait for the compiler
     contents = files(model, target, source)
     write(place, contents)
     return Exported([place / name for name in contents], notices)

@@ -42,6 +42,9 @@ export class Session {
     if (!Array.isArray(channels) || channels.some((name) => typeof name !== "string")) {
       throw new ProtocolError("channels must be an array of names");
     }
+    if (typeof units !== "object" || typeof (layout ?? "") !== "string") {
+      throw new ProtocolError('units must be an object such as { acc: "g" }, and layout a name');
+    }
     const rate = (this.#rate = options.rate ?? header.rate);
     const least = options.min_confidence ?? header.min_confidence;
     this.#width = channels.length;
