@@ -37,6 +37,8 @@ def server(artifacts, imu_model, tmp_path_factory):
     for model in (imu_model, motionwire.load("repetitions")):
         export_files(model)
     with local(artifacts, tmp_path_factory.mktemp("store"), api_keys=(KEY,)) as running:
+        for name in ("imu", "skeleton", "repetitions"):  # the first may outlast a fuzzer's patience
+            running.http.get(f"/v1/models/{name}/export", headers=bearer(KEY), timeout=500)
         yield running
 
 
