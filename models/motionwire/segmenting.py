@@ -34,7 +34,7 @@ class Segmented:
     name: str
     segments: list[Segment] = field(default_factory=list)
     gaps: list[int] = field(default_factory=list)
-    """The first frame after each hole in the signal, or reset of its clock."""
+    """The frame at which each hole in the sound signal begins, or its clock is reset."""
     frames: int = 0
     notices: list[str] = field(default_factory=list)
     label_file: str = ""
@@ -133,6 +133,8 @@ def follow(
     label_format: str | None = None,
 ) -> Segmented:
     """Push the consecutive pieces of one recording through one session."""
+    from motionwire.stream.inference import readout  # here, as it loads numba
+
     pieces = iter(pieces)
     if (first := next(pieces, None)) is None:
         raise DataError("there are no frames to segment")
@@ -152,31 +154,34 @@ def follow(
         from motionwire.formats.labels.writing import GrowingLabelFile
 
         labels = GrowingLabelFile(_first_frame(first), label_format)
-    last_heard: Floats = np.empty(0)
+    last_heard = _Heard(np.empty(0, int), np.empty(0))
     for piece in chain([first], pieces):
         numbers = session.next + np.arange(len(piece))
         times = numbers / first.rate if piece.times is None else piece.times
-        # Frames with no value at all are as much a hole as frames that never came.
-        heard = np.isfinite(piece.frames).any(axis=1)
-        broken, last_heard = _breaks(last_heard, times[heard], first.rate)
-        found.gaps.extend(numbers[heard][broken].tolist())
         try:
-            update = session.push(piece.frames, piece.times)
+            readings, given = session.trace(piece.frames, piece.times)
         except DataError as error:
             raise DataError(f"{first.name}: {error}") from error
-        found.segments.extend(update.segments)
-        found.notices.extend(update.notices)
+        # Frames with no sound value are as much a hole as frames that never came.
+        heard = np.isfinite(piece.frames).any(axis=1)
+        if not model.manifest.settings["repeats"]:  # a counter's reading is also blank at rest
+            heard &= readings[:, readout.CONFIDENCE] > 0
+        gaps, last_heard = _gaps(last_heard, _Heard(numbers[heard], times[heard]), first.rate)
+        found.gaps.extend(gaps.tolist())
+        found.segments.extend(segments := [segment for segment, _ in given])
         if labels:
-            labels.add(times, update.segments)
+            labels.add(times, segments)
     found.segments.extend(last := session.end())
     found.notices.extend(session.take_notices())
     return replace(found, frames=session.next, label_file=labels.text(last) if labels else "")
 
 
-def _breaks(last: Floats, times: Floats, rate: float) -> tuple[Ints, Floats]:
-    """Which of `times` follow a break, and the new `last`.
+class _Heard(NamedTuple):
+    numbers: Ints
+    times: Floats
 
-    `last` is one time, or none before the first piece.
-    """
-    clock = np.concatenate([last, times])
-    return breaks(clock, rate) - len(last), clock[-1:]
+
+def _gaps(last: _Heard, heard: _Heard, rate: float) -> tuple[Ints, _Heard]:
+    """The frames at which gaps begin, and the new `last`: one frame, or none before the first."""
+    numbers, times = np.append(last.numbers, heard.numbers), np.append(last.times, heard.times)
+    return numbers[breaks(times, rate) - 1] + 1, _Heard(numbers[-1:], times[-1:])

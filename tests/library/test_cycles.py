@@ -150,4 +150,21 @@ def test_pieces_give_the_segments_and_gaps_of_the_whole(imu_model, imu_recording
     whole = replace(imu_recordings[0], frames=frames, times=times)
     part = follow(imu_model, (whole.cut(at, at + 500) for at in range(0, 3000, 500)))
     assert part.segments == imu_model.segment(whole) != []
-    assert (part.gaps, part.frames) == ([1000, 2050, 2500], 3000)
+    assert (part.gaps, part.frames) == ([1000, 1800, 2500], 3000)
+
+
+@pytest.mark.parametrize("fault", ["frozen", "dead"])
+def test_a_cycle_in_which_the_sensor_failed_has_a_gap_and_is_not_timed(imu_model, fault):
+    rest = (None, 1.5)
+    good = [("squat", 2.3), rest, ("wave", 3.0), rest, ("raise", 2.0), rest]
+    whole = simulate.perform("imu", [rest, *good * 3, (None, 20.0), *good * 2])
+    start = whole.intervals[8].end + 100
+    frames = whole.frames.copy()
+    frames[start : start + 600] = frames[start] if fault == "frozen" else 0
+    sound, failed = (
+        cycles.measure(imu_model, [each], "squat")
+        for each in (whole, replace(whole, frames=frames))
+    )
+    assert [cycle.timed for cycle in sound.cycles] == [True, True, True, True, False]
+    assert [cycle.timed for cycle in failed.cycles] == [True, True, False, True, False]
+    assert failed.summary()["slowest_s"] == pytest.approx(11.8, abs=0.6)
