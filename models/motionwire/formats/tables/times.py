@@ -105,7 +105,7 @@ class TimeColumn:
         if self.origin:
             times = np.round(times - self.origin, 3 if self.tick == _DAY else 6)
         if first:
-            self._coarse = 4 * int(np.count_nonzero(times[1:] == times[:-1])) > len(times)
+            self._coarse = _is_coarse(times)
         if self._coarse:
             times = _spread(times)
         if first:
@@ -159,24 +159,30 @@ class TimeColumn:
             return tick
         if 3e4 < readings[0] < 7e4 and 0 < step < 2e-5:
             return _DAY  # a spreadsheet's dates
-        if step == 1 and self._known_rate:
+        may_count = step == 1 and not _is_coarse(readings)  # no two frames share a number
+        if may_count and self._known_rate:
             self._notes.append(
                 f"the column {self._column.title} steps by 1, so it counts frames at "
                 f"{self._known_rate:g} Hz; if that is wrong, give its unit (option time_unit)"
             )
             return 1 / self._known_rate
         unit = [unit for least, unit in UNIT_FROM_STEP if step >= least][-1]
-        if step == 1:
+        if may_count:
             self._notes.append(
                 f"the column {self._column.title} steps by 1 and is read as seconds; "
                 "if it counts frames, give the rate (option rate)"
             )
-        elif step > 1:
+        elif step >= 1:
             self._notes.append(
                 f"the column {self._column.title} steps by {step:g}, so it is read as {unit}; "
                 "if that is wrong, give its unit (option time_unit)"
             )
         return TICKS[unit]
+
+
+def _is_coarse(times: Floats) -> bool:
+    """Whether many rows share a time."""
+    return 4 * int(np.count_nonzero(times[1:] == times[:-1])) > len(times)
 
 
 def _counts_windows_ticks(reading: float, step: float) -> bool:

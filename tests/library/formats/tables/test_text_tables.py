@@ -279,3 +279,11 @@ def test_bare_times_that_step_by_one_count_frames_at_a_given_rate(tmp_path, titl
     (recording,) = read(path, **options)
     assert recording.rate == pytest.approx(rate)
     np.testing.assert_allclose(recording.times, np.array(numbers) / rate)
+
+
+def test_whole_seconds_that_rows_share_stay_seconds_at_a_given_rate(tmp_path):
+    path = tmp_path / "take.csv"
+    path.write_text("\n".join(["time,acc_x", *(f"{n // 25},{n % 7}" for n in range(200))]))
+    (recording,) = read(path, rate=50)
+    assert recording.rate == pytest.approx(25)
+    np.testing.assert_allclose(recording.times, np.arange(200) / 25)
