@@ -44,6 +44,7 @@ class Catalog:
         shared: Iterable[str] = (),
     ) -> None:
         self._shared = frozenset(shared)
+        metrics.allow_name(BUILT_IN, allowed=True)
         self.problems: dict[str, str] = {}
         self._folder, self._warm_up = ModelFolder(folder), warm_up
         self._served: dict[str, Summary] = {}
@@ -255,8 +256,7 @@ class Catalog:
 
     def _accept(self, name: str, listing: Listing, summary: Summary) -> None:
         self._listings[name], self._served[name] = listing, summary
-        if self._is_personal(name):
-            metrics.leave_unnamed(name)
+        metrics.allow_name(name, allowed=not self._is_personal(name))
         if self.problems.pop(name, None):
             metrics.MODEL_PROBLEMS.set(len(self.problems))
 

@@ -17,7 +17,7 @@ from prometheus_client import (
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0, 5.0)
 NAMED_MODELS = 100
 _named: set[str] = set()
-_unnamed: set[str] = set()
+_public: set[str] = set()
 
 SESSIONS = Gauge("motionwire_sessions", "Connected sessions.", multiprocess_mode="livesum")
 LOAD = Gauge(
@@ -54,14 +54,18 @@ DRIFT = Histogram(
 )
 
 
-def leave_unnamed(model: str) -> None:
-    """Every key reads the metrics, and a personal model may be named after its person."""
-    _unnamed.add(model)
+def allow_name(model: str, *, allowed: bool) -> None:
+    """Every key reads the metrics, and a personal model may be named after its person. So may one
+    that this worker never served, whose session it resumes from the store."""
+    if allowed:
+        _public.add(model)
+    else:
+        _public.discard(model)
 
 
 def model_label(name: str) -> str:
     """A series is never freed, so thousands of models share one. No folder can have its name."""
-    if name in _unnamed:
+    if name not in _public:
         return ".other"
     if len(_named) < NAMED_MODELS:
         _named.add(name)

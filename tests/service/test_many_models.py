@@ -144,4 +144,5 @@ def test_a_name_is_never_a_path_and_a_refusal_lists_only_some(artifacts, models,
 def test_metrics_name_only_the_first_models(monkeypatch):
     monkeypatch.setattr(metrics, "_named", set())
     monkeypatch.setattr(metrics, "NAMED_MODELS", 2)
+    monkeypatch.setattr(metrics, "_public", set("abc"))
     assert [metrics.model_label(name) for name in "abca"] == ["a", "b", ".other", "a"]

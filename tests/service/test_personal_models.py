@@ -4,8 +4,10 @@ import shutil
 
 import pytest
 
+from benchmarks.servers import wait_for
 from motionwire.artifacts import folder
 from motionwire.artifacts.manifest import ADAPTED_FROM
+from motionwire_service import metrics
 from tests.service.harness import KEY, OTHER_KEY, Wire, bearer, local, spans, whole_session
 from tests.service.phones.pushes import pushes
 
@@ -104,3 +106,19 @@ def test_a_model_is_personal_from_the_first_request_for_it(artifacts, models, se
     finally:
         shutil.rmtree(models / "finn@lab")
     assert [answer.status_code for answer in answers] == [404, 200]
+
+
+def test_a_verdict_whose_model_is_gone_names_no_other(artifacts, models, server, motion):
+    mark_adapted(artifacts / "clips", models / "gone@shop")
+    with Wire(server) as wire:
+        wire.start(motion, token=SHOP, classify="gone@shop")
+        shutil.rmtree(models / "gone@shop")
+        wait_for(lambda: "gone@shop" not in seen(server, SHOP))
+        wire.push(motion.frames, 0)
+        wire.ask(type="end")
+    errors = {verdict["error"] for verdict in wire.verdicts}
+    assert errors == {"no clip model 'gone@shop' is served now"}
+
+
+def test_no_metric_names_a_model_that_was_never_served_here():
+    assert metrics.model_label("removed@shop") == ".other"

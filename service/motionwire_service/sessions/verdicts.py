@@ -70,8 +70,9 @@ class VerdictWorker:
     async def _classify(self, index: int, clip: Recording) -> Classified:
         try:
             model = await self._catalog.clip_model(self._model, self._caller)
-        except Refusal as refusal:
-            return Classified(segment=index, error=str(refusal))
+        except Refusal:
+            # Not its words, which can list the caller's personal models: any watcher reads these.
+            return Classified(segment=index, error=f"no clip model {self._model!r} is served now")
         try:
             return await self._jobs.run(tasks.verdict, model, index, clip, quick=True)
         except (RuntimeError, JobLost, LimitError) as error:
