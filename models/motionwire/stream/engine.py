@@ -224,7 +224,7 @@ def _step(engine: Engine, step: int, unheard: float) -> None:
         filters.SUM,
         work.settling.filter,
     )
-    if known:
+    if known and not sensor_checks.moves_as_if_turned(state.sensors):
         readout.read(tables.readout, state.particles, step, mixed.present, missing, state.reading)
     else:
         readout.clear(state.reading)

@@ -142,7 +142,7 @@ def test_a_turn_that_leaves_gravity_as_it_was_is_seen_in_the_motion_and_ends_all
     noticed = session.next
     mirrored = np.tile(IMU.frames * MIRRORED, (3, 1))
     updates = [session.push(frames) for frames in np.array_split(mirrored, 120)]
-    assert [update.label for update in updates[2:]] == [None] * 118
+    assert [(update.label, update.confidence) for update in updates[2:]] == [(None, 0)] * 118
     assert [s for update in updates for s in update.segments if s.start >= noticed] == []
 
 
