@@ -1,7 +1,7 @@
 """AdamW on a network's cross-entropy. It is compiled, so that other threads work meanwhile.
 
 Most rows of a batch are soon got right, and add little to the gradient. So only a sample goes back
-through the network, in which a row's odds rise with its error and its weight makes up for them.
+through the network, in which a row's probability rises with its error, and its weight falls.
 """
 
 import math

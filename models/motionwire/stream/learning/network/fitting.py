@@ -16,7 +16,8 @@ from motionwire.stream.evidence.network import Network, rounded
 from motionwire.stream.learning.network import descent
 from motionwire.stream.learning.network.descent import DROPOUT, Batches, Dense
 
-HIDDEN = (192, 128)  # 256 scored no better
+HIDDEN, WIDER_HIDDEN = (192, 128), (256, 128)
+WIDER_FROM = 3000  # updates; a shorter training makes no use of more units
 BATCH = 256
 PASSES = 2  # over each pool: making an example costs as much as learning from it
 DRAWS = 8 * BATCH  # rows of noise; the input noises were chosen with this many
@@ -56,7 +57,8 @@ def fit(
     features, targets = first = next(supply)
     centre, scale = features.mean(axis=0), 1 / np.maximum(features.std(axis=0), MIN_SPREAD)
     layers, inputs = [], features.shape[1]
-    for units in (*HIDDEN, targets.shape[1] * outputs):
+    hidden = WIDER_HIDDEN if updates >= WIDER_FROM else HIDDEN
+    for units in (*hidden, targets.shape[1] * outputs):
         weights = rng.standard_normal((inputs, units), F32) / np.sqrt(inputs)
         layers.append(Dense(weights, np.zeros(units)))
         inputs = units
