@@ -123,6 +123,8 @@ class OptionsForModel(Options):
     """A model gets every column that it was trained on."""
 
     model_channels: Collection[str] = ()
+    model_classes: Collection[str] = ()
+    """Those of a clip model. A folder with such a name is a class."""
 
     def needs(self, column: str) -> bool:
         return column in self.model_channels

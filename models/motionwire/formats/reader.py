@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, Protocol
 from motionwire import wording
 from motionwire.errors import DataError
 from motionwire.formats import sources
-from motionwire.formats.finding import catalogue, facts, kinds
+from motionwire.formats.finding import catalogue, class_folders, facts, kinds
 from motionwire.formats.finding.catalogue import CatalogueEntry
 from motionwire.formats.finding.facts import Facts
 from motionwire.formats.finding.paths import Finder
@@ -24,7 +24,9 @@ from motionwire.formats.options import NO_SPLIT, Options, OptionsForModel, Uploa
 from motionwire.formats.parsers import frame_files, landmarks, sensor_files
 from motionwire.formats.sources import Budget, ForeignError, MisfitError
 from motionwire.formats.tables.cells import name_in
+from motionwire.formats.tables.times import FileRecording
 from motionwire.signals import names, units
+from motionwire.signals.checks import NO_ACTION
 from motionwire.signals.recording import Recording
 
 Paths = str | Path | Sequence[str | Path]
@@ -142,7 +144,10 @@ def _by_folder(finder: Finder, files: Sequence[sources.InputFile]) -> list[list[
 def _options(model: AnyModel | None, given: dict[str, Any]) -> Options:
     if model is None or not model.manifest.channels:  # the built-in one takes any rate
         return Options(**given)
-    options = OptionsForModel(**given, model_channels=frozenset(model.manifest.channels))
+    classes = () if model.manifest.kind == "stream" else model.manifest.classes
+    options = OptionsForModel(
+        **given, model_channels=frozenset(model.manifest.channels), model_classes=classes
+    )
     return replace(options, rate=options.rate or model.manifest.rate)
 
 
@@ -197,11 +202,16 @@ def _recordings(
     pieces = list(_pieces(entries, options, failed, whole=True))
     found = [piece for piece in pieces if isinstance(piece, Recording)]
     found[:1] = [_noting(r, [note for note in pieces if isinstance(note, str)]) for r in found[:1]]
-    # One folder of labelled recordings is a place to keep them, not a class.
-    folders = {entry.parts[-2] if len(entry.parts) > 1 else None for entry in entries}
-    if len(folders) == 1 and any(recording.intervals for recording in found):
-        found = [replace(r, label=None) if r.label in folders else r for r in found]
-    return spellings.unified(found)
+    if not options.pattern:
+        known = options.model_classes if isinstance(options, OptionsForModel) else ()
+        found = class_folders.settled(found, entries, known)
+    return spellings.unified([_noting(r, [NO_ACTION]) if _is_blank(r) else r for r in found])
+
+
+def _is_blank(recording: Recording) -> bool:
+    """Whether it has a place for labels, and none in it."""
+    has_place = isinstance(recording, FileRecording) and recording.has_label_column
+    return has_place and not (recording.intervals or recording.label)
 
 
 def _pieces(

@@ -14,6 +14,8 @@ from motionwire.signals.recording import Recording
 
 RESPELLED = "nearly the same labels:"
 """Starts the reader's note on a label that it took for another."""
+NO_ACTION = "a recording whose labels are empty is taken to show no action"
+"""The reader's note on one whose labels are not lost, as those of other motion are not."""
 _SAME_RATE = 0.02
 """Phones' clocks wander by this much between takes, which no model notices."""
 _UNIT_SAMPLES = 200
@@ -46,7 +48,7 @@ def _few_examples(recordings: Sequence[Recording]) -> Iterator[str]:
         yield f"only one example of {wording.listed(lone)}: record a few more, from other people"
     if len(recordings) == 1:
         yield "there is only one recording, so scores say little about other people or days"
-    bare = [r.name for r in recordings if not r.intervals and not r.label]
+    bare = [r.name for r in recordings if not (r.intervals or r.label or NO_ACTION in r.notes)]
     if 0 < len(bare) < len(recordings):
         yield f"no labels were found for {wording.listed(bare, 3)}"
 

@@ -30,7 +30,7 @@ def numbered(count, axes="xyz", form="{a}{n}"):
 )
 def test_points_have_the_names_that_a_file_read_for_the_model_has(given, layout):
     wanted = skeletons.LAYOUTS[layout].channels
-    model = SimpleNamespace(manifest=SimpleNamespace(channels=wanted, rate=30))
+    model = SimpleNamespace(manifest=SimpleNamespace(kind="stream", channels=wanted, rate=30))
     rows = [given, *([f"{0.3 + n / 100}"] * len(given) for n in range(5))]
     (file,) = read_bytes("a.csv", "\n".join(map(",".join, rows)).encode(), model=model)
     assert with_joint_names(Schema(given), wanted).channels == file.channels == wanted

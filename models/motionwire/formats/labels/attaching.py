@@ -18,6 +18,7 @@ from motionwire.formats.labels.clocks import (
 )
 from motionwire.formats.labels.spans import LabelFile, LabelSpan
 from motionwire.formats.tables.times import FileRecording, epoch_tick
+from motionwire.signals.checks import NO_ACTION
 from motionwire.signals.recording import Interval, Recording
 
 _OVERHANG = 0.05
@@ -43,6 +44,8 @@ def attach(recording: Recording, file: LabelFile, tier: str | None = None) -> Re
     notes = [f"labels are from {file.name}{replaced}", *file.notes]
     if unnamed := [span for span in file.spans if not span.label]:
         notes.append(f"spans with no label are left out, the first at {unnamed[0].place}")
+    if not file.spans:
+        notes.append(NO_ACTION)
     if not spans:
         return replace(recording, intervals=(), notes=(*recording.notes, *notes))
     if file.in_frames and isinstance(recording, FileRecording) and recording.regridded:

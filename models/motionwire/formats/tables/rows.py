@@ -178,6 +178,7 @@ class _Table:
             origin=origin,
             tick=tick,
             spelling=self.clocks[subject].spelling if subject in self.clocks else "number",
+            has_label_column=self.label is not None,
         )
 
     def _given_rate(self, block: RowBlock) -> float:

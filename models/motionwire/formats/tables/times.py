@@ -50,6 +50,7 @@ class FileRecording(Recording):
     spelling: Spelling = "number"
     regridded: bool = False
     """Whether merging made new frames, so that a row's number is not that of a frame."""
+    has_label_column: bool = False
 
 
 class TimeColumn:

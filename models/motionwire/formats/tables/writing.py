@@ -18,18 +18,22 @@ LAYOUT_KEY = "motionwire.layout"
 """In the metadata of a Parquet file, which has no comments."""
 
 
-def write(path: str | Path, recording: Recording) -> None:
-    """Save a recording with its units, layout, labels and subject: as CSV, or as `.parquet`."""
+def write(path: str | Path, recording: Recording, *, label_column: bool = False) -> None:
+    """Save a recording with its units, layout, labels and subject: as CSV, or as `.parquet`.
+
+    With `label_column` it has one even if that is empty, which says that it shows no action.
+    """
     path = Path(path)
     table = [pl.Series("time", np.round(recording.frame_times, 6))]
     for channel, values in zip(recording.channels, recording.frames.T, strict=True):
         table.append(pl.Series(title(channel, recording.units), values, nan_to_null=True))
-    if intervals := recording.intervals:
+    intervals = recording.intervals
+    if intervals or label_column:
         numbers = np.zeros(len(recording), np.uint32)
         for number, (_, start, end) in enumerate(intervals, 1):
             numbers[start:end] = number
-        labels = pl.Series("label", [None, *(as_name(interval.label) for interval in intervals)])
-        table.append(labels.gather(numbers))
+        labels = [None, *(as_name(interval.label) for interval in intervals)]
+        table.append(pl.Series("label", labels, pl.String).gather(numbers))
         if any(a.end == b.start and a.label == b.label for a, b in pairwise(intervals)):
             table.append(pl.Series("segment", numbers))
     if recording.subject:

@@ -1,6 +1,7 @@
 import io
 import tracemalloc
 import zipfile
+from types import SimpleNamespace
 
 import pytest
 
@@ -47,6 +48,66 @@ def test_a_bad_file_in_a_folder_is_never_passed_over(save, tmp_path):
 def test_one_folder_of_labelled_recordings_is_no_class(save, tmp_path):
     save("monday/a.csv", LABELLED)
     assert read(tmp_path)[0].label is None
+
+
+def save_actions(save, files):
+    """A letter is a frame of that action, and a dot is one of rest."""
+    for name, letters in files.items():
+        rows = (f"{n / 10},{n},{letter.strip('.')}\n" for n, letter in enumerate(letters))
+        save(f"{name}.csv", "time,x,label\n" + "".join(rows))
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"day1/1": ".a.b", "day2/1": ".b.a"},
+        {"day1/1": "ab", "day1/2": "ab", "day2/1": "ab", "day2/2": "ab"},
+        {"day1/1": "aba", "day1/2": "bab", "day2/1": "cdc", "day2/2": "dc"},
+        {"day1/1": ".a", "day1/2": ".b", "day1/3": "..", "day2/1": ".a", "day2/2": ".b"},
+        {"1": ".a.b", "old/1": ".a.b", "old/2": ".a.b"},
+    ],
+)
+def test_labelled_recordings_keep_their_labels_in_any_number_of_folders(save, tmp_path, files):
+    save_actions(save, files)
+    found = read(tmp_path)
+    assert {r.label for r in found} == {None}
+    assert ["".join(r.frame_labels) for r in found] == [f.replace(".", "") for f in files.values()]
+    assert found[0].notes[0].startswith("folders are not taken as classes")
+
+
+def test_class_folders_of_bare_clips_may_lie_beside_a_folder_of_sessions(save, tmp_path):
+    save_actions(save, {"sessions/1": ".a.b.a"})
+    save("wave/1.csv", CLIP)
+    assert [r.label for r in read(tmp_path)] == [None, "wave"]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"x/1": "aabc", "x/2": "abbc", "y/1": "cba", "y/2": "ccba"},
+        {"a/1": ".a.", "b/1": ".b.b"},
+        {"x/1": "33", "x/2": "3.3", "y/1": "44", "y/2": ".4"},
+    ],
+)
+def test_folders_are_classes_where_their_clips_frame_labels_go_by_them(save, tmp_path, files):
+    save_actions(save, files)
+    assert [r.label for r in read(tmp_path)] == [name[0] for name in files]
+
+
+def test_a_pattern_or_a_clip_model_says_that_folders_are_classes(save, tmp_path):
+    save_actions(save, {"x/1": "abc", "y/1": "cba"})
+    manifest = SimpleNamespace(kind="bds", classes=("x", "y"), channels=("x",), rate=10)
+    assert "'{label}/*' (option pattern)" in read(tmp_path)[0].notes[0]
+    for told in ({"pattern": "{label}/*"}, {"model": SimpleNamespace(manifest=manifest)}):
+        assert [r.label for r in read(tmp_path, **told)] == ["x", "y"]
+
+
+def test_only_a_recording_with_no_place_for_labels_is_said_to_lack_them(save, tmp_path):
+    save_actions(save, {"a": ".a", "blank": "..."})
+    save("lost.csv", CLIP)
+    save("none.csv", CLIP.replace("2", "3"))
+    save("none.labels.csv", "start,end,label\n")
+    assert f"no labels were found for {tmp_path / 'lost.csv'}" in checks.warnings(read(tmp_path))
 
 
 def test_clips_named_like_sensors_stay_clips(save, tmp_path):

@@ -88,5 +88,5 @@ def test_nor_is_it_in_a_script_s_json(options):
 
 def test_a_model_that_was_trained_on_confidences_still_gets_them():
     titles = tuple(f"{joint}_{a}" for joint in COCO.joints for a in ("x", "y", "score"))
-    model = SimpleNamespace(manifest=SimpleNamespace(channels=titles, rate=30))
+    model = SimpleNamespace(manifest=SimpleNamespace(kind="stream", channels=titles, rate=30))
     assert read_bytes("a.csv", csv(titles, KEYPOINTS.ravel()), model=model)[0].channels == titles

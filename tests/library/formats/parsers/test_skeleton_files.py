@@ -220,6 +220,6 @@ def test_every_bone_of_a_bvh_rig_is_a_joint_and_none_a_sensor(arm, leg):
 def test_a_model_that_was_trained_on_a_rig_s_own_names_gets_them():
     own = ("root", "pelvis", "neck", "shoulder_l", "upper_arm_l", "lower_arm_l")
     channels = tuple(f"{joint}_{axis}" for joint in own for axis in "xyz")
-    model = SimpleNamespace(manifest=SimpleNamespace(channels=channels, rate=50))
+    model = SimpleNamespace(manifest=SimpleNamespace(kind="stream", channels=channels, rate=50))
     content = rigged(["Neck", "Shoulder_L,UpperArm_L,LowerArm_L"], ["0 90 0 0 0 0"] * 2)
     assert read_bytes("a.bvh", content, model=model)[0].channels == channels

@@ -80,7 +80,9 @@ def test_a_slow_sweep_a_switch_and_a_hand_out_of_view_stay_channels(table):
 
 
 def test_a_model_gets_a_column_that_it_was_trained_on(table):
-    model = SimpleNamespace(manifest=SimpleNamespace(channels=("t_rel", "imputed"), rate=50))
+    model = SimpleNamespace(
+        manifest=SimpleNamespace(kind="stream", channels=("t_rel", "imputed"), rate=50)
+    )
     text = table("t,tRel,x,imputed", lambda n: f"{n / 50},{n / 50},1,0")
     assert one(text, model=model).channels == ("t_rel", "x", "imputed")
 
