@@ -73,7 +73,7 @@ class Catalog:
         summary = self._served.get(name)
         return summary.version if summary else None
 
-    async def load(self) -> None:
+    async def load(self, *, needs_a_model: bool = True) -> None:
         await self.refresh()
         if not self._few:  # so that no session waits for kernels to be compiled
             examples = {summary.family: name for name, summary in self._served.items()}
@@ -81,7 +81,8 @@ class Catalog:
         if self._served:
             return
         folder = self._folder.path
-        if causes := "; ".join(islice(self.problems.values(), FEW)):
+        if needs_a_model and self.problems:
+            causes = "; ".join(islice(self.problems.values(), FEW))
             raise ArtifactError(f"there is no model to serve in {folder}: {causes}")
         log.info("no trained models", folder=str(folder), serving=BUILT_IN)
         # With nothing else to serve, every client would wait for this, some past their time limit.

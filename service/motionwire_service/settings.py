@@ -14,6 +14,8 @@ class ServerSettings:
     api_keys: tuple[str, ...] = field(default=(), repr=False)
     owner_keys: tuple[str, ...] = field(default=(), repr=False)
     shared_models: tuple[str, ...] = ()
+    needs_a_model: bool = True
+    """Whether to refuse to start on a folder of models of which none can be served."""
     open: bool = False
     allow_origins: tuple[str, ...] = ()
     allow_hosts: tuple[str, ...] = ()

@@ -57,7 +57,7 @@ async def running(settings: ServerSettings) -> AsyncIterator[Worker]:
         )
         catalog = Catalog(settings.artifacts, kept, warm_up, settings.shared_models)
         stack.push_async_callback(catalog.close)
-        await catalog.load()
+        await catalog.load(needs_a_model=settings.needs_a_model)
         await catalog.keep_versions()
         await signer.share(store)
         registry = Registry(settings, store, catalog, jobs, signer)

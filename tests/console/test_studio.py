@@ -1,4 +1,4 @@
-"""The studio's whole loop, from an empty folder."""
+"""The studio's whole loop, from a folder with no takes."""
 
 import re
 import zipfile
@@ -21,7 +21,10 @@ COMPILING_MS = 500_000
 
 
 @pytest.fixture
-def studio(tmp_path):
+def studio(tmp_path, request):
+    for name, text in getattr(request, "param", {}).items():
+        (path := tmp_path / "project" / name).parent.mkdir(parents=True)
+        path.write_text(text)
     with servers.studio(tmp_path / "project", tmp_path) as server:
         yield server
     assert "Traceback" not in server.log()
@@ -121,13 +124,16 @@ def try_it(console, project):
     expect(console.button("Train again")).to_be_visible()
 
 
+@pytest.mark.parametrize(
+    "studio", [{"artifacts/model/manifest.json": "{"}], indirect=True, ids=["damaged"]
+)
 @pytest.mark.timeout(1200)  # it may be the first to train, and to export
-def test_from_an_empty_folder_to_a_model_that_is_tried_adapted_and_exported(
-    visit, studio, tmp_path
-):
+def test_from_no_takes_to_a_model_that_is_tried_adapted_and_exported(visit, studio, tmp_path):
     project, console = tmp_path / "project", visit(studio.url)
+    expect(console.view).to_contain_text("Train or adapt again to replace it")
     record(console, visit(studio.url), project)
     train(console)
+    expect(console.view).not_to_contain_text("Train or adapt again to replace it")
     try_it(console, project)
 
     console.button("Adapt").click()
@@ -145,6 +151,7 @@ def test_from_an_empty_folder_to_a_model_that_is_tried_adapted_and_exported(
     assert run("evaluate", model, project).status == 0
     done = run("train", project, "--out", tmp_path / "again")
     assert "2 classes, 6 channels" in done.out and "passed over" not in done.err
+    assert "no labels" not in done.out + done.err
 
 
 def test_dropped_files_are_labelled_across_a_reload_and_a_missed_action_becomes_a_take(
@@ -157,6 +164,7 @@ def test_dropped_files_are_labelled_across_a_reload_and_a_missed_action_becomes_
     console.button("Label").click()
     dialog_button(console, "Add at").click()
     editor.get_by_label("Name", exact=True).fill("wave")
+    expect(editor.locator(".piece")).to_have_attribute("title", "wave")  # drawn and kept together
     console.page.reload()
     expect(editor.locator(".piece")).to_have_attribute("title", "wave")
     assert labels_in(project) == {name: 1}
@@ -187,6 +195,12 @@ def test_dropped_files_are_labelled_across_a_reload_and_a_missed_action_becomes_
     dialog_button(console, "Add to the takes").click()
     expect(editor).to_have_count(0)
     assert labels_in(project) == {name: 1, "punch": 2}
+
+    console.go("Record").button("Rename punch").click()
+    editor.get_by_label("New name").fill("jab")
+    dialog_button(console, "Rename").click()
+    expect(takes_of(console, "jab")).to_have_count(2)
+    assert labels_in(project) == {name: 1, "jab": 2}
 
 
 def test_a_phone_follows_the_code_and_its_sensors_are_recorded(visit, studio, tmp_path):

@@ -23,7 +23,7 @@ from motionwire_service.jobs import inputs
 from motionwire_service.studio import admitting, naming, survey, trash
 from motionwire_service.studio.project import WAITING, Project
 from motionwire_service.studio.shapes import OTHER_MOTION, Added, Labels, Mark
-from motionwire_service.studio.survey import Item, Norm
+from motionwire_service.studio.survey import Item, Norm, Survey
 
 MARGIN_S = 1.5
 """Of what came before and after a missed action."""
@@ -92,7 +92,7 @@ def labelled(project: Project, norm: Norm, item: Item, labels: Labels) -> Added:
     """One that waited joins the project. Any other is left as it is, and gets a label file."""
     if not (item.files and item.listed.can_label):
         raise DataError(f"the labels of {item.listed.id} cannot be changed here")
-    recording, [path] = survey.opened(project, item), item.files.frames
+    recording = survey.opened(project, item)
     tasks.check_labels(recording, labels.intervals)
     intervals = [
         Interval(naming.typed(each.label, "a segment"), each.start, each.end)
@@ -102,8 +102,38 @@ def labelled(project: Project, norm: Norm, item: Item, labels: Labels) -> Added:
         actions = {interval.label for interval in intervals}
         title = "mixed" if len(actions) > 1 else "".join(actions)
         id = _add(project, norm, replace(recording, intervals=tuple(intervals)), title, waits=False)
-        path.unlink()
+        for path in reversed(item.files.all):  # a label file must not be left alone
+            path.unlink()
         return Added(ids=[id])
+    _write_labels(project, item, recording, intervals)
+    return Added(ids=[item.listed.id])
+
+
+def renamed(project: Project, found: Survey, action: str, to: str) -> None:
+    """In label files, as any correction is. If one recording cannot have one, none is changed."""
+    items = [
+        item
+        for item in found.items.values()
+        if any(interval.label == action for interval in item.listed.intervals)
+    ]
+    if fixed := [item.listed.id for item in items if not item.listed.can_label]:
+        raise DataError(
+            f"{fixed[0]} has {action} from its folder or from a shared file: rename it there"
+        )
+    recordings = {each.name: each for each in survey.readable(project)}
+    for item in items:
+        intervals = [
+            Interval(to if each.label == action else each.label, each.start, each.end)
+            for each in item.listed.intervals
+        ]
+        _write_labels(project, item, recordings[item.listed.id], intervals)
+
+
+def _write_labels(
+    project: Project, item: Item, recording: Recording, intervals: Sequence[Interval]
+) -> None:
+    assert item.files
+    [path] = item.files.frames
     beside, earlier = path.with_name(label_files.name_beside(path.stem, "csv")), item.files.labels
     if earlier:
         trash.put_copy(project, f"Earlier labels of {item.listed.id}", earlier, needs=path)
@@ -111,7 +141,6 @@ def labelled(project: Project, norm: Norm, item: Item, labels: Labels) -> Added:
     target = earlier or beside
     text = label_files.render(recording, intervals, label_files.format_for(target))
     project.write(project.id_of(target), text)
-    return Added(ids=[item.listed.id])
 
 
 def _as_folder(files: Sequence[Upload]) -> list[Upload]:
@@ -136,7 +165,7 @@ def _add(project: Project, norm: Norm, recording: Recording, title: str, *, wait
     path = project.path(WAITING if waits else norm.home, name)
     draft = path.with_name(f".{name}")  # hidden until it is whole
     try:
-        writing.write(draft, recording)
+        writing.write(draft, recording, label_column=True)
         reader.read(draft)  # one file that cannot be read would stop all training
         return project.id_of(draft.rename(path))
     finally:

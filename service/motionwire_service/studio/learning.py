@@ -11,7 +11,7 @@ import motionwire
 from motionwire import simulate
 from motionwire.api import Model, is_stream
 from motionwire.artifacts import folder
-from motionwire.errors import DataError
+from motionwire.errors import ArtifactError, DataError
 from motionwire.evaluation.results import Evaluation
 from motionwire.evaluation.streams import true_intervals
 from motionwire.progress import Progress, part_of
@@ -34,8 +34,8 @@ def report_of(version: str) -> str:
 
 def train(project: Project, learning: Learning, stamp: str) -> None:
     """As `motionwire train DIR`. The model is saved first, to be tried while it is scored."""
+    _set_aside_if_damaged(project, learning.model)
     progress, recordings = _progress(project, learning), survey.for_training(project)
-    folder.check_target(project.path(ARTIFACTS, learning.model))
     model = motionwire.train(recordings, "stream", progress=part_of(progress, 0, TRAINING_SHARE))
     _save(project, model, learning.model)
     scoring = part_of(progress, TRAINING_SHARE, 1)
@@ -55,6 +55,7 @@ def adapt(project: Project, learning: Learning, subject: str) -> None:
     model = motionwire.load(base)
     if not is_stream(model):
         raise DataError(f"{MODEL} classifies clips: train it again here")
+    _set_aside_if_damaged(project, learning.model)
     _save(project, model.adapt(own, progress=progress), learning.model)
 
 
@@ -74,6 +75,15 @@ def _progress(project: Project, learning: Learning) -> Progress:
             project.path(PROGRESS).write_text(now.model_dump_json(), encoding="utf-8")
 
     return report
+
+
+def _set_aside_if_damaged(project: Project, name: str) -> None:
+    """What is left of it could pass for a recording, or for a folder that must not be saved to."""
+    if (path := project.path(ARTIFACTS, name)).exists():
+        try:
+            folder.read(path)
+        except ArtifactError:
+            trash.put(project, f"Damaged {ARTIFACTS}/{name}", [path])
 
 
 def _save(project: Project, model: Model, name: str) -> None:

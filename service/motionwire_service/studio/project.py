@@ -5,8 +5,9 @@ The studio's own files are in `.studio`, which the reader passes over, as it doe
 """
 
 import hashlib
-from collections.abc import Iterable
-from contextlib import suppress
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
@@ -46,6 +47,20 @@ class Project:
         self.notes()
         self.write(f"{OWN}/.gitignore", "*\n")  # it holds a private key
 
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """For one studio: two would save models over each other. A crash ends the claim.
+
+        SQLite has the one lock on a file that is the same on every system.
+        """
+        with closing(sqlite3.connect(self.path(OWN, "lock"), timeout=0)) as lock:
+            try:
+                lock.execute("PRAGMA journal_mode = OFF")
+                lock.execute("BEGIN EXCLUSIVE")
+            except sqlite3.OperationalError:
+                raise DataError(f"{self.root} is open in another studio: use that one") from None
+            yield
+
     def holds(self, path: Path) -> bool:
         """Whether it is inside the folder, once links are followed."""
         return path.resolve().is_relative_to(self.root)
@@ -63,8 +78,11 @@ class Project:
     def write(self, name: str, text: str) -> None:
         """Whole, or not at all."""
         path = self.path(name)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        replace_whole(path, text.encode())
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            replace_whole(path, text.encode())
+        except OSError as error:
+            raise DataError(f"{name} cannot be written: {error.strerror}") from error
 
     def notes(self) -> Notes:
         path = self.path(OWN, "project.json")

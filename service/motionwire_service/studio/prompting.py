@@ -3,10 +3,12 @@
 A take can then be deleted or restored by moving its file.
 """
 
+import errno
 import queue
 import time
 from collections import deque
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from random import Random
@@ -76,9 +78,13 @@ class Prompting:
         self._files = _TakeFiles(self._project, self._home, self.subject, source)
         try:
             session.run(source, self._script, self._files, self._pressed, self._show)
+        except OSError as error:
+            if error.errno == errno.ENOSPC:
+                self._files.abandon()
+            raise
+        finally:
             if self._script.acting:  # half an action would teach the wrong thing
                 self._files.keep(len(self._script.takes) - 1)
-        finally:
             self._files.close()
 
     def _pressed(self) -> str:
@@ -140,6 +146,14 @@ class _TakeFiles:
             self.close()
             if (path := self._made.pop()).exists():
                 trash.put(self._project, path.name, [path])
+
+    def abandon(self) -> None:
+        """On a full disk, which has no room for the trash. Half a row would stop all training."""
+        if path := self.path:
+            with suppress(OSError):
+                self.close()
+            path.unlink(missing_ok=True)
+            self._file = None
 
     def close(self) -> None:
         if self._file:

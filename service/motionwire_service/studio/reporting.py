@@ -33,7 +33,6 @@ MOST_ADVICE = 3
 OFTEN = 0.1
 """The share of an action's takes from which a mistake is worth more takes."""
 _ADVISED = (
-    "no labels were found for",  # other motion has none
     "only one example of",
     "the recordings show no other motion",
 )

@@ -54,6 +54,11 @@ async def name_action(wish: shapes.ActionWish, studio: Studio) -> None:
     await studio.name_action(wish)
 
 
+@router.post(f"{_API}/actions/rename")
+async def rename_action(wish: shapes.Renaming, studio: Studio) -> None:
+    await studio.rename_action(wish)
+
+
 @router.post(f"{_API}/actions/remove")
 async def drop_action(wish: shapes.ActionWish, studio: Studio) -> None:
     await studio.drop_action(wish.name)

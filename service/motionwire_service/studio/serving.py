@@ -32,10 +32,10 @@ def serve(
         port=port,
         store=str(project.path(OWN, "sessions.sqlite")),
         owner_keys=tuple(f"studio:{key}" for key in api_keys),  # all share the project
+        needs_a_model=False,  # this is where a damaged one is trained again
         log_level="warning",
     )
     access.check_exposure(settings)
-    server.prepare(settings)
 
     @asynccontextmanager
     async def run(settings: ServerSettings) -> AsyncIterator[Worker]:
@@ -48,4 +48,6 @@ def serve(
             yield routes.StudioWorker(**vars(worker), workspace=workspace)
 
     options: dict[str, Any] = server.uvicorn_options(settings) | {"factory": False}
-    uvicorn.run(create_app(settings, run, [routes.router, *ROUTERS]), **options)
+    with project.claimed():
+        server.prepare(settings)
+        uvicorn.run(create_app(settings, run, [routes.router, *ROUTERS]), **options)

@@ -30,6 +30,11 @@ class ActionWish(Request):
     seconds: float | None = Field(default=None, ge=SHORTEST_TAKE_S, le=LONGEST_TAKE_S)
 
 
+class Renaming(Request):
+    name: Text
+    to: Text
+
+
 class SourceWish(Request):
     kind: Literal["phone", "device", "simulator"]
     name: str = Field(default="", max_length=2000)
@@ -176,6 +181,8 @@ class Status(Reply):
     """The same, of those that wait for their labels."""
     models: dict[str, str]
     """The version of each that is being served."""
+    damaged: list[str]
+    """Why each of the others cannot be."""
     learning: Learning | None
     report: Report | None
     trash: list[Deleted]

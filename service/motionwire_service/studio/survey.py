@@ -101,6 +101,13 @@ def for_training(project: Project) -> list[Recording]:
     return named(project, reader.read(project.root))
 
 
+def readable(project: Project) -> list[Recording]:
+    """With those that wait."""
+    folders = filter(_entries, (project.root, project.root / WAITING))
+    found = (each for folder in folders for each in reader.read_each(folder))
+    return named(project, [each for each in found if isinstance(each, Recording)])
+
+
 def opened(project: Project, item: Item) -> Recording:
     folder = project.root / (WAITING if item.listed.waiting else "")
     only = [glob.escape(path.name) for path in item.files.frames] if item.files else None
@@ -189,7 +196,7 @@ def _outline(recording: Recording) -> list[int]:
 
 
 def _norm(project: Project, recordings: Sequence[Recording]) -> Norm:
-    """Where one folder keeps all the recordings, a take elsewhere would make it a class."""
+    """Where one folder keeps all the recordings, a take joins them."""
     if not recordings:
         return Norm("", None, simulated=False)
     folders = {Path(recording.name).parent for recording in recordings}

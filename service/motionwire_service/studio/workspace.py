@@ -9,10 +9,18 @@ from pydantic import ValidationError
 from motionwire.errors import DataError
 from motionwire.stream.learning.corpus import MAX_CLASSES
 from motionwire_service.jobs.processes import Jobs
-from motionwire_service.studio import learning, naming, survey, trash
+from motionwire_service.studio import adding, learning, naming, survey, trash
 from motionwire_service.studio.learner import Learner
 from motionwire_service.studio.project import WAITING, Project
-from motionwire_service.studio.shapes import MODEL, ActionWish, Named, RecordingWish, Report, Status
+from motionwire_service.studio.shapes import (
+    MODEL,
+    ActionWish,
+    Named,
+    RecordingWish,
+    Renaming,
+    Report,
+    Status,
+)
 from motionwire_service.studio.sourcing import Sourcing
 from motionwire_service.studio.survey import Survey
 from motionwire_service.worker import Worker
@@ -60,6 +68,7 @@ class Workspace:
             waiting=waiting,
             learning=self.learner.learning,
             models={name: each.version for name, each in self._catalog.summaries.items()},
+            damaged=list(self._catalog.problems.values()),
             report=self._report(),
             trash=deleted,
         )
@@ -73,6 +82,26 @@ class Workspace:
             if name not in known and len(known) >= MAX_CLASSES:
                 raise DataError(f"a model has at most {MAX_CLASSES} actions")
             notes.seconds[name] = wish.seconds or notes.seconds_of(name)
+            self.project.keep(notes)
+
+    async def rename_action(self, wish: Renaming) -> None:
+        """To another action's name, it joins that one. So a crash half-way is mended by a retry."""
+        async with self.surveyed() as found:
+            self.sourcing.check_idle()
+            notes = self.project.notes()
+            others = dict.fromkeys([*found.actions, *notes.seconds])
+            if wish.name not in others:
+                raise DataError(f"there is no longer an action {wish.name}")
+            del others[wish.name]
+            to = naming.among(naming.typed(wish.to, "an action"), others)
+            if to == wish.name:
+                return
+            await self.jobs.run(
+                adding.renamed, None, self.project, found, wish.name, to, quick=False
+            )
+            if to in notes.seconds:
+                notes.seconds.pop(wish.name, None)
+            notes.seconds = {to if n == wish.name else n: s for n, s in notes.seconds.items()}
             self.project.keep(notes)
 
     async def drop_action(self, name: str) -> None:

@@ -10,6 +10,7 @@ import motionwire
 from motionwire import simulate
 from motionwire.errors import DataError
 from motionwire.formats.tables import writing
+from motionwire.signals import checks
 from motionwire.signals.recording import Interval
 from motionwire_service.console.motion import LabelledFrames
 from motionwire_service.errors import Refusal
@@ -198,3 +199,49 @@ def test_clips_are_listed_by_their_folders_and_a_bad_file_by_its_cause(project):
     item = found.item("squat/one.csv")
     assert item.listed.can_delete and not item.listed.can_label
     assert json.loads(survey.shown(project, item))["intervals"][0]["label"] == "squat"
+
+
+def test_other_motion_is_not_warned_of_as_having_lost_its_labels(project):
+    drop(project, {"a.csv": take()})
+    drop(project, {"b.csv": take(seed=1, intervals=())}, action="")
+    mark(project, take(seed=2), "", start=100, end=170)
+    found = motionwire.read(project.root)
+    assert [(len(r.intervals), r.channels) for r in found] == [
+        (n, take().channels) for n in (1, 0, 0)
+    ]
+    assert not [warning for warning in checks.warnings(found) if "no labels" in warning]
+
+
+def test_a_renamed_action_keeps_its_frames_in_takes_and_in_what_waits(project):
+    spans = [("pnuch", 10, 60), ("pnuch", 60, 91), ("wave", 100, 170)]
+    drop(project, {"a.csv": take(intervals=spans), "b.csv": take("wave", seed=1)})
+    waiting, before = mark(project, take(seed=2), "pnuch"), files_below(project.root)
+    adding.renamed(project, look(project), "pnuch", "punch")
+    assert [intervals for _, intervals in trained_on(project)] == [
+        (("punch", 10, 60), ("punch", 60, 91), ("wave", 100, 170)),
+        (("wave", 100, 170),),
+    ]
+    assert before.items() < files_below(project.root).items()
+    assert look(project).item(waiting).listed.intervals[0].label == "punch"
+    label(project, waiting, ("punch", 75, 140))
+    assert not files_below(project.root / ".studio/waiting")
+
+
+def test_an_action_that_a_class_folder_names_is_renamed_nowhere(project):
+    writing.write(project.root / "a.csv", take())
+    writing.write(project.root / "punch/b.csv", take(seed=1, intervals=()))
+    before = files_below(project.root)
+    with pytest.raises(DataError, match=r"punch/b\.csv has punch from its folder"):
+        adding.renamed(project, look(project), "punch", "jab")
+    assert files_below(project.root) == before
+
+
+def test_a_folder_is_open_in_one_studio_at_a_time(project):
+    with (
+        project.claimed(),
+        pytest.raises(DataError, match="is open in another studio"),
+        Project(project.root).claimed(),
+    ):
+        pass
+    with project.claimed():
+        pass

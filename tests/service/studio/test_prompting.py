@@ -1,3 +1,4 @@
+import errno
 from collections import Counter
 from itertools import pairwise
 from random import Random
@@ -7,6 +8,7 @@ import pytest
 
 import motionwire
 from motionwire_client.sources import Batch, Source
+from motionwire_service.recorder.csv_file import CsvFile
 from motionwire_service.studio import prompting, trash
 from motionwire_service.studio.prompting import Prompting
 
@@ -67,6 +69,29 @@ def test_a_take_that_stop_cuts_short_is_set_aside(project):
             prompts.press("stop")
 
     assert len(perform(project, {"wave": 3}, stop_in_the_second)) == len(trash.listed(project)) == 1
+
+
+def test_a_take_that_a_failing_source_cuts_short_is_set_aside(project):
+    def unplug_in_the_second(prompts):
+        if prompts.prompt.begun == 2 and prompts.prompt.remaining < 1.5:
+            raise OSError("the device is gone")
+
+    with pytest.raises(OSError, match="the device is gone"):
+        perform(project, {"wave": 3}, unplug_in_the_second)
+    assert len(motionwire.read(project.root)) == len(trash.listed(project)) == 1
+
+
+def test_a_full_disk_leaves_the_finished_takes_and_no_broken_file(project, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    def fill_after_the_first(prompts):
+        if prompts.prompt.begun == 1 and not (prompts.prompt.acting or prompts.unfinished):
+            monkeypatch.setattr(CsvFile, "_lines", full)
+
+    with pytest.raises(OSError, match="No space left"):
+        perform(project, {"wave": 3}, fill_after_the_first)
+    assert len(list(project.root.glob("*.csv"))) == len(motionwire.read(project.root)) == 1
 
 
 def test_prompts_wait_while_no_page_shows_them_and_their_take_begins_again(project, monkeypatch):

@@ -2,6 +2,7 @@
 
 import ssl
 from contextlib import contextmanager
+from dataclasses import replace
 from urllib.parse import urlsplit
 
 import httpx
@@ -133,6 +134,11 @@ def test_what_cannot_be_done_is_refused_with_its_cause(shared):
     for name in ("Wave", "wave"):
         shared.post("/actions", name=name)
     assert shared.get("/status")["actions"] == [{"name": "Wave", "seconds": 3}]
+    shared.post("/actions", name="wvae", seconds=5)
+    for name, to in (("wvae", "WAVE"), ("Wave", "wave")):
+        assert shared.post("/actions/rename", name=name, to=to) is None
+    assert shared.get("/status")["actions"] == [{"name": "wave", "seconds": 3}]
+    assert "no longer an action" in cause("/actions/rename", name="wvae", to="x")
     shared.post("/source", kind="device", name="no-such-file")
     problem = wait_for(lambda: shared.get("/source")["problem"], PATIENCE_S)
     assert problem.startswith("there is no file no-such-file, and a device is one of")
@@ -149,7 +155,8 @@ def test_a_crash_in_a_take_or_in_training_loses_nothing_and_cancel_ends_the_work
 ):
     project, played = tmp_path / "project", imu_recordings[0]
     for number, recording in enumerate(imu_recordings * 4):  # enough for training to last
-        writing.write(project / f"{number}.csv", recording)
+        distinct = replace(recording, frames=recording.frames + number / 1000)  # a copy is left out
+        writing.write(project / f"{number}.csv", distinct)
     imu_model.save(project / "artifacts/model")
     long = np.tile(played.frames, (20, 1))
     writing.write(tmp_path / "device.csv", motionwire.Recording(long, played.channels, 50))
@@ -173,6 +180,7 @@ def test_a_crash_in_a_take_or_in_training_loses_nothing_and_cancel_ends_the_work
         before = {p: b for p, b in files_below(project).items() if ".studio" not in p.parts}
         assert calls.get("/status")["actions"] == [{"name": "new", "seconds": 120}]
         process = calls.begin_training()
+        process.suspend()  # so that it cannot finish first
         assert "already being made" in calls.post("/train")["message"]
         calls.post("/cancel")
         assert has_ended(process) and calls.learning()["state"] == "cancelled"

@@ -287,6 +287,8 @@ export interface Status {
   waiting: string;
   /** The version of each that is being served. */
   models: Record<string, string>;
+  /** Why each of the others cannot be. */
+  damaged: string[];
   learning: Learning | null;
   report: Report | null;
   trash: Deleted[];

@@ -1,15 +1,17 @@
 /** The actions, each with the time for a take. */
 
-import { useRef } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { STUDIO } from "../generated";
 import type { Attempt } from "../parts/attempt";
 import { Action } from "../parts/basics";
 import { type Project, takesIn } from "./project";
+import { RenameDialog } from "./RenameDialog";
 
 export function ActionList({ project, attempt }: { project: Project; attempt: Attempt }) {
   const { actions, hue, change } = project;
   const takes = takesIn(project.recordings);
   const typed = useRef<HTMLInputElement>(null);
+  const [renaming, setRenaming] = useState<string>();
 
   function add(event: Event) {
     event.preventDefault();
@@ -22,6 +24,10 @@ export function ActionList({ project, attempt }: { project: Project; attempt: At
   function setSeconds(name: string, field: HTMLInputElement) {
     if (!field.reportValidity()) return;
     attempt("Saving…", () => change("/actions", { name, seconds: field.valueAsNumber }));
+  }
+  function rename(to: string) {
+    setRenaming(undefined);
+    attempt("Renaming…", () => change("/actions/rename", { name: renaming, to }));
   }
 
   return (
@@ -53,6 +59,13 @@ export function ActionList({ project, attempt }: { project: Project; attempt: At
                 <tr key={name}>
                   <td class="wide">
                     <Action label={name} hue={hue} />
+                    <button
+                      class="link"
+                      aria-label={`Rename ${name}`}
+                      onClick={() => setRenaming(name)}
+                    >
+                      Rename
+                    </button>
                   </td>
                   <td>
                     <input
@@ -85,6 +98,13 @@ export function ActionList({ project, attempt }: { project: Project; attempt: At
             </tbody>
           </table>
         </div>
+      )}
+      {renaming && (
+        <RenameDialog
+          name={renaming}
+          {...{ project, rename }}
+          close={() => setRenaming(undefined)}
+        />
       )}
     </div>
   );

@@ -25,6 +25,11 @@ export function Studio() {
     (view: (project: Project, catalog: Catalog) => ComponentChildren) => (catalog: Catalog) => (
       <div class="stack">
         <Problem>{problem}</Problem>
+        <Problem>
+          {project?.damaged
+            .map((cause) => `${cause}. Train or adapt again to replace it.`)
+            .join("\n")}
+        </Problem>
         {project ? view(project, catalog) : !problem && <p class="quiet">Reading the project…</p>}
       </div>
     );

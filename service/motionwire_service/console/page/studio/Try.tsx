@@ -103,7 +103,8 @@ export function Try({ project, feed, models: served, open }: Props) {
     );
   }
   const cards = trained(project.recordings).filter(({ id }) => marked.includes(id));
-  const stale = project.report && project.report.stamp !== project.stamp;
+  // A training that was cancelled while it was scored has left no report.
+  const stale = project.report ? project.report.stamp !== project.stamp : cards.length > 0;
   const working = learning?.state === "running";
   return (
     <DropTarget take={play}>

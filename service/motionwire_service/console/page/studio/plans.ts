@@ -8,7 +8,7 @@ const { OTHER_MOTION, GOOD_TAKES, GOOD_OTHER_TAKES, OTHER_SECONDS, REST_S } = ST
 /** Takes, by action. */
 export type Plan = Record<string, number>;
 
-const folded = (name: string) => name.trim().replace(/\s+/g, " ").toLowerCase();
+export const folded = (name: string) => name.trim().replace(/\s+/g, " ").toLowerCase();
 
 export const isBy = ({ person, simulated }: Listed, name: string): boolean =>
   [name, simulated ? `simulated ${name}` : name].map(folded).includes(folded(person ?? ""));
