@@ -42,7 +42,7 @@ def kind_of(source: InputFile, options: Options) -> Kind:
         return "other"
     if source.parts[-1].endswith(COUNTED_SUFFIX):
         return "other"
-    if source.parts[-1] == "manifest.json" and b'"format_version"' in source.head:
+    if source.parts[-1] == "manifest.json" and _is_of_a_model(source):
         return "other"  # a model that is kept beside its recordings
     if source.suffix == ".eaf" or source.parts[-1] in edge_impulse.NAMES:
         return "labels"
@@ -103,3 +103,10 @@ def parse(
     if source.suffix not in PARSERS and b"\0" in source.head:
         raise DataError(f"{source.name} is in no known format: {', '.join(PARSERS)}, .xlsx or .zip")
     return PARSERS.get(source.suffix, tabular.read_text)(source, options, whole)
+
+
+def _is_of_a_model(manifest: InputFile) -> bool:
+    """A damaged one is known by the arrays beside it."""
+    if b'"format_version"' in manifest.head:
+        return True
+    return bool(manifest.path and any(manifest.path.parent.glob("arrays-*.safetensors")))

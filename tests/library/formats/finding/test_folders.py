@@ -110,6 +110,12 @@ def test_only_a_recording_with_no_place_for_labels_is_said_to_lack_them(save, tm
     assert f"no labels were found for {tmp_path / 'lost.csv'}" in checks.warnings(read(tmp_path))
 
 
+def test_a_damaged_model_does_not_stop_the_recordings_beside_it(save, tmp_path):
+    for name, text in {"a.csv": CLIP, "m/manifest.json": "{", "m/arrays-0.safetensors": ""}.items():
+        save(name, text)
+    assert [(r.label, r.notes) for r in read(tmp_path)] == [(None, ())]
+
+
 def test_clips_named_like_sensors_stay_clips(save, tmp_path):
     for name in ("gravity_1", "gravity_2", "wave_1"):
         save(f"{name}.csv", CLIP)
