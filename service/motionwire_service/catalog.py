@@ -176,7 +176,7 @@ class Catalog:
     def _is_personal(self, name: str) -> bool:
         """An artifact that cannot be served may be."""
         summary = self._served.get(name)
-        adapted = summary.is_adapted if summary else name in self.problems
+        adapted = bool(summary.adapted_from) if summary else name in self.problems
         return adapted and name not in self._shared
 
     def _shows(self, name: str, caller: Caller) -> bool:

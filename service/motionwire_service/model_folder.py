@@ -23,7 +23,7 @@ class Summary(NamedTuple):
     info: bytes
     """Its `ModelInfo`, as JSON."""
     info_for_tokens: bytes
-    is_adapted: bool
+    adapted_from: tuple[str, ...]
 
     @classmethod
     def of(cls, name: str, manifest: Manifest) -> "Summary":
@@ -31,7 +31,7 @@ class Summary(NamedTuple):
         whole = info(name, manifest)
         packed = whole.model_dump_json().encode()
         shorter = for_tokens(whole).model_dump_json().encode() if whole.warnings else packed
-        return cls(manifest.version, str(family), packed, shorter, bool(manifest.adapted_from))
+        return cls(manifest.version, str(family), packed, shorter, manifest.adapted_from)
 
 
 class Change(NamedTuple):

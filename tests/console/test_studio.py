@@ -18,12 +18,13 @@ from tests.service.studio.projects import as_csv, take
 
 pytestmark = pytest.mark.slow
 COMPILING_MS = 500_000
+DAMAGED = {"artifacts/model/manifest.json": "{", "artifacts/model/arrays-0.safetensors": ""}
 
 
 @pytest.fixture
 def studio(tmp_path, request):
     for name, text in getattr(request, "param", {}).items():
-        (path := tmp_path / "project" / name).parent.mkdir(parents=True)
+        (path := tmp_path / "project" / name).parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
     with servers.studio(tmp_path / "project", tmp_path) as server:
         yield server
@@ -124,11 +125,11 @@ def try_it(console, project):
     expect(console.button("Train again")).to_be_visible()
 
 
-@pytest.mark.parametrize(
-    "studio", [{"artifacts/model/manifest.json": "{"}], indirect=True, ids=["damaged"]
-)
+@pytest.mark.parametrize("studio", [DAMAGED], indirect=True, ids=["damaged"])
 @pytest.mark.timeout(1200)  # it may be the first to train, and to export
-def test_from_no_takes_to_a_model_that_is_tried_adapted_and_exported(visit, studio, tmp_path):
+def test_from_no_takes_to_a_model_that_is_tried_adapted_and_exported(
+    visit, studio, tmp_path, imu_model
+):
     project, console = tmp_path / "project", visit(studio.url)
     expect(console.view).to_contain_text("Train or adapt again to replace it")
     record(console, visit(studio.url), project)
@@ -152,6 +153,10 @@ def test_from_no_takes_to_a_model_that_is_tried_adapted_and_exported(visit, stud
     done = run("train", project, "--out", tmp_path / "again")
     assert "2 classes, 6 channels" in done.out and "passed over" not in done.err
     assert "no labels" not in done.out + done.err
+
+    expect(console.view).not_to_contain_text("adapted from an earlier model")
+    imu_model.save(model)
+    expect(console.view).to_contain_text("adapted from an earlier model")
 
 
 def test_dropped_files_are_labelled_across_a_reload_and_a_missed_action_becomes_a_take(
@@ -195,6 +200,7 @@ def test_dropped_files_are_labelled_across_a_reload_and_a_missed_action_becomes_
     dialog_button(console, "Add to the takes").click()
     expect(editor).to_have_count(0)
     assert labels_in(project) == {name: 1, "punch": 2}
+    assert {recording.subject for recording in motionwire.read(project)} == {"ana"}
 
     console.go("Record").button("Rename punch").click()
     editor.get_by_label("New name").fill("jab")

@@ -19,6 +19,7 @@ class LabelledFrames(Reply):
 
 class Motion(Reply):
     name: str
+    subject: str | None
     channels: list[str]
     rate: float
     units: dict[str, str]
@@ -41,6 +42,7 @@ def of(recording: Recording) -> Motion:
     starts = None if times is None else frame_edges(recording, "csv")[:-1]
     return Motion(
         name=recording.name,
+        subject=recording.subject,
         channels=list(recording.channels),
         rate=recording.rate,
         units=dict(recording.units),

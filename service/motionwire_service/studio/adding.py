@@ -71,7 +71,7 @@ def marked(project: Project, norm: Norm, body: bytes) -> Added:
     if recording.seconds < 0.5:
         raise DataError("there is under half a second of motion here, which is too little")
     times = recording.frame_times
-    subject = naming.subject(mark.person, simulated=mark.simulated)
+    subject = mark.subject or naming.subject(mark.person, simulated=mark.simulated)
     recording = replace(recording, subject=subject, times=times - times[0])
     if mark.action == OTHER_MOTION:
         return Added(ids=[_add(project, norm, recording, OTHER_MOTION, waits=False)])

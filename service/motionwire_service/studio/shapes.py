@@ -74,6 +74,8 @@ class Mark(Request):
     """Motion that a model got wrong."""
 
     person: Text
+    subject: Text | None = None
+    """Whom a played file names. It is their motion, whoever marks it."""
     clip: Clip
     action: Text
     """What it was."""
@@ -181,8 +183,10 @@ class Status(Reply):
     """The same, of those that wait for their labels."""
     models: dict[str, str]
     """The version of each that is being served."""
+    outdated: list[str]
+    """Those of them that were adapted from another than the trained one."""
     damaged: list[str]
-    """Why each of the others cannot be."""
+    """Why each other model cannot be served."""
     learning: Learning | None
     report: Report | None
     trash: list[Deleted]

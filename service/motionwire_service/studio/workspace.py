@@ -60,6 +60,8 @@ class Workspace:
         stamp, waiting = await self.stamps()
         deleted = await asyncio.to_thread(trash.listed, self.project)
         notes = self.project.notes()
+        served, trained = self._catalog.summaries, self._catalog.version_of(MODEL)
+        adapted = {name: each for name, each in served.items() if each.adapted_from}
         return Status(
             folder=str(self.project.root),
             actions=[Named(name=name, seconds=seconds) for name, seconds in notes.seconds.items()],
@@ -67,7 +69,12 @@ class Workspace:
             stamp=stamp,
             waiting=waiting,
             learning=self.learner.learning,
-            models={name: each.version for name, each in self._catalog.summaries.items()},
+            models={name: each.version for name, each in served.items()},
+            outdated=[
+                n
+                for n, each in adapted.items()
+                if trained and trained not in (each.version, *each.adapted_from)
+            ],
             damaged=list(self._catalog.problems.values()),
             report=self._report(),
             trash=deleted,

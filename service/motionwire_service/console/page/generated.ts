@@ -157,6 +157,7 @@ export interface Mark {
 
 export interface Motion {
   name: string;
+  subject: string | null;
   channels: string[];
   rate: number;
   units: Record<string, string>;
@@ -287,7 +288,9 @@ export interface Status {
   waiting: string;
   /** The version of each that is being served. */
   models: Record<string, string>;
-  /** Why each of the others cannot be. */
+  /** Those of them that were adapted from another than the trained one. */
+  outdated: string[];
+  /** Why each other model cannot be served. */
   damaged: string[];
   learning: Learning | null;
   report: Report | null;

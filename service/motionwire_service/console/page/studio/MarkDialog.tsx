@@ -9,11 +9,12 @@ import type { Excerpt } from "./tape";
 interface Props {
   excerpt: Excerpt;
   project: Project;
+  person: string;
   answer: (action: string) => void;
   close: () => void;
 }
 
-export function MarkDialog({ excerpt: { found }, project, answer, close }: Props) {
+export function MarkDialog({ excerpt: { found }, project, person, answer, close }: Props) {
   return (
     <Modal
       title={found ? `Taken for ${found.label}. What was it?` : "Which action was missed?"}
@@ -30,7 +31,7 @@ export function MarkDialog({ excerpt: { found }, project, answer, close }: Props
         {found && <button onClick={() => answer(STUDIO.OTHER_MOTION)}>Other motion</button>}
       </div>
       <div class="toolbar">
-        <span class="spacer quiet">It becomes a take. Person: {project.person}</span>
+        <span class="spacer quiet">It becomes a take. Person: {person}</span>
         <button onClick={close}>Cancel</button>
       </div>
     </Modal>

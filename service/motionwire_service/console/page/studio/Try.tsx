@@ -11,7 +11,7 @@ import { useModelChoice } from "../models/choice";
 import { isBuiltIn, isCounter } from "../models/kinds";
 import { ModelPicker } from "../models/Picker";
 import { useAttempt } from "../parts/attempt";
-import { Empty, Problem } from "../parts/basics";
+import { Empty, Notes, Problem } from "../parts/basics";
 import { download } from "../parts/download";
 import { DropTarget, FileButton } from "../parts/files";
 import { readOne, titleOf } from "../recording";
@@ -34,6 +34,18 @@ interface Props {
   open: (id: string) => void;
 }
 
+/** A source, and whom it names if it is a file. */
+interface Opened {
+  source: Source;
+  subject?: string | null;
+}
+
+interface Taped extends Pick<Opened, "subject"> {
+  frames: Tape;
+  live: boolean;
+  simulated: boolean;
+}
+
 export function Try({ project, feed, models: served, open }: Props) {
   const models = served.filter((each) => !isBuiltIn(each));
   const choice = useModelChoice(models, { usual: models.find((m) => m.name === STUDIO.MODEL) });
@@ -41,24 +53,29 @@ export function Try({ project, feed, models: served, open }: Props) {
   const run = useRun();
   const idle = useMemo(() => blank(model), [model]);
   const { busy, problem, attempt } = useAttempt();
-  const tape = useRef<{ frames: Tape; live: boolean; simulated: boolean } | undefined>(undefined);
+  const tape = useRef<Taped | undefined>(undefined);
   const [excerpt, setExcerpt] = useState<Excerpt>();
   const [marked, setMarked] = useState<string[]>([]);
   const [adapting, setAdapting] = useState(false);
   const { learning, person } = project;
 
-  function stream(source: () => Promise<Source>, { live }: { live: boolean }) {
+  function stream(opened: () => Promise<Opened>, { live }: { live: boolean }) {
     run.start(async () => {
-      const frames = new Tape(await source());
-      tape.current = { frames, live, simulated: live && feed?.kind === "simulator" };
+      const { source, subject } = await opened();
+      const frames = new Tape(source);
+      tape.current = { frames, subject, live, simulated: live && feed?.kind === "simulator" };
       return { model: model!, source: frames.source };
     });
   }
-  const start = () => stream(async () => feed!.asSource(), { live: true });
+  const start = () => stream(async () => ({ source: feed!.asSource() }), { live: true });
   const play = (files: File[]) =>
-    stream(async () => playing(await readOne(files, {}, model!.name), titleOf(files), () => 1), {
-      live: false,
-    });
+    stream(
+      async () => {
+        const recording = await readOne(files, {}, model!.name);
+        return { source: playing(recording, titleOf(files), () => 1), subject: recording.subject };
+      },
+      { live: false },
+    );
 
   // A session keeps the model that it began with.
   useEffect(() => {
@@ -79,8 +96,16 @@ export function Try({ project, feed, models: served, open }: Props) {
     const { clip, found } = excerpt!;
     setExcerpt(undefined);
     attempt("Saving the take…", async () => {
-      const { simulated } = tape.current!;
-      const said = { person, simulated, clip, action, start: found?.start, end: found?.end };
+      const { subject, simulated } = tape.current!;
+      const said = {
+        person,
+        subject,
+        simulated,
+        clip,
+        action,
+        start: found?.start,
+        end: found?.end,
+      };
       const { ids } = await project.change<Added>("/marks", said);
       if (found) setMarked((before) => [...before, ...ids]);
       else open(ids[0]!);
@@ -137,6 +162,9 @@ export function Try({ project, feed, models: served, open }: Props) {
         </button>
       </div>
       <Problem>{problem ?? run.problem}</Problem>
+      {model && project.outdated.includes(model.name) && (
+        <Notes notes={[`${model.name} was adapted from an earlier model: adapt again.`]} />
+      )}
       {learning && (working || learning.task === "adapt") && (
         <Progress project={project} task={learning.task} />
       )}
@@ -171,7 +199,11 @@ export function Try({ project, feed, models: served, open }: Props) {
         </div>
       )}
       {excerpt && (
-        <MarkDialog {...{ excerpt, project, answer }} close={() => setExcerpt(undefined)} />
+        <MarkDialog
+          {...{ excerpt, project, answer }}
+          person={tape.current!.subject ?? person}
+          close={() => setExcerpt(undefined)}
+        />
       )}
       {adapting && <AdaptDialog {...{ project, adapt }} close={() => setAdapting(false)} />}
     </DropTarget>
