@@ -149,7 +149,7 @@ def test_the_served_model_gets_the_columns_that_it_was_trained_on(piped, tmp_pat
     np.savetxt(path, rows, delimiter=",", header=",".join(["time", *channels]), comments="")
     unused = dict.fromkeys(("zone", "baud", "pose_model", "hands", "hand_model"))
     choice = devices.SourceChoice("-" if piped else str(path), {}, speed=0, **unused)
-    served = ModelInfo.model_construct(channels=channels, rate=30)
+    served = ModelInfo.model_construct(kind="stream", channels=channels, rate=30)
     with ExitStack() as stack:
         monkeypatch.setattr("sys.stdin", stack.enter_context(path.open()))
         assert list(next(_sources(choice, served, stack)).channels) == channels
