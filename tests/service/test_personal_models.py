@@ -83,6 +83,20 @@ def test_every_route_answers_another_owner_as_for_a_model_that_is_not_there(serv
         assert status in (404, 499) and "cleo@lab" in text and "@shop" not in text
 
 
+def test_an_export_is_for_its_owner_s_key_alone(server, monkeypatch):
+    async def export(_model, owner):
+        return {"model.bin": owner.encode()}
+
+    monkeypatch.setattr(server.worker.jobs, "export", export)
+    for route in ("export", "export/model.bin"):
+        own, other, its_token = (
+            server.http.get(f"/v1/models/ann@shop/{route}", headers=bearer(secret))
+            for secret in (SHOP, LAB, token(server, SHOP, "ann@shop"))
+        )
+        assert (own.status_code, other.status_code, its_token.status_code) == (200, 404, 403)
+    assert own.content == b"shop"
+
+
 def test_a_token_streams_with_its_person_s_models_alone_and_no_metric_names_them(
     server, motion, expected
 ):

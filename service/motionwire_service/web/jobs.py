@@ -1,7 +1,7 @@
 """A request's jobs, which take their owner's turn and stop when the caller leaves."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -24,9 +24,15 @@ class RequestJobs:
         self, function: Callable[..., Result], model: "Model | None", *arguments: Any, quick: bool
     ) -> Result:
         """As `Jobs.run`. Read the body first, for what is left of it is thrown away."""
-        job = asyncio.create_task(
+        return await self._unless_gone(
             self.jobs.run(function, model, *arguments, quick=quick, owner=self.caller.owner)
         )
+
+    async def export(self, model: Model) -> dict[str, bytes]:
+        return await self._unless_gone(self.jobs.export(model, self.caller.owner))
+
+    async def _unless_gone(self, work: Coroutine[Any, Any, Result]) -> Result:
+        job = asyncio.create_task(work)
         leaving = asyncio.create_task(self._until_gone())
         try:
             await asyncio.wait([job, leaving], return_when=asyncio.FIRST_COMPLETED)

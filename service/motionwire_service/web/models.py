@@ -140,11 +140,12 @@ async def explain(
 @router.get(
     "/{name}/export", response_class=Response, responses={200: {"content": {"application/zip": {}}}}
 )
-async def export(name: str, worker: TheWorker, caller: KeyHolder) -> Response:
+async def export(name: str, worker: TheWorker, caller: KeyHolder, jobs: CallersJobs) -> Response:
     """A stream model for JavaScript, as `motionwire export` writes it, in a zip."""
+    files = await jobs.export(await worker.catalog.stream_model(name, caller))
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
-        for file, content in (await _exported(name, worker, caller)).items():
+        for file, content in files.items():
             archive.writestr(file, content)
     return Response(packed.getvalue(), media_type="application/zip")
 
@@ -155,15 +156,11 @@ async def export(name: str, worker: TheWorker, caller: KeyHolder) -> Response:
     responses={200: {"content": {kind: {} for kind in _EXPORT_TYPES.values()}}},
 )
 async def export_file(
-    name: str, file: ExportFile, worker: TheWorker, caller: KeyHolder
+    name: str, file: ExportFile, worker: TheWorker, caller: KeyHolder, jobs: CallersJobs
 ) -> Response:
     """One file of that export."""
-    content = (await _exported(name, worker, caller))[file]
-    return Response(content, media_type=_EXPORT_TYPES[PurePath(file).suffix])
-
-
-async def _exported(name: str, worker: TheWorker, caller: KeyHolder) -> dict[str, bytes]:
-    return await worker.jobs.export(await worker.catalog.stream_model(name, caller))
+    files = await jobs.export(await worker.catalog.stream_model(name, caller))
+    return Response(files[file], media_type=_EXPORT_TYPES[PurePath(file).suffix])
 
 
 def _response(answer: tasks.Answer) -> Response:
