@@ -1,5 +1,6 @@
 """A kept engine is used again, but never one that is older than the kernels."""
 
+import llvmlite
 import pytest
 
 from motionwire import kernel_cache
@@ -37,5 +38,11 @@ def test_an_edit_of_any_kernel_outdates_the_engine(kept, imu_model, monkeypatch,
         kernel_cache, "_text", lambda file: text(file) + ("# edited" if file.name == edited else "")
     )
     kernel_cache.source_digest.cache_clear()
+    with pytest.raises(Compiles):
+        folder.files(imu_model)
+
+
+def test_another_llvm_outdates_the_engine(kept, imu_model, monkeypatch):
+    monkeypatch.setattr(llvmlite, "__version__", "0.0.1")
     with pytest.raises(Compiles):
         folder.files(imu_model)

@@ -1,7 +1,7 @@
 """Compile the kernels for another machine, in a process of their own, and keep what can be kept.
 
-What is kept lies in the kernel cache, under a digest of all the source that went into it. So an
-engine is never older than the kernels.
+What is kept lies in the kernel cache, under a digest of all the source that went into it and of
+its compilers' versions. So an engine is never older than the kernels.
 """
 
 import hashlib
@@ -20,6 +20,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import llvmlite
 import psutil
 
 from motionwire.export import emitting, lowering
@@ -58,7 +59,7 @@ def _kept(machine: Machine, maker: ModuleType, make: Callable[[], bytes]) -> byt
     kernel: Any = stamps.check
     if kernel.stats.cache_path is None:
         return make()
-    key = source_digest(Path(inspect.getfile(maker))) + str(type_of(machine))
+    key = source_digest(Path(inspect.getfile(maker))) + llvmlite.__version__ + str(type_of(machine))
     name = f"export-{hashlib.sha256(key.encode()).hexdigest()[:24]}.bin"
     file = Path(kernel.stats.cache_path, name)
     with suppress(OSError):
