@@ -72,6 +72,7 @@ def _page(browser, export):
             route.fulfill(body='<link rel="icon" href="data:,">', content_type="text/html")
 
     with browser.new_page() as page:
+        page.set_default_timeout(0)  # a busy machine may take long to open it
         page.route("**/*", answer)
         page.goto("http://export.test/")
         page.evaluate(_OPEN_PAGE)

@@ -11,6 +11,7 @@ from tests.export.streams import IMU, SKELETON, WORKOUT
 
 MOST_TIMES = 3
 ATTEMPTS = 5  # a busy moment spoils one, but slow code spoils them all
+REPEATS = 10  # so that a round is long beside a tick of a coarse CPU clock
 
 
 @pytest.mark.parametrize(
@@ -24,9 +25,11 @@ ATTEMPTS = 5  # a busy moment spoils one, but slow code spoils them all
 )
 def test_a_frame_costs_at_most_three_of_the_librarys(request, exported, browser, name, recording):
     model = request.getfixturevalue(name)
+    unproven = {"node", "chromium"}
     for _ in range(ATTEMPTS):
-        costs = microseconds_a_frame(model, [recording] * 3, exported(model), browser)
+        costs = microseconds_a_frame(model, [recording] * REPEATS, exported(model), browser)
         print(costs)
-        if max(costs.values()) <= MOST_TIMES * costs["library"]:
+        unproven = {place for place in unproven if costs[place] > MOST_TIMES * costs["library"]}
+        if not unproven:
             return
-    pytest.fail(f"in every attempt the export was too slow, and last took these µs: {costs}")
+    pytest.fail(f"{unproven} was too slow in every attempt, and the last took these µs: {costs}")

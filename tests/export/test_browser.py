@@ -71,6 +71,7 @@ def page(browser, exported, imu_model, hand_model, built_in, tmp_path):
         browser.new_context(permissions=["camera"]) as profile,
     ):
         Thread(target=files.serve_forever, daemon=True).start()
+        profile.set_default_timeout(0)  # the suite's own limit ends a test that hangs
         page = profile.new_page()
         page.goto(f"http://127.0.0.1:{files.server_port}/offline.html")
         yield page
@@ -85,7 +86,7 @@ def watch(page, button, landmarks):
     }
     page.route("**/vision_bundle.mjs", lambda route: route.fulfill(**library))
     page.get_by_role("button", name=button).click()
-    page.wait_for_function("window.finished", timeout=120_000)
+    page.wait_for_function("window.finished")
 
 
 def test_a_page_gets_the_librarys_results(browser, exported, imu_model, built_in):

@@ -10,6 +10,7 @@ import pytest
 
 from benchmarks.exported import in_node, segments_of, stream_of
 from motionwire import simulate
+from motionwire_service.jobs import processes
 from tests import commands
 from tests.export.streams import IMU, WORKOUT, assert_nearly_all, nearly
 from tests.service.harness import KEY, bearer, local
@@ -49,15 +50,17 @@ console.log(update.ack, last.length, ONE_HAND.channels.length);
 @pytest.fixture(scope="module")
 def server(artifacts, exported, imu_model, tmp_path_factory):
     exported(imu_model)
-    with local(artifacts, tmp_path_factory.mktemp("store"), api_keys=(KEY,)) as running:
-        yield running
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(processes, "LONG_NICENESS", 0)  # or the other worker could starve an export
+        with local(artifacts, tmp_path_factory.mktemp("store"), api_keys=(KEY,)) as running:
+            yield running
 
 
 @pytest.mark.slow
 def test_the_command_needs_no_other_program_and_may_be_run_again(
-    artifacts, needs, tmp_path, monkeypatch
+    artifacts, exported, imu_model, tmp_path, monkeypatch
 ):
-    needs("node")
+    exported(imu_model)
     with monkeypatch.context() as bare:
         bare.setenv("PATH", "")
         for _ in range(2):
