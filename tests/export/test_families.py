@@ -1,14 +1,16 @@
 """The exported counter takes channels that were never named to it, as the library takes them."""
 
+import shlex
+
 import numpy as np
 import pytest
 
-from benchmarks.exported import in_node, stream_of
+from benchmarks.exported import in_library, in_node, stream_of
 from motionwire import simulate
-from motionwire.export import folder
 from motionwire.signals.fingers import FINGERS
 from motionwire.signals.skeletons import LAYOUTS
-from tests.export.streams import WORKOUT, labels, notices
+from tests import commands
+from tests.export.streams import WORKOUT, assert_same, labels, notices
 
 pytestmark = pytest.mark.slow
 
@@ -43,7 +45,11 @@ SOURCES = {name: layout.channels for name, layout in LAYOUTS.items()} | {
     "a flat hand": vectors(LAYOUTS["mediapipe_hand_image"].joints, "xy"),
     "a palm": hand("a b c end", root="palm"),
     "numbered fingers": hand("1 2 3", name="hand_{}"),
+    "five numbers": hand("1 2 3 4 5"),
+    "no tips": hand("knuckle first second", name="{}_r"),
+    "sides run on": vectors(limbs("shoulder elbow wrist hip", "left{}", "right{}")),
     "two hands": hand("mcp pip dip tip", name="left_{}") + hand("mcp pip dip tip", name="right_{}"),
+    "numbers with no layout": vectors((f"p{point}" for point in range(17)), "xy"),
     "one signal": ["stretch"],
     "unknown signals": ["x", "y", "z", "emg 1", "emg 2"],
 }
@@ -84,14 +90,30 @@ def test_a_notice_names_the_callers_channels(agreed, built_in):
     ("channels", "layout"),
     [
         (vectors(f"landmark_{point}" for point in range(33)), "mediapipe_world"),
+        (vectors(f"lm{point}" for point in (11, 12, 23, 24)) + SOURCES["a watch"], None),
+        (vectors((f"p{point}" for point in range(5, 15)), "xy"), "coco_17"),
         (vectors(["head", "hip_center", "neck"]), None),
-        ([f"eeg{number}" for number in range(65)], None),
+        (vectors(["Spine", "Head", *limbs("Shoulder Elbow Hip Knee", "{}Left", "{}Right")]), None),
+        (hand("near half far"), None),
+        ([f"Ann's eeg {number}" for number in range(65)], None),
     ],
-    ids=["numbered points", "few joints", "many signals"],
+    ids=[
+        "numbered points",
+        "some, and a watch",
+        "some of a layout",
+        "few joints",
+        "other joints",
+        "other fingers",
+        "many signals",
+    ],
 )
-def test_a_rare_source_is_refused_until_it_is_named(exported, built_in, tmp_path, channels, layout):
+def test_a_rare_source_is_refused_with_the_options_that_admit_it(
+    exported, built_in, tmp_path, channels, layout
+):
     stream = stream_of(waving(channels), size=50, channels=channels, rate=RATE, layout=layout)
     (refused,) = in_node(exported(built_in), [stream])
-    assert "give them to motionwire export, with --channels" in refused["error"]
-    folder.export(built_in, tmp_path, channels=channels, layout=layout)
-    assert 6 <= len(labels(*in_node(tmp_path, [stream]))) <= 8
+    options = shlex.split(refused["error"].partition("run motionwire export again, with ")[2])
+    assert commands.run("export", "repetitions", "--out", tmp_path, *options).status == 0
+    (found,) = in_node(tmp_path, [stream])
+    assert_same(found, in_library(built_in, stream))
+    assert 6 <= len(labels(found)) <= 8

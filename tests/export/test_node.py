@@ -52,9 +52,10 @@ def test_rough_clocks_and_other_rates_are_followed(agreed, imu_model):
 
 def test_channels_match_by_name_and_units_are_converted(agreed, imu_model):
     names = ["extra", *(name.title().replace("_", "") for name in IMU.channels[::-1])]
+    names[1] = "Gyro\N{NO-BREAK SPACE}Z"
     scaled = FRAMES * np.repeat([-1 / 9.80665, 180 / np.pi], 3).astype(np.float32)
     frames = np.column_stack([np.ones(len(FRAMES), np.float32), scaled[:, ::-1]])
-    units = {"Acc": "-g", "gyro": "dps"}
+    units = {"Acc": "\N{MINUS SIGN}g", "gyro": "dps"}
     streams = [stream_of(frames, size=5, channels=names, units=units)]
     for stems in (("accelerometer_", "gyroscope_"), ("a", "g"), ("total_acceleration_", "gyr_")):
         aliases = [stem + axis for stem in stems for axis in "xyz"]
@@ -116,8 +117,8 @@ def test_what_the_library_refuses_is_refused_in_its_words(agreed, imu_model):
 
 def test_frames_that_the_export_cannot_match_are_refused(exported, imu_model):
     cases = {
-        "not prepared for acc_x, acc_y: give them to motionwire export": stream_of(
-            FRAMES[:1, :2], channels=IMU.channels[:2]
+        "export again, with --channels acc_x,acc_y --units '*=g'": stream_of(
+            FRAMES[:1, :2], channels=IMU.channels[:2], units={"*": "g"}
         ),
         "more than one channel could be acc_x": stream_of(
             FRAMES[:1], channels=[*IMU.channels, "acc_x"]
@@ -129,19 +130,43 @@ def test_frames_that_the_export_cannot_match_are_refused(exported, imu_model):
         assert words in found["error"]
 
 
-def test_a_source_that_was_named_for_the_export_is_its_default(imu_model, needs, tmp_path):
-    needs("node")
+def test_a_source_that_was_named_for_the_export_is_its_default(imu_model, exported, tmp_path):
+    exported(imu_model)
     names = [f"{stem}_{axis}" for stem in ("Gyr", "Accelerometer Uncalibrated") for axis in "xyz"]
     frames, units = (
         np.roll(FRAMES, 3, axis=1) * np.float32([1, 1, 1, 0.102, 0.102, 0.102]),
         {"accelerometer": "g"},
     )
     folder.write(tmp_path, folder.files(imu_model, source=Schema(names, units)))
-    (found,) = in_node(tmp_path, [stream_of(frames, size=5)])
-    assert_same(
-        found, in_library(imu_model, stream_of(frames, size=5, channels=names, units=units))
+    expected = in_library(imu_model, stream_of(frames, size=5, channels=names, units=units))
+    *named, other = in_node(
+        tmp_path,
+        [
+            stream_of(frames, size=5),
+            stream_of(frames, size=5, channels=names),
+            stream_of(frames, size=5, channels=names, units=units),
+            stream_of(frames[:, ::-1], size=5, channels=[name.upper() for name in names[::-1]]),
+            stream_of(FRAMES, size=5, channels=IMU.channels),
+        ],
     )
-    assert labels(found) == [interval.label for interval in IMU.intervals]
+    for found in named:
+        assert_same(found, expected)
+        assert labels(found) == [interval.label for interval in IMU.intervals]
+    assert_same(other, in_library(imu_model, stream_of(FRAMES, size=5)))
+
+
+def test_a_named_layout_holds_for_its_channels_until_another_is_given(
+    hand_model, exported, tmp_path
+):
+    exported(hand_model)
+    folder.export(hand_model, tmp_path, **ONE_HAND)
+    points, _ = seen_by_camera()
+    frames, channels = np.float32(points.reshape(len(points), -1)), ONE_HAND["channels"]
+    world = stream_of(frames, size=5, channels=channels, layout="mediapipe_hand_world")
+    named, other = in_node(tmp_path, [stream_of(frames, size=5, channels=channels), world])
+    assert_same(named, in_library(hand_model, stream_of(frames, size=5, **ONE_HAND)))
+    assert other["error"].endswith("--layout mediapipe_hand_world")  # with no units
+    assert "does not show the hand moving" in in_library(hand_model, world)["error"]
 
 
 def test_a_kinect_model_is_small_and_takes_other_skeletons(agreed, exported, skeleton_model):

@@ -2,7 +2,7 @@
 
 The counter's tables depend only on how many joints, hands or sensors it looks at. So the library
 prepares it for each such number, and a session finds its own columns by the patterns here, which
-spell out the names that `counting/view.py` looks for.
+are made from the tables and spellings that `counting/view.py` goes by.
 """
 
 from collections.abc import Iterator, Sequence
@@ -10,15 +10,14 @@ from itertools import product
 from typing import NamedTuple
 
 from motionwire.signals import body
-from motionwire.signals.fingers import FINGERS
-from motionwire.signals.skeletons import SIDES
+from motionwire.signals.fingers import _JOINTS, FINGERS
+from motionwire.signals.skeletons import ANY_HAND, SIDES, joints_of, side_last
 from motionwire.stream.counting.view import HEADS, MAIN_PAIRS
 
 # More than these must be named for the export. A motion capture suit has 17 sensors.
 MOST_HANDS, MOST_IMUS, MOST_UNLIKE_TRIADS, MOST_SIGNALS = 2, 20, 6, 64
 
-_SIDE = "(_left|_right|_l|_r)?"
-_NUMBERED_POINT = r"(^|\D)16_?x$|(^|_)x_?16$"
+_HAND_POINTS, _POSE_POINTS = (len(joints_of(name)) for name in (ANY_HAND, "mediapipe_world"))
 
 Slot = list[str]
 """Patterns for the lower-case name of a vector's first channel, the best first."""
@@ -35,14 +34,17 @@ class Family(NamedTuple):
     """Whether a group is filled as often as it can be."""
     forms: dict[tuple[int, ...], tuple[str, ...]]
     """By how often each group was filled: channels in which the counter sees the same."""
+    needs_layout: bool = False
+    """Whether only a source that gives its layout can be of this family."""
 
 
 def counters_families() -> list[Family]:
     """A source belongs to the first whose signs it has."""
     return [
         *(make(axes) for make in (_skeleton, _hands) for axes in ("xyz", "xy")),
+        _numbered(r"\d+", needs_layout=True),
+        _numbered("|".join(map(str, range(_HAND_POINTS, _POSE_POINTS + 1))), needs_layout=False),
         _imus(),
-        Family([_NUMBERED_POINT], "", [], repeats=False, forms={}),  # only a layout names those
         _signals(),
     ]
 
@@ -62,17 +64,26 @@ def _skeleton(axes: str) -> Family:
 
 
 def _joint(name: str) -> str:
+    return f"^({'|'.join(_spellings(name))})_x$"
+
+
+def _spellings(name: str) -> list[str]:
+    """Those that the library reads as this joint."""
     part, _, side = name.rpartition("_")
-    if side not in SIDES:
-        return f"^{name}_x$"
-    return f"^(({side}_?|{side[0]}_){part}|{part}_({side}|{side[0]}))_x$"
+    orders = [order for word in (side, side[0]) for order in ((part, word), (word, part))]
+    tried = [name, *(between.join(order) for order in orders for between in ("_", ""))]
+    return [each for each in dict.fromkeys(tried) if side_last(each) == name]
 
 
 def _hands(axes: str) -> Family:
-    root = [f"{name}{_SIDE}_x$" for name in ("wrist", "palm")]
+    wrists = _flat([_spellings(f"wrist_{side}") for side in SIDES])
+    sides = "|".join(each.removeprefix("wrist") for each in wrists if each.startswith("wrist"))
+    root = [f"{name}({sides})?_x$" for name in ("wrist", "palm")]
     fingers = [finger.replace("pinky", "(pinky|little)") + ".*" for finger in FINGERS]
-    ends = ("(tip|end)", "4", "(dip|distal|_c|3)")
-    tips = [[f"{finger}{end}(_joint)?{_SIDE}_x$" for end in ends] for finger in fingers]
+    # A finger has three joints or more, and its numbered ones come before those with words.
+    ends = [f"({'|'.join(map(_word, words.split()))})" for words in reversed(_JOINTS[2:])]
+    ends += [rf"(?<!\d)0?{number}" for number in range(_HAND_POINTS, 1, -1)]
+    tips = [[f"{finger}{end}(_joint)?({sides})?_x$" for end in ends] for finger in fingers]
     inner = [[f"{finger}_x$"] for finger in fingers]
     joints = ["wrist", *(f"{name}_{joint}" for joint in ("tip", "mcp", "pip") for name in FINGERS)]
     forms: dict[tuple[int, ...], tuple[str, ...]] = {
@@ -81,6 +92,17 @@ def _hands(axes: str) -> Family:
     }
     signs = ["|".join(root), *_flat(inner)]
     return Family(signs, axes, [[root, *tips, *inner, *inner]], repeats=True, forms=forms)
+
+
+def _word(word: str) -> str:
+    """A short one could be the end of another."""
+    return word if len(word) > 2 else f"_{word}"
+
+
+def _numbered(numbers: str, *, needs_layout: bool) -> Family:
+    """Points that `points.as_joints` may name. They have no form, so they are refused."""
+    sign = rf"(^|\D)0*({numbers})[\W_]*x\W*$|(^|[\W_])x[\W_]*0*({numbers})\W*$"
+    return Family([sign], "", [], repeats=False, forms={}, needs_layout=needs_layout)
 
 
 def _imus() -> Family:

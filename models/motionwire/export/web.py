@@ -5,15 +5,16 @@ holds the length of a JSON header, the header, and the tables. Only the `index.m
 version reads it.
 """
 
-import string
 import struct
 import zlib
+from functools import cache
 from importlib import resources
 from typing import Any
 
 import numpy as np
 import orjson
 
+from motionwire import wording
 from motionwire.arrays import Array
 from motionwire.export import compiler, driver, sources
 from motionwire.export.families import Family, counters_families
@@ -52,10 +53,7 @@ def files(model: StreamModel, source: Schema | None) -> dict[str, bytes]:
         "sources": [_source(model, each) for each in prepared],
         "forms": [_source(model, each) for each in prepared_forms],
         "families": [_family(family, forms) for family in families],
-        "separators": "".join(each for each in string.printable if not names.key(each)),
-        "unit_separators": "".join(
-            each for each in string.printable if units.standard(f"m{each}g") == "mg"
-        ),
+        **_characters(),
         "spellings": units.spellings(),
         "units": [_unit(model_units.get(name)) for name in manifest.channels],
         "commands": driver.COMMANDS,
@@ -69,6 +67,8 @@ def files(model: StreamModel, source: Schema | None) -> dict[str, bytes]:
             "likely": notices.LIKELY,
             "fault": notices.FAULT,
             "outcomes": notices.OUTCOMES,
+            "comma": wording.listed(["", ""]),
+            "more": wording.listed(["", ""], most=1).replace("1", "{count}"),
             "most_listed": notices.MOST_LISTED,
             "most_unconverted": MOST_UNCONVERTED,
             "low_rate": notices.LOW_RATE,
@@ -80,6 +80,17 @@ def files(model: StreamModel, source: Schema | None) -> dict[str, bytes]:
     static = resources.files(__package__) / "static"
     scripts = [(static / name).read_bytes() for name in NAMES[:2]]
     return dict(zip(NAMES, [*scripts, engine, packed], strict=True))
+
+
+@cache
+def _characters() -> dict[str, str]:
+    """Those that the library passes over in a name and in a unit, or reads as a minus."""
+    characters = list(map(chr, range(ord("\N{IDEOGRAPHIC SPACE}") + 1)))  # the last of the spaces
+    return {
+        "separators": "".join(each for each in characters if not names.key(each)),
+        "unit_separators": "".join(c for c in characters if units.standard(f"m{c}g") == "mg"),
+        "minuses": "".join(each for each in characters if units.standard(f"{each}g") == "-g"),
+    }
 
 
 def _source(model: StreamModel, prepared: Prepared) -> dict[str, Any]:

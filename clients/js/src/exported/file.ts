@@ -26,6 +26,7 @@ export interface Family {
   axes: string;
   groups: string[][][];
   repeats: boolean;
+  needs_layout: boolean;
   /** Numbers among the header's `forms`. */
   forms: Record<string, number>;
 }
@@ -36,6 +37,8 @@ export interface Words {
   likely: [smaller: string, larger: string][];
   fault: string;
   outcomes: string[];
+  comma: string;
+  more: string;
   most_listed: number;
   most_unconverted: number;
   low_rate: string;
@@ -57,6 +60,7 @@ export interface Header {
   families: Family[];
   separators: string;
   unit_separators: string;
+  minuses: string;
   spellings: Record<string, string>;
   /** By the model's channel. */
   units: { factors: Record<string, number>; notice: string }[];

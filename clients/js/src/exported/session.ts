@@ -6,7 +6,7 @@ import type { ExerciseSet, Repetition, Segment, Start, Update } from "../generat
 import type { Engine } from "./engine.js";
 import type { Header } from "./file.js";
 import { Machine } from "./machine.js";
-import { find, type Found } from "./sources.js";
+import { described, find, type Found } from "./sources.js";
 import { filled, type Notice, worded } from "./words.js";
 
 /** As in the protocol's `start`. By default the frames are as in training. */
@@ -35,20 +35,17 @@ export class Session {
   /** Made by `Model.session`. */
   constructor(engine: Engine, options: SessionOptions) {
     const header = (this.#header = engine.header);
-    const own = !options.channels;
     const channels = options.channels ?? header.default_channels;
-    const layout = options.layout ?? (own ? header.default_layout : null);
-    const units = options.units ?? (own ? header.default_units : {});
     if (!Array.isArray(channels) || channels.some((name) => typeof name !== "string")) {
       throw new ProtocolError("channels must be an array of names");
     }
-    if (typeof units !== "object" || typeof (layout ?? "") !== "string") {
+    if (typeof (options.units ?? {}) !== "object" || typeof (options.layout ?? "") !== "string") {
       throw new ProtocolError('units must be an object such as { acc: "g" }, and layout a name');
     }
     const rate = (this.#rate = options.rate ?? header.rate);
     const least = options.min_confidence ?? header.min_confidence;
     this.#width = channels.length;
-    this.#found = find(header, { channels, layout, units });
+    this.#found = find(header, described(header, channels, options));
     this.#notices = this.#found.notices;
 
     const machine = (this.#machine = new Machine(engine, this.#found.source));

@@ -22,8 +22,27 @@ export interface Found {
   parts: string[][];
 }
 
+/** The source that was named for the export keeps its layout and units, unless others are given. */
+export function described(
+  header: Header,
+  channels: readonly string[],
+  { layout, units }: { layout?: string | null; units?: Described["units"] | null },
+): Described {
+  const key = (name: string) => keyOf(header, name);
+  const keys = new Set(channels.map(key));
+  const named = header.default_layout;
+  const isNamed =
+    header.default_channels.every((name) => keys.has(key(name))) &&
+    (!layout || !named || key(layout) === key(named));
+  return {
+    channels,
+    layout: layout ?? (isNamed ? named : null),
+    units: units ?? (isNamed ? header.default_units : {}),
+  };
+}
+
 export function find(header: Header, given: Described): Found {
-  const key = (name: string) => without(name.normalize("NFC"), header.separators);
+  const key = (name: string) => keyOf(header, name);
   const keys = given.channels.map(key);
   const keyed = (units: Described["units"]) =>
     new Map(Object.entries(units).map(([name, unit]) => [key(name), standard(header, unit)]));
@@ -36,9 +55,10 @@ export function find(header: Header, given: Described): Found {
   const source = header.sources.find(
     (each) =>
       each.channels.every((name) => keys.includes(key(name))) &&
+      hasLayout(each) &&
       // A model with no channels of its own may count in any, and in whatever unit.
       (header.channels.length
-        ? hasLayout(each) && (hasUnits(each) || each.terms)
+        ? hasUnits(each) || each.terms
         : each.channels.length === keys.length),
   );
   if (!source) return counted(header, given);
@@ -46,7 +66,9 @@ export function find(header: Header, given: Described): Found {
   const columns = source.channels.map((name) => {
     const twins = given.channels.filter((_, column) => keys[column] === key(name));
     if (twins.length > 1 && twins.filter((other) => other === name).length !== 1) {
-      throw new ProtocolError(`more than one channel could be ${name}: ${listed(twins, 8)}`);
+      throw new ProtocolError(
+        `more than one channel could be ${name}: ${listed(header.words, twins)}`,
+      );
     }
     return given.channels.indexOf(twins.length > 1 ? name : twins[0]!);
   });
@@ -56,7 +78,8 @@ export function find(header: Header, given: Described): Found {
 
 /** As the built-in counter takes channels that were not named for the export. */
 function counted(header: Header, given: Described): Found {
-  const found = alike(header.families, given.channels);
+  const families = header.families.filter((each) => given.layout || !each.needs_layout);
+  const found = alike(families, given.channels);
   if (!found) throw unprepared(header, given);
   const [source, { columns }] = [header.forms[found.number]!, found];
   const own = (name: string) => given.channels[columns[source.channels.indexOf(name)]!]!;
@@ -77,13 +100,20 @@ function converted(header: Header, source: Source, declared: Map<string, string>
       unconverted.set(words, (unconverted.get(words) ?? new Set()).add(header.channels[channel]!));
   }
   const notices = [...unconverted].map(([words, names]) =>
-    words.replace("{channels}", () => listed([...names], header.words.most_unconverted)),
+    words.replace("{channels}", () =>
+      listed(header.words, [...names], header.words.most_unconverted),
+    ),
   );
   return { factors, notices: [...source.notices, ...notices] };
 }
 
-function standard({ spellings, unit_separators }: Header, unit: string): string {
-  const text = without(String(unit).normalize("NFKC"), unit_separators).replace("−", "-");
+function keyOf({ separators }: Header, name: string): string {
+  return without(name.normalize("NFC"), separators);
+}
+
+function standard({ spellings, unit_separators, minuses }: Header, unit: string): string {
+  const letters = [...without(String(unit).normalize("NFKC"), unit_separators)];
+  const text = letters.map((each) => (minuses.includes(each) ? "-" : each)).join("");
   return Object.hasOwn(spellings, text) ? spellings[text]! : String(unit).trim();
 }
 
@@ -93,10 +123,19 @@ function without(text: string, separators: string): string {
 
 function unprepared(header: Header, { channels, layout, units }: Described): ProtocolError {
   if (!channels.length) return new ProtocolError("a session must name its channels");
-  const flags = ["--channels", layout && "--layout", Object.keys(units).length && "--units"];
-  const own = header.channels.length ? `. The model's own are ${listed(header.channels, 12)}` : "";
+  const declared = Object.entries(units).map((pair) => pair.join("="));
+  const flags = Object.entries({ channels: channels.join(), layout, units: declared.join() })
+    .filter(([, value]) => value)
+    .map(([name, value]) => `--${name} ${quoted(value!)}`);
+  const few = (names: readonly string[]) => listed(header.words, names);
+  const own = header.channels.length ? ` (the model's own are ${few(header.channels)})` : "";
   return new ProtocolError(
-    `this export was not prepared for ${listed(channels, 12)}${layout ? ` of ${layout}` : ""}: ` +
-      `give them to motionwire export, with ${flags.filter(Boolean).join(" and ")}${own}`,
+    `this export was not prepared for ${few(channels)}${own}: ` +
+      `run motionwire export again, with ${flags.join(" ")}`,
   );
+}
+
+/** As a shell takes it. */
+function quoted(text: string): string {
+  return /^[\w,.=/-]+$/.test(text) ? text : `'${text.replaceAll("'", "'\\''")}'`;
 }

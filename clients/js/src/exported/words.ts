@@ -11,9 +11,9 @@ export function filled(words: string, values: Record<string, string | number>): 
   );
 }
 
-export function listed(names: readonly string[], most: number): string {
-  const rest = names.length > most ? ` and ${names.length - most} more` : "";
-  return names.slice(0, most).join(", ") + rest;
+export function listed(words: Words, names: readonly string[], most = words.most_listed): string {
+  const rest = names.length > most ? filled(words.more, { count: names.length - most }) : "";
+  return names.slice(0, most).join(words.comma) + rest;
 }
 
 /** A notice for each cause, which names the channels of all the parts that have it. */
@@ -28,9 +28,7 @@ export function worded(words: Words, parts: string[][], notices: Notice[], silen
   }
   const outcome = words.outcomes[silent]!;
   return [...byCause].map(([cause, names]) =>
-    names.length
-      ? filled(words.fault, { channels: listed(names, words.most_listed), cause, outcome })
-      : cause,
+    names.length ? filled(words.fault, { channels: listed(words, names), cause, outcome }) : cause,
   );
 }
 

@@ -132,6 +132,7 @@ export interface Family {
     axes: string;
     groups: string[][][];
     repeats: boolean;
+    needs_layout: boolean;
     /** Numbers among the header's `forms`. */
     forms: Record<string, number>;
 }
@@ -141,6 +142,8 @@ export interface Words {
     likely: [smaller: string, larger: string][];
     fault: string;
     outcomes: string[];
+    comma: string;
+    more: string;
     most_listed: number;
     most_unconverted: number;
     low_rate: string;
@@ -161,6 +164,7 @@ export interface Header {
     families: Family[];
     separators: string;
     unit_separators: string;
+    minuses: string;
     spellings: Record<string, string>;
     /** By the model's channel. */
     units: {
@@ -259,6 +263,11 @@ export interface Found {
     /** The channels that a notice names. */
     parts: string[][];
 }
+/** The source that was named for the export keeps its layout and units, unless others are given. */
+declare function described(header: Header, channels: readonly string[], { layout, units }: {
+    layout?: string | null;
+    units?: Described["units"] | null;
+}): Described;
 declare function find(header: Header, given: Described): Found;
 /** An exported model's session behind the calls and events of a server's, so an app can use either. */
 export type { LocalStream };
@@ -287,7 +296,7 @@ declare class LocalStream extends Emitter {
 export type Notice = Record<"cause" | "part" | "ratio" | "factor", number>;
 /** Fill a Python format string, whose numbers have the format `g`. */
 declare function filled(words: string, values: Record<string, string | number>): string;
-declare function listed(names: readonly string[], most: number): string;
+declare function listed(words: Words, names: readonly string[], most?: number): string;
 /** A notice for each cause, which names the channels of all the parts that have it. */
 declare function worded(words: Words, parts: string[][], notices: Notice[], silent: number): string[];
 /** The clip model's verdict on a final segment. */
