@@ -1,5 +1,7 @@
 """The entry point. A command's file imports what is heavy inside its function, so help is quick."""
 
+import atexit
+import gc
 import os
 import sys
 import threading
@@ -70,8 +72,16 @@ def _patterns_joined(words: list[str]) -> list[str]:
     return joined
 
 
+def _collect_garbage_seldom() -> None:
+    """The libraries' imports make objects that live to the end. Walking them again and again, and
+    freeing them at exit, takes a third of a second."""
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
+
+
 def main() -> None:
     """Run a command. What the user can put right ends as one line and exit status 1."""
+    _collect_garbage_seldom()
     output.use_utf8()
     output.show_compiling()
     sys.argv = _patterns_joined(sys.argv)
