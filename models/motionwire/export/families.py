@@ -10,7 +10,7 @@ from itertools import product
 from typing import NamedTuple
 
 from motionwire.signals import body
-from motionwire.signals.fingers import _JOINTS, FINGERS
+from motionwire.signals.fingers import FINGER_WORDS, FINGERS, JOINT_WORDS, ROOTS
 from motionwire.signals.skeletons import ANY_HAND, SIDES, joints_of, side_last
 from motionwire.stream.counting.view import HEADS, MAIN_PAIRS
 
@@ -78,10 +78,10 @@ def _spellings(name: str) -> list[str]:
 def _hands(axes: str) -> Family:
     wrists = _flat([_spellings(f"wrist_{side}") for side in SIDES])
     sides = "|".join(each.removeprefix("wrist") for each in wrists if each.startswith("wrist"))
-    root = [f"{name}({sides})?_x$" for name in ("wrist", "palm")]
-    fingers = [finger.replace("pinky", "(pinky|little)") + ".*" for finger in FINGERS]
+    root = [f"{name}({sides})?_x$" for name in ROOTS]
+    fingers = [f"({'|'.join(_words_for(finger))}).*" for finger in FINGERS]
     # A finger has three joints or more, and its numbered ones come before those with words.
-    ends = [f"({'|'.join(map(_word, words.split()))})" for words in reversed(_JOINTS[2:])]
+    ends = [f"({'|'.join(map(_word, words.split()))})" for words in reversed(JOINT_WORDS[2:])]
     ends += [rf"(?<!\d)0?{number}" for number in range(_HAND_POINTS, 1, -1)]
     tips = [[f"{finger}{end}(_joint)?({sides})?_x$" for end in ends] for finger in fingers]
     inner = [[f"{finger}_x$"] for finger in fingers]
@@ -92,6 +92,10 @@ def _hands(axes: str) -> Family:
     }
     signs = ["|".join(root), *_flat(inner)]
     return Family(signs, axes, [[root, *tips, *inner, *inner]], repeats=True, forms=forms)
+
+
+def _words_for(finger: str) -> list[str]:
+    return [word for word, meant in FINGER_WORDS.items() if meant == finger]
 
 
 def _word(word: str) -> str:

@@ -6,19 +6,21 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 FINGERS = ("thumb", "index", "middle", "ring", "pinky")
-_FINGER_JOINT = re.compile(
-    r"(?P<prefix>.*?)(?P<finger>thumb|index|middle|ring|pinky|little)(?:_?finger)?_?"
-    r"(?P<joint>.*?)(?P<side>_left|_right|)"
-)
-# A finger's joints from the wrist outwards, in the words of each tracker.
-_JOINTS = (
+FINGER_WORDS = {finger: finger for finger in FINGERS} | {"little": "pinky"}
+ROOTS = ("wrist", "palm")
+JOINT_WORDS = (
     "cmc metacarpal",
     "mcp base knuckle proximal a",
     "pip ip intermediate first b",
     "dip distal second c",
     "tip end",
 )
-_RANKS = {word: rank for rank, words in enumerate(_JOINTS) for word in words.split()}
+"""A finger's joints from the wrist outwards, in the words of each tracker."""
+_FINGER_JOINT = re.compile(
+    rf"(?P<prefix>.*?)(?P<finger>{'|'.join(FINGER_WORDS)})(?:_?finger)?_?"
+    r"(?P<joint>.*?)(?P<side>_left|_right|)"
+)
+_RANKS = {word: rank for rank, words in enumerate(JOINT_WORDS) for word in words.split()}
 
 
 @dataclass(frozen=True)
@@ -35,11 +37,11 @@ def find(vectors: Mapping[str, tuple[int, ...]]) -> list[Hand]:
     found: dict[tuple[str, str], dict[str, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
     for stem in vectors:
         if parts := _FINGER_JOINT.fullmatch(stem):
-            finger = parts["finger"].replace("little", "pinky")
+            finger = FINGER_WORDS[parts["finger"]]
             found[parts["prefix"], parts["side"]][finger][parts["joint"]] = stem
     hands = []
     for (prefix, side), fingers in found.items():
-        roots = [f"{prefix}{root}{side}" for root in ("wrist", "palm")]
+        roots = [f"{prefix}{root}{side}" for root in ROOTS]
         roots = [stem for stem in (*roots, f"wrist{side}") if stem in vectors]
         chains = [_outwards(fingers[finger]) for finger in FINGERS]
         stems = [*roots, *(stem for chain in chains for stem in chain)]
