@@ -43,11 +43,22 @@ def test_a_stored_session_can_be_saved_again_and_checks_its_sensors(folder):
     assert update.label is None and "stopped changing" in update.notices[0]
 
 
-def test_a_format_1_counter_opens_counts_and_goes_on(tmp_path):
-    folder = VERSIONS[0] / "counter"
+@pytest.mark.parametrize("version", VERSIONS, ids=lambda folder: folder.name)
+def test_a_stored_counter_opens_counts_and_goes_on(version, tmp_path):
+    folder = version / "counter"
     model, frames = motionwire.load(folder / "model"), np.load(folder / "frames.npy")
     for session in (model.session(), model.resume((folder / "session.bin").read_bytes())):
         found = [*session.push(frames[session.next :]).segments, *session.end()]
         assert session.counts == {"squat": 3, "raise": 4} and found[-1].index == 6
     model.save(tmp_path)
     assert motionwire.load(tmp_path).manifest == model.manifest
+
+
+@pytest.mark.parametrize("version", VERSIONS[1:], ids=lambda folder: folder.name)
+def test_a_stored_session_of_the_built_in_counter_goes_on(version):
+    folder = version / "counter"
+    session = motionwire.load("repetitions").resume((folder / "built-in.bin").read_bytes())
+    assert session.counts == {"repetition": 5}
+    session.push(np.load(folder / "frames.npy")[session.next :])
+    session.end()
+    assert session.counts == {"repetition": 7}

@@ -1,8 +1,9 @@
 """Backups, restores and upgrades, done as the operations page says.
 
-`released/` has a SQLite store and a Redis dump that release dc2e03e wrote from simulated motion,
-with a session time to live of a century. `clients.json` is what its clients were left with: an
-ended session, an open one, and a cursor two segments into the feed. They are never rewritten.
+`released/` has, by the version of a stored session, a SQLite store and a Redis dump that a release
+wrote from simulated motion, with a session time to live of a century: 1 is of 0.1.0, and 2 of 0.2.0.
+`clients.json` is what its clients were left with: an ended session, an open one, and a cursor two
+segments into the feed. They are never rewritten.
 """
 
 import asyncio
@@ -26,9 +27,10 @@ from motionwire_service.stores import open_store
 from motionwire_service.stores.redis_shards import shard_of
 from tests.service.harness import KEY, Wire, bearer, feed, local, spans, streaming, whole_session
 
-RELEASED = Path(__file__).parent / "released"
+RELEASES = sorted((Path(__file__).parent / "released").iterdir())
+FIRST = RELEASES[0]
 ROOT = Path(__file__).parents[3]
-STORED = ROOT / "tests/library/stream/stored/1"
+STORED = ROOT / "tests/library/stream/stored"
 A_CENTURY = {"feed_retention": 3e9, "session_ttl": 3e9}
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the page's commands are a shell's")
@@ -54,8 +56,9 @@ class Sqlite:
     def restore(self):
         as_the_page_says("Restore", self.name, self.folder)
 
-    def put_released(self):
-        shutil.copy(RELEASED / "store.sqlite3", self.address)
+    def put(self, release):
+        for file in release.glob("store.sqlite3*"):
+            shutil.copy(file, self.address + file.name.removeprefix("store.sqlite3"))
 
 
 class Redis:
@@ -76,8 +79,8 @@ class Redis:
         as_the_page_says("Restore", self.name, self.folder)
         self.node.start()
 
-    def put_released(self):
-        shutil.copy(RELEASED / "dump.rdb", self.folder / "backup.rdb")
+    def put(self, release):
+        shutil.copy(release / "dump.rdb", self.folder / "backup.rdb")
         self._load_backup()
 
 
@@ -91,12 +94,13 @@ def store(request, needs, tmp_path):
         yield Redis(node)
 
 
-def test_the_sessions_and_the_cursor_of_the_release_go_on_after_an_upgrade(store, tmp_path):
-    store.put_released()
-    left = json.loads((RELEASED / "clients.json").read_text())[store.name]
-    ended, unfinished = left["ended"], left["open"]
-    artifact = shutil.copytree(STORED / "model", tmp_path / "imu")
-    frames, manifest = np.load(STORED / "frames.npy"), motionwire.load(artifact).manifest
+@pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+def test_the_sessions_and_the_cursor_of_a_release_go_on_after_an_upgrade(store, release, tmp_path):
+    store.put(release)
+    left = json.loads((release / "clients.json").read_text())[store.name]
+    ended, unfinished, stored = left["ended"], left["open"], STORED / release.name
+    artifact = shutil.copytree(stored / "model", tmp_path / "imu")
+    frames, manifest = np.load(stored / "frames.npy"), motionwire.load(artifact).manifest
     motion = SimpleNamespace(channels=manifest.channels, rate=manifest.rate)
     options = {"api_keys": (KEY,), **A_CENTURY}
     with local(artifact, store.address, **options):
@@ -129,10 +133,10 @@ def test_the_sessions_and_the_cursor_of_the_release_go_on_after_an_upgrade(store
         assert feed(server, after=page.cursor).segments == []
 
 
-def test_a_server_of_the_release_that_still_runs_cannot_read_an_upgraded_sqlite_store(
+def test_a_server_of_release_0_1_that_still_runs_cannot_read_an_upgraded_sqlite_store(
     artifacts, tmp_path
 ):
-    (store := Sqlite(tmp_path)).put_released()
+    (store := Sqlite(tmp_path)).put(FIRST)
     with closing(sqlite3.connect(store.address)) as released:
         part_of_every_read = "SELECT reply FROM log"
         assert released.execute(part_of_every_read).fetchall()
@@ -143,12 +147,12 @@ def test_a_server_of_the_release_that_still_runs_cannot_read_an_upgraded_sqlite_
 def test_a_session_in_redis_expires_under_the_release_that_wrote_it_last_or_a_later_one(
     redis, tmp_path
 ):
-    Redis(redis).put_released()
-    left = json.loads((RELEASED / "clients.json").read_text())["redis"]
+    Redis(redis).put(FIRST)
+    left = json.loads((FIRST / "clients.json").read_text())["redis"]
     ended, unfinished = left["ended"]["session"], left["open"]["session"]
-    manifest = motionwire.load(STORED / "model").manifest
+    manifest = motionwire.load(STORED / "1/model").manifest
     options = {"api_keys": (KEY,), **A_CENTURY}
-    artifact = shutil.copytree(STORED / "model", tmp_path / "imu")
+    artifact = shutil.copytree(STORED / "1/model", tmp_path / "imu")
     with local(artifact, redis.url, **options) as server, Wire(server) as wire:
         assert wire.start(manifest, token=KEY, session=unfinished)["type"] == "ready"
     seen_by_the_release = [
