@@ -1,7 +1,7 @@
 """Backups, restores and upgrades, done as the operations page says.
 
 `released/` has, by the version of a stored session, a SQLite store and a Redis dump that a release
-wrote from simulated motion, with a session time to live of a century: 1 is of 0.1.0, and 2 of 0.2.0.
+wrote from simulated motion: 1 is of 0.1.0, and 2 of 0.2.0. Sessions have a century to live.
 `clients.json` is what its clients were left with: an ended session, an open one, and a cursor two
 segments into the feed. They are never rewritten.
 """
