@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from motionwire import wording
 from motionwire.artifacts.kinds import KINDS, PRIORS, VARIANTS
 from motionwire_service.cli import inputs, output
 from motionwire_service.cli.reading import ReadingKeywords, with_reading
@@ -121,7 +122,8 @@ def train_and_save(recordings: "Sequence[Recording]", out: Path, **options: Any)
     from motionwire.api import is_counter
 
     minutes = sum(recording.seconds for recording in recordings) / 60
-    output.note(f"Training on {len(recordings)} recordings, {minutes:.1f} minutes in all.")
+    counted = wording.counted(len(recordings), "recording")
+    output.note(f"Training on {counted}, {minutes:.1f} minutes in all.")
     began = time.monotonic()
     with output.progress_bar() as progress:
         model = motionwire.train(recordings, progress=progress, warn=output.warn, **options)
