@@ -19,6 +19,7 @@ from tests.service.studio.projects import as_csv, take
 pytestmark = pytest.mark.slow
 COMPILING_MS = 500_000
 DAMAGED = {"artifacts/model/manifest.json": "{", "artifacts/model/arrays-0.safetensors": ""}
+UNREADABLE = dict.fromkeys(["a" * 120 + ".csv", "b.csv", "c.csv"], "time,x\n0,1\nsoon,2\n0.2,3\n")
 
 
 @pytest.fixture
@@ -207,6 +208,22 @@ def test_dropped_files_are_labelled_across_a_reload_and_a_missed_action_becomes_
     dialog_button(console, "Rename").click()
     expect(takes_of(console, "jab")).to_have_count(2)
     assert labels_in(project) == {name: 1, "jab": 2}
+
+
+@pytest.mark.parametrize("studio", [UNREADABLE], indirect=True, ids=["unreadable"])
+def test_files_that_cannot_be_read_are_deleted_and_restored(visit, studio, tmp_path):
+    project, console = tmp_path / "project", visit(studio.url, **PHONE)
+    faults = console.view.get_by_role("group", name="Cannot be read")
+    expect(faults).to_contain_text("3 recordings cannot be read")
+    assert console.fits_its_width()
+    console.button("Delete b.csv").click()
+    console.button("Delete 2").click()
+    expect(faults).to_have_count(0)
+    assert not list(project.glob("*.csv"))
+    console.view.get_by_text("Deleted and replaced").click()
+    console.view.locator(".trash li", has_text="b.csv").get_by_role("button").click()
+    expect(faults.get_by_role("listitem")).to_contain_text(["b.csv"])
+    assert (project / "b.csv").read_text() == UNREADABLE["b.csv"]
 
 
 def test_a_phone_follows_the_code_and_its_sensors_are_recorded(visit, studio, tmp_path):

@@ -103,7 +103,8 @@ async def press(pressed: shapes.Press, studio: Studio) -> None:
 async def recordings(studio: Studio) -> shapes.Recordings:
     async with studio.surveyed() as found:
         listed = [item.listed for item in found.items.values()]
-        return shapes.Recordings(recordings=listed, problems=found.problems)
+        unreadable = [fault.listed for fault in found.faults.values()]
+        return shapes.Recordings(recordings=listed, unreadable=unreadable)
 
 
 @router.get(f"{_API}/recording")

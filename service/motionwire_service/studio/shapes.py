@@ -116,10 +116,17 @@ class Listed(Reply):
     can_label: bool
 
 
+class Unreadable(Reply):
+    """What would be a recording of the project, if it could be read."""
+
+    id: str
+    cause: str
+    can_delete: bool
+
+
 class Recordings(Reply):
     recordings: list[Listed]
-    problems: list[str]
-    """Why each of the other files cannot be read."""
+    unreadable: list[Unreadable]
 
 
 class Added(Reply):

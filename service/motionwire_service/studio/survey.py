@@ -12,11 +12,10 @@ import numpy as np
 
 from motionwire.errors import DataError
 from motionwire.evaluation.streams import true_intervals
-from motionwire.formats import reader
+from motionwire.formats import reader, sources
 from motionwire.formats.finding.catalogue import CatalogueEntry
 from motionwire.formats.finding.paths import Finder
 from motionwire.formats.options import Options
-from motionwire.formats.sources import Budget
 from motionwire.signals.activity import comparable
 from motionwire.signals.channels import Schema, schema_of
 from motionwire.signals.recording import Recording
@@ -24,7 +23,7 @@ from motionwire_service.console import motion, tasks
 from motionwire_service.errors import Refusal
 from motionwire_service.studio import naming
 from motionwire_service.studio.project import WAITING, Project
-from motionwire_service.studio.shapes import Listed
+from motionwire_service.studio.shapes import Listed, Unreadable
 
 OUTLINE_POINTS = 64
 
@@ -51,6 +50,11 @@ class Item(NamedTuple):
     files: Files | None
 
 
+class Fault(NamedTuple):
+    listed: Unreadable
+    paths: list[Path]
+
+
 class Norm(NamedTuple):
     """What a new recording must be like, and where it goes."""
 
@@ -61,13 +65,20 @@ class Norm(NamedTuple):
 
 class Survey(NamedTuple):
     items: dict[str, Item]
-    problems: list[str]
+    faults: dict[str, Fault]
     norm: Norm
 
     def item(self, id: str) -> Item:
         if id not in self.items:
             raise Refusal("not_found", f"{id[:200]} is no longer in the project")
         return self.items[id]
+
+    def paths_of(self, id: str) -> list[Path]:
+        """Its own files, whether or not they can be read. Empty if it shares them."""
+        if id in self.faults:
+            return self.faults[id].paths
+        files = self.item(id).files
+        return files.all if files else []
 
     @property
     def actions(self) -> list[str]:
@@ -77,7 +88,7 @@ class Survey(NamedTuple):
 
 def take(project: Project, unfinished: Path | None) -> Survey:
     """Without the take that is being recorded."""
-    items, problems, trained = {}, [], []
+    items, faults, trained = {}, {}, []
     left_out = [glob.escape(unfinished.name)] if unfinished else None
     for folder in (project.root, project.root / WAITING):
         entries = _entries(folder)
@@ -86,19 +97,30 @@ def take(project: Project, unfinished: Path | None) -> Survey:
         files = _own_files(project, entries)
         for recording in recordings:
             items[recording.name] = _item(project, recording, files.get(recording.name))
-        problems += [each.cause for each in found if isinstance(each, reader.Unusable)]
+        unusable = [each for each in found if isinstance(each, reader.Unusable)]
+        spare = _spare_files(folder, entries) if unusable else []
+        for each in unusable:
+            fault = _fault(project, each, files.get(project.id_of(each.name)), spare)
+            faults[fault.listed.id] = fault
         if folder == project.root:
             trained = recordings
             if unfinished and len(entries) == 1:
-                problems = []  # that the pattern leaves nothing
-    return Survey(items, [_local(project, each) for each in problems], _norm(project, trained))
+                faults = {}  # that the pattern leaves nothing
+    return Survey(items, faults, _norm(project, trained))
 
 
 def for_training(project: Project) -> list[Recording]:
     """Unlike a survey, it stops at a file that cannot be read."""
     if not _entries(project.root):
         raise DataError("there is nothing to train on yet: record some takes")
-    return named(project, reader.read(project.root))
+    try:
+        return named(project, reader.read(project.root))
+    except DataError as error:
+        if not isinstance(error.__cause__, DataError):
+            raise
+        # The reader's own advice is an option that the page does not have.
+        cause = _local(project, str(error.__cause__))
+        raise DataError(f"{cause}. Mend the file, or delete it in Record") from None
 
 
 def readable(project: Project) -> list[Recording]:
@@ -146,7 +168,7 @@ def named(project: Project, recordings: Sequence[Recording]) -> list[Recording]:
 def _entries(folder: Path) -> list[CatalogueEntry]:
     with ExitStack() as stack:
         try:
-            return Finder(Options(), Budget.for_disk(), stack).on_disk([folder])
+            return Finder(Options(), sources.Budget.for_disk(), stack).on_disk([folder])
         except DataError as error:
             if "holds no recordings" in str(error):
                 return []
@@ -165,6 +187,26 @@ def _own_files(project: Project, entries: Sequence[CatalogueEntry]) -> dict[str,
         if all(paths) and not listed and all(project.holds(path.parent) for path in files.all):
             found[project.id_of(entry.name)] = files
     return found
+
+
+def _spare_files(folder: Path, entries: Sequence[CatalogueEntry]) -> list[Path]:
+    """Those that the reader gave to no recording, as it does a label file that it refuses."""
+    used = {source.name for entry in entries for source in entry.sources.values()}
+    used |= {entry.labels.name for entry in entries if entry.labels}
+    found = sources.below(folder, sources.Budget.for_disk())
+    return [file.path for file in found if file.path and file.name not in used]
+
+
+def _fault(
+    project: Project, unusable: reader.Unusable, files: Files | None, spare: Sequence[Path]
+) -> Fault:
+    """A label file at fault goes with its recording, or it could be taken for another's."""
+    id, cause = project.id_of(unusable.name), _local(project, unusable.cause)
+    paths = [*files.all, *(path for path in spare if str(path) in unusable.cause)] if files else []
+    if Path(unusable.name) == project.root:  # a stray table and a take passed for its two sensors
+        paths = [path for path in paths if str(path) in unusable.cause]
+        id = project.id_of(paths[0]) if paths else id
+    return Fault(Unreadable(id=id, cause=cause, can_delete=bool(paths)), paths)
 
 
 def _item(project: Project, recording: Recording, files: Files | None) -> Item:

@@ -46,6 +46,7 @@ class Workspace:
                 found = await self.jobs.run(survey.take, None, self.project, unfinished, quick=True)
                 if begun := self.sourcing.unfinished:  # perhaps while the folder was being read
                     found.items.pop(self.project.id_of(begun), None)
+                    found.faults.pop(self.project.id_of(begun), None)
                 self._surveyed = stamps, found
             yield self._surveyed[1]
 
@@ -144,9 +145,9 @@ class Workspace:
         """As one entry, so that one step brings them all back."""
         paths = []
         for id in dict.fromkeys(ids):
-            if not (files := found.item(id).files):
+            if not (own := found.paths_of(id)):
                 raise DataError(f"{id} shares its files with other recordings, or is listed in one")
-            paths += files.all
+            paths += own
         title = ids[0].removeprefix(f"{WAITING}/") if len(ids) == 1 else f"{len(ids)} recordings"
         trash.put(self.project, title, paths)
 

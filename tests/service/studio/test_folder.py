@@ -1,6 +1,7 @@
 """What the studio makes of a folder, and does to it."""
 
 import json
+import zipfile
 from dataclasses import replace
 
 import numpy as np
@@ -19,6 +20,8 @@ from motionwire_service.studio.project import Project
 from motionwire_service.studio.shapes import Labels
 from tests.service.studio.projects import as_csv, drop, files_below, look, take
 
+BAD_TABLE = "time,acc_x\n0,1\nsoon,2\n0.2,3\n"
+LABELS = "start,end,label\n1,2,wave\n"
 NAMES = [
     "../../up",
     "/etc/x",
@@ -193,12 +196,55 @@ def test_a_take_joins_the_one_folder_of_the_others_and_a_model_is_no_recording(p
 def test_clips_are_listed_by_their_folders_and_a_bad_file_by_its_cause(project):
     for clip in simulate.clips("imu", people=1, each=1)[:2]:
         writing.write(project.root / clip.label / "one.csv", clip)
-    (project.root / "bad.csv").write_text("time,x\n0,1\nsoon,2\n0.2,3\n")
+    (project.root / "bad.csv").write_text(BAD_TABLE)
     found = look(project)
-    assert found.actions == ["punch", "squat"] and found.problems[0].startswith("bad.csv")
+    assert found.actions == ["punch", "squat"] and list(found.faults) == ["bad.csv"]
+    assert found.faults["bad.csv"].listed.cause.startswith("bad.csv")
     item = found.item("squat/one.csv")
     assert item.listed.can_delete and not item.listed.can_label
     assert json.loads(survey.shown(project, item))["intervals"][0]["label"] == "squat"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"bad.csv": BAD_TABLE},
+        {"bad.csv": BAD_TABLE, "bad.labels.csv": LABELS},
+        {"bad.csv": None, "bad.labels.csv": "start,end,label\n1,soon,wave\n"},
+        {"bad.csv": None, "bad.labels.csv": LABELS, "bad_labels.csv": LABELS},
+        {"bad.zip": "no zip"},
+    ],
+    ids=["table", "labelled table", "labels", "two label files", "zip"],
+)
+def test_what_cannot_be_read_is_set_aside_with_its_labels_and_nothing_else(project, files):
+    writing.write(project.root / "good.csv", take())
+    project.write("good.labels.csv", LABELS)
+    project.write("bad.mp4", "its video")
+    for name, text in files.items():
+        project.write(name, text or as_csv(take(seed=1)).decode())
+    with pytest.raises(DataError, match=r"^bad.* delete it in Record$"):
+        survey.for_training(project)
+    found = look(project)
+    [fault] = found.faults.values()
+    paths = found.paths_of(fault.listed.id)
+    assert fault.listed.can_delete and sorted(path.name for path in paths) == sorted(files)
+    trash.put(project, "bad", paths)
+    assert [each.name for each in survey.for_training(project)] == ["good.csv"]
+
+
+def test_a_stray_table_does_not_take_the_only_take_with_it(project):
+    writing.write(project.root / "good.csv", take())
+    project.write("bad.csv", BAD_TABLE.replace("acc_x", "price"))
+    assert look(project).paths_of("bad.csv") == [project.root / "bad.csv"]
+
+
+def test_a_bad_file_in_a_zip_does_not_take_the_others_with_it(project):
+    with zipfile.ZipFile(project.root / "many.zip", "w") as archive:
+        archive.writestr("good.csv", as_csv(take()))
+        archive.writestr("bad.csv", BAD_TABLE)
+    found = look(project)
+    assert not found.faults["many.zip/bad.csv"].listed.can_delete
+    assert found.paths_of("many.zip/bad.csv") == []
 
 
 def test_other_motion_is_not_warned_of_as_having_lost_its_labels(project):

@@ -234,8 +234,7 @@ export interface RecordingWish {
 
 export interface Recordings {
   recordings: Listed[];
-  /** Why each of the other files cannot be read. */
-  problems: string[];
+  unreadable: Unreadable[];
 }
 
 /** How a way of training did on recordings that it had not seen. */
@@ -305,6 +304,13 @@ export interface Step {
   start: number;
   /** In a `Pattern`, shares of a typical clip's length. In a `Mark`, frames of the clip. */
   end: number;
+}
+
+/** What would be a recording of the project, if it could be read. */
+export interface Unreadable {
+  id: string;
+  cause: string;
+  can_delete: boolean;
 }
 
 export interface Verdict {

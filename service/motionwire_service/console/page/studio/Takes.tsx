@@ -3,8 +3,9 @@
 import { useMemo, useState } from "preact/hooks";
 import { type Listed, type RecordingWish, STUDIO } from "../generated";
 import type { Attempt } from "../parts/attempt";
-import { Action, Problem } from "../parts/basics";
+import { Action } from "../parts/basics";
 import { counted } from "../wording";
+import { Faults } from "./Faults";
 import type { Plan } from "./plans";
 import { actionsIn, type Project, titleOf, trained } from "./project";
 import { TakeCard } from "./TakeCard";
@@ -22,12 +23,12 @@ const MORE_CARDS = 120;
 
 export function Takes(props: Props) {
   const { project, attempt } = props;
-  const { recordings, problems, actions } = project;
+  const { recordings, unreadable, actions } = project;
   const groups = useMemo(() => grouped(project), [recordings, actions]);
   const simulated = recordings.filter((each) => each.simulated && each.can_delete);
   const clear = () =>
     attempt("Deleting…", () => project.change("/delete", { ids: simulated.map(({ id }) => id) }));
-  if (!recordings.length && !problems.length) return null;
+  if (!recordings.length && !unreadable.length) return null;
   return (
     <div class="card stack">
       <div class="heading">
@@ -38,7 +39,7 @@ export function Takes(props: Props) {
           </button>
         )}
       </div>
-      <Problem>{problems.slice(0, 5).join("\n")}</Problem>
+      <Faults {...{ project, attempt }} />
       {groups.map((group) => (
         <Row key={group.action ?? `/${group.title}`} {...props} {...group} />
       ))}
