@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 
 import motionwire
 from benchmarks import servers
+from motionwire.simulate import perform
 from tests.commands import run
 from tests.console.driving import IPHONE, PHONE, SENSE, phone_rows
 from tests.export.engines import export_files
@@ -167,6 +168,8 @@ def test_dropped_files_are_labelled_across_a_reload_and_a_missed_action_becomes_
     name, editor = "<b>a rather long name, with/a slash</b>", console.page.get_by_role("dialog")
     files = {"a.csv": take(intervals=[(name, 100, 170)]), "b.csv": take(seed=1, intervals=())}
     console.drop({file: as_csv(recording).decode() for file, recording in files.items()})
+    expect(console.view.locator(".starting .primary")).to_have_text("Next: train")
+    expect(console.view).to_contain_text("Train, or add more takes")
     console.button("Label").click()
     dialog_button(console, "Add at").click()
     editor.get_by_label("Name", exact=True).fill("wave")
@@ -202,12 +205,38 @@ def test_dropped_files_are_labelled_across_a_reload_and_a_missed_action_becomes_
     expect(editor).to_have_count(0)
     assert labels_in(project) == {name: 1, "punch": 2}
     assert {recording.subject for recording in motionwire.read(project)} == {"ana"}
+    expect(takes_of(console, "Marked")).to_have_count(1)
+    console.button("Adapt").click()
+    expect(editor.get_by_label("Person")).to_have_value("ana")
+    dialog_button(console, "Cancel").click()
 
     console.go("Record").button("Rename punch").click()
     editor.get_by_label("New name").fill("jab")
     dialog_button(console, "Rename").click()
     expect(takes_of(console, "jab")).to_have_count(2)
     assert labels_in(project) == {name: 1, "jab": 2}
+
+
+def test_a_file_is_played_faster_and_again_to_the_chosen_model(visit, studio, tmp_path, imu_model):
+    for name in ("model", "second"):
+        imu_model.save(tmp_path / "project/artifacts" / name)
+    console = visit(studio.url).go("Try")
+    expect(console.field("Model")).to_contain_text("second")
+    console.time_stands_still()
+    console.drop({"long.csv": as_csv(perform("imu", [(None, 40)], seed=0)).decode()})
+    console.view.get_by_role("combobox", name="Speed").select_option("16")
+    console.time_passes(1)
+    expect(console.fact("Time")).to_have_text(re.compile("0:1[56]"))
+    console.button("Stop").click()
+    console.field("Model").select_option("second")
+    console.button("Play again").click()
+    console.reaches("Live")
+    expect(console.fact("Time")).to_have_text("0:00")
+    sessions = console.page.request.get(urljoin(studio.url, "/v1/sessions")).json()["sessions"]
+    assert "second" in [session["model"] for session in sessions]
+    console.button("Stop").click()
+    console.button("Change source").click()
+    expect(console.button("Start")).to_be_disabled()
 
 
 @pytest.mark.parametrize("studio", [UNREADABLE], indirect=True, ids=["unreadable"])

@@ -16,9 +16,9 @@ import { PhoneLink } from "./PhoneLink";
 import { playing, simulator } from "./playback";
 import { useRun } from "./run";
 import { PHONE, sensors } from "./sensors";
+import { Speed } from "./Speed";
 
 const KINDS = ["Simulator", "File", "Phone"] as const;
-const SPEEDS = [0.5, 1, 4, 16];
 
 export function Live({ models, wishes }: { models: ModelInfo[]; wishes: URLSearchParams }) {
   const usual = models.find(({ layout }) => layout);
@@ -106,19 +106,7 @@ export function Live({ models, wishes }: { models: ModelInfo[]; wishes: URLSearc
           disabled={busy}
           choose={(chosen) => (setKind(chosen), run.clear())}
         />
-        {kind !== "Phone" && (
-          <label class="field">
-            <span>Speed</span>
-            <select
-              value={speed.current}
-              onChange={(e) => (speed.current = +e.currentTarget.value)}
-            >
-              {SPEEDS.map((times) => (
-                <option value={times}>{times}×</option>
-              ))}
-            </select>
-          </label>
-        )}
+        {kind !== "Phone" && <Speed speed={speed} />}
         <span class="spacer quiet">{choice.note}</span>
         {kind === "File" && (
           <FileButton take={play} multiple primary={!files}>

@@ -8,16 +8,18 @@ import { type Project, trained } from "./project";
 
 interface Props {
   project: Project;
+  /** Whom it offers first. */
+  person: string;
   adapt: (subject: string) => void;
   close: () => void;
 }
 
-export function AdaptDialog({ project, adapt, close }: Props) {
-  const [name, setName] = useState(project.person);
+export function AdaptDialog({ project, person, adapt, close }: Props) {
+  const [name, setName] = useState(person);
   const recordings = trained(project.recordings);
   const own = recordings.filter((each) => isBy(each, name));
   const takes = own.flatMap(({ intervals }) => intervals).length;
-  const people = new Set(recordings.flatMap(({ person }) => person ?? []));
+  const people = new Set(recordings.flatMap((each) => each.person ?? []));
   function record() {
     project.setPerson(name);
     location.hash = linkTo(oneOfEach(project.actions));
@@ -38,8 +40,8 @@ export function AdaptDialog({ project, adapt, close }: Props) {
         />
       </label>
       <datalist id="people">
-        {[...people].map((person) => (
-          <option value={person} />
+        {[...people].map((each) => (
+          <option value={each} />
         ))}
       </datalist>
       {takes > 0 && (

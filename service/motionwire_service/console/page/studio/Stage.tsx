@@ -29,6 +29,7 @@ export function Stage({ project, feed, active, attempt, due, record }: Props) {
   const press = (button: string) =>
     attempt("Sending…", () => project.change("/record/press", { button }));
   const hasTakes = trained(project.recordings).some(({ intervals }) => intervals.length);
+  const trainNext = hasTakes && (!due || !history);
   const plan = due ?? oneOfEach(project.actions);
 
   return (
@@ -45,7 +46,7 @@ export function Stage({ project, feed, active, attempt, due, record }: Props) {
           {feed?.links.length ? (
             <PhoneCode links={feed.links} />
           ) : (
-            <NextStep {...{ project, feed }} />
+            <NextStep {...{ project, feed, hasTakes }} />
           )}
         </div>
       )}
@@ -61,14 +62,14 @@ export function Stage({ project, feed, active, attempt, due, record }: Props) {
           </label>
           <span class="spacer quiet">{project.actions.length > 0 && inWords(plan, project)}</span>
           <button
-            class={due ? "primary" : undefined}
+            class={due && !trainNext ? "primary" : undefined}
             disabled={!record || !project.actions.length}
             onClick={() => record!(plan)}
           >
             Record {project.actions.length > 0 && counted(sizeOf(plan), "take")}
           </button>
           {hasTakes && (
-            <a class={due ? "button" : "button primary"} href="#train">
+            <a class={trainNext ? "button primary" : "button"} href="#train">
               Next: train
             </a>
           )}
@@ -84,22 +85,30 @@ function inWords(plan: Plan, project: Project): string {
   return parts.length > MOST_LISTED ? `About ${time}` : `${parts.join(", ")}: about ${time}`;
 }
 
-function NextStep({ project, feed }: Pick<Props, "project" | "feed">) {
-  const [title, text] =
-    feed?.state === "waiting"
-      ? [`Waiting for ${feed.title}`, "Its motion shows here with its first frames."]
-      : project.actions.length
-        ? ["Connect a source", "Each take is then prompted, trimmed and saved as you go."]
-        : [
-            "Name the actions to recognise",
-            "Then connect a source. With none at hand, try the simulator.",
-          ];
+type Standing = Pick<Props, "project" | "feed"> & { hasTakes: boolean };
+
+function nextStep({ project, feed, hasTakes }: Standing): [title: string, text: string] {
+  if (feed?.state === "waiting") {
+    return [`Waiting for ${feed.title}`, "Its motion shows here with its first frames."];
+  }
+  if (hasTakes) return ["Train, or add more takes", "Connect a source to record, or drop files."];
+  if (project.actions.length) {
+    return ["Connect a source", "Each take is then prompted, trimmed and saved as you go."];
+  }
+  return [
+    "Name the actions to recognise",
+    "Then connect a source. With none at hand, try the simulator.",
+  ];
+}
+
+function NextStep(standing: Standing) {
+  const [title, text] = nextStep(standing);
   return (
     <div class="prompt">
       <h3>{title}</h3>
       <p>{text}</p>
       <p>
-        Everything is kept in <code>{project.folder}</code>
+        Everything is kept in <code>{standing.project.folder}</code>
       </p>
     </div>
   );

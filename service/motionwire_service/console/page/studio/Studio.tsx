@@ -16,7 +16,7 @@ import { Try } from "./Try";
 export function Studio() {
   const { name, wishes } = usePlace();
   const { project, problem } = useProject();
-  const { opened, open, close } = useOpening();
+  const { opened, open, close, saved } = useOpening();
   const editing = project?.recordings.find(({ id }) => id === opened);
   const active = (name === "record" || !name) && !editing;
   const feed = useFeed(active);
@@ -40,7 +40,9 @@ export function Studio() {
   };
   return (
     <Console steps={steps} served={JSON.stringify(project?.models)}>
-      {project && editing && <TakeEditor key={opened} listed={editing} {...{ project, close }} />}
+      {project && editing && (
+        <TakeEditor key={opened} listed={editing} {...{ project, close, saved }} />
+      )}
     </Console>
   );
 }

@@ -1,7 +1,7 @@
 /** One recording of the project, in the label editor. */
 
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Listed, Motion } from "../generated";
+import type { Added, Listed, Motion } from "../generated";
 import { useEditing } from "../label/editing";
 import { Editor } from "../label/Editor";
 import { useAttempt } from "../parts/attempt";
@@ -18,6 +18,7 @@ interface Props {
   listed: Listed;
   project: Project;
   close: () => void;
+  saved: (id: string) => void;
 }
 
 export function TakeEditor(props: Props) {
@@ -35,7 +36,7 @@ export function TakeEditor(props: Props) {
 }
 
 function Labelling(props: Props & { recording: Recording; version: string }) {
-  const { listed, project, recording, close } = props;
+  const { listed, project, recording, close, saved } = props;
   const { id, waiting, can_label } = listed;
   const unsaved = unsavedLabels(`${project.folder}/${id}`);
   const [resumed] = useState(unsaved.get);
@@ -56,13 +57,14 @@ function Labelling(props: Props & { recording: Recording; version: string }) {
   const save = () =>
     attempt("Saving…", async () => {
       const labels = { id, version: version.current, intervals: editing.intervals() };
-      await project.change("/labels", labels).catch((failure) => {
+      const { ids } = await project.change<Added>("/labels", labels).catch((failure) => {
         if (!isRefusal(failure, "mismatch")) throw failure;
         version.current = listed.version;
         throw new Error(
           "Its labels were changed elsewhere meanwhile. Save again to replace them: they can be restored.",
         );
       });
+      saved(ids[0]!);
       leave();
     });
 

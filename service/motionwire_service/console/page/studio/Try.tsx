@@ -7,6 +7,7 @@ import { Dashboard } from "../live/Dashboard";
 import { blank } from "../live/history";
 import { playing, type Source } from "../live/playback";
 import { useRun } from "../live/run";
+import { Speed } from "../live/Speed";
 import { useModelChoice } from "../models/choice";
 import { isBuiltIn, isCounter } from "../models/kinds";
 import { ModelPicker } from "../models/Picker";
@@ -20,6 +21,7 @@ import { counted } from "../wording";
 import { AdaptDialog } from "./AdaptDialog";
 import type { Feed } from "./feed";
 import { MarkDialog } from "./MarkDialog";
+import type { Open } from "./opening";
 import { PhoneCode } from "./PhoneCode";
 import { Progress } from "./Progress";
 import { type Project, trained } from "./project";
@@ -31,7 +33,7 @@ interface Props {
   project: Project;
   feed?: Feed;
   models: ModelInfo[];
-  open: (id: string) => void;
+  open: Open;
 }
 
 /** A source, and whom it names if it is a file. */
@@ -54,6 +56,8 @@ export function Try({ project, feed, models: served, open }: Props) {
   const idle = useMemo(() => blank(model), [model]);
   const { busy, problem, attempt } = useAttempt();
   const tape = useRef<Taped | undefined>(undefined);
+  const [played, setPlayed] = useState<File[]>();
+  const speed = useRef(1);
   const [excerpt, setExcerpt] = useState<Excerpt>();
   const [marked, setMarked] = useState<string[]>([]);
   const [adapting, setAdapting] = useState(false);
@@ -67,15 +71,22 @@ export function Try({ project, feed, models: served, open }: Props) {
       return { model: model!, source: frames.source };
     });
   }
-  const start = () => stream(async () => ({ source: feed!.asSource() }), { live: true });
-  const play = (files: File[]) =>
+  function start() {
+    setPlayed(undefined);
+    stream(async () => ({ source: feed!.asSource() }), { live: true });
+  }
+  function play(files: File[]) {
+    setPlayed(files);
     stream(
       async () => {
         const recording = await readOne(files, {}, model!.name);
-        return { source: playing(recording, titleOf(files), () => 1), subject: recording.subject };
+        const source = playing(recording, titleOf(files), () => speed.current);
+        return { source, subject: recording.subject };
       },
       { live: false },
     );
+  }
+  const changeSource = () => (setPlayed(undefined), run.clear());
 
   // A session keeps the model that it began with.
   useEffect(() => {
@@ -107,8 +118,9 @@ export function Try({ project, feed, models: served, open }: Props) {
         end: found?.end,
       };
       const { ids } = await project.change<Added>("/marks", said);
-      if (found) setMarked((before) => [...before, ...ids]);
-      else open(ids[0]!);
+      const list = (id: string) => setMarked((before) => [...before, id]);
+      if (found) list(ids[0]!);
+      else open(ids[0]!, list);
     });
   }
   function adapt(name: string) {
@@ -130,11 +142,14 @@ export function Try({ project, feed, models: served, open }: Props) {
   const cards = trained(project.recordings).filter(({ id }) => marked.includes(id));
   // A training that was cancelled while it was scored has left no report.
   const stale = project.report ? project.report.stamp !== project.stamp : cards.length > 0;
+  const file = history && played;
+  const performer = (file && tape.current?.subject) || person;
   const working = learning?.state === "running";
   return (
     <DropTarget take={play}>
-      <div class="toolbar">
+      <div class="toolbar trying">
         <ModelPicker models={models} name={choice.name} choose={choice.choose} />
+        {file && <Speed speed={speed} />}
         <span class="spacer quiet" role="status">
           {busy ?? (stale && !working && "The takes have changed since the model was trained.")}
         </span>
@@ -146,7 +161,7 @@ export function Try({ project, feed, models: served, open }: Props) {
             Train again
           </button>
         )}
-        {history && !run.busy && <button onClick={run.clear}>Change source</button>}
+        {history && !run.busy && <button onClick={changeSource}>Change source</button>}
         <button disabled={working} onClick={() => setAdapting(true)}>
           Adapt
         </button>
@@ -155,10 +170,10 @@ export function Try({ project, feed, models: served, open }: Props) {
         </button>
         <button
           class={run.busy ? "go" : "go primary"}
-          disabled={!run.busy && !(feed?.about && model)}
-          onClick={run.busy ? run.stop : start}
+          disabled={!run.busy && !((file || feed?.about) && model)}
+          onClick={run.busy ? run.stop : file ? () => play(file) : start}
         >
-          {run.busy ? "Stop" : "Start"}
+          {run.busy ? "Stop" : file ? "Play again" : "Start"}
         </button>
       </div>
       <Problem>{problem ?? run.problem}</Problem>
@@ -201,11 +216,13 @@ export function Try({ project, feed, models: served, open }: Props) {
       {excerpt && (
         <MarkDialog
           {...{ excerpt, project, answer }}
-          person={tape.current!.subject ?? person}
+          person={performer}
           close={() => setExcerpt(undefined)}
         />
       )}
-      {adapting && <AdaptDialog {...{ project, adapt }} close={() => setAdapting(false)} />}
+      {adapting && (
+        <AdaptDialog {...{ project, adapt }} person={performer} close={() => setAdapting(false)} />
+      )}
     </DropTarget>
   );
 }
