@@ -3,6 +3,7 @@
 import re
 import zipfile
 from collections import Counter
+from dataclasses import replace
 from urllib.parse import urljoin
 
 import numpy as np
@@ -12,6 +13,8 @@ from playwright.sync_api import expect
 import motionwire
 from benchmarks import servers
 from motionwire.simulate import perform
+from motionwire_service.studio import learning, reporting
+from motionwire_service.studio.project import Project
 from tests.commands import run
 from tests.console.driving import IPHONE, PHONE, SENSE, phone_rows
 from tests.export.engines import export_files
@@ -237,6 +240,30 @@ def test_a_file_is_played_faster_and_again_to_the_chosen_model(visit, studio, tm
     console.button("Stop").click()
     console.button("Change source").click()
     expect(console.button("Start")).to_be_disabled()
+
+
+def test_a_long_recording_opens_at_its_first_label_or_at_the_chosen_mistake(
+    visit, studio, tmp_path, imu_model
+):
+    project = Project(tmp_path / "project")
+    script = [(None, 50), ("squat", 2.2), (None, 50), ("squat", 2.2), (None, 4)]
+    recording = replace(perform("imu", script, person=1), name="long.csv")
+    right, wrong = recording.intervals
+    recording = replace(recording, intervals=(right, wrong._replace(label="raise")))
+    project.write(recording.name, as_csv(recording).decode())
+    held_out = motionwire.evaluate(imu_model, [recording])
+    report = reporting.report([recording], imu_model.manifest, held_out, "")
+    project.write(learning.report_of(imu_model.manifest.version), report.model_dump_json())
+    imu_model.save(project.root / "artifacts/model")
+
+    console = visit(studio.url)
+    piece = console.page.get_by_role("dialog").locator(".piece")
+    console.button("Open long.csv").click()
+    expect(piece).to_have_attribute("title", "squat")
+    dialog_button(console, "Close").click()
+    console.go("Train").button("1 as squat").click()
+    console.button("Open long.csv").click()
+    expect(piece).to_have_attribute("title", "raise")
 
 
 @pytest.mark.parametrize("studio", [UNREADABLE], indirect=True, ids=["unreadable"])

@@ -136,7 +136,8 @@ def _parts(recording: Recording) -> list[Recording]:
         return [recording]
     firsts = [len(intervals) * fold // FOLDS for fold in range(1, FOLDS)]
     edges = [0, *((intervals[n - 1].end + intervals[n].start) // 2 for n in firsts), len(recording)]
+    timed = replace(recording, times=recording.frame_times)  # or each part would begin at 0
     return [
-        replace(recording.cut(start, end), name=f"{recording.name}{reporting.PART}{number}")
+        replace(timed.cut(start, end), name=f"{recording.name}{reporting.PART}{number}")
         for number, (start, end) in enumerate(pairwise(edges), 1)
     ]

@@ -71,11 +71,17 @@ def confusions_of(held_out: Evaluation) -> list[Confusion]:
         else:
             continue  # its action has it as a miss
         name, cut, number = row["recording"].rpartition(PART)
-        where[pair].append(name if cut and number.isdecimal() else row["recording"])
-    return [
-        Confusion(truth=truth, found=found, count=len(names), recordings=list(dict.fromkeys(names)))
-        for (truth, found), names in sorted(where.items())
-    ]
+        middle = (row["start_time"] + row["end_time"]) / 2
+        where[pair].append((name if cut and number.isdecimal() else row["recording"], middle))
+    return [_confusion(*pair, places) for pair, places in sorted(where.items())]
+
+
+def _confusion(truth: str, found: str, places: Sequence[tuple[str, float]]) -> Confusion:
+    times: dict[str, float] = {}
+    for name, time in sorted(places):
+        times.setdefault(name, time)
+    count = len(places)
+    return Confusion(truth=truth, found=found, count=count, recordings=list(times), times=times)
 
 
 def advice(recordings: Sequence[Recording], confusions: Sequence[Confusion]) -> Iterator[Advice]:

@@ -146,6 +146,8 @@ class Confusion(Reply):
     found: str
     count: int
     recordings: list[str]
+    times: dict[str, float] = {}
+    """The middle of the first in each recording, on its own clock."""
 
 
 class Advice(Reply):

@@ -1,8 +1,10 @@
 from dataclasses import replace
 
+import pytest
+
 import motionwire
 from motionwire import simulate
-from motionwire_service.studio import reporting
+from motionwire_service.studio import learning, reporting
 
 
 def test_mistakes_are_counted_by_take_and_say_what_to_record(imu_model):
@@ -22,6 +24,7 @@ def test_mistakes_are_counted_by_take_and_say_what_to_record(imu_model):
         ("raise", "squat", 1, ["wrong"]),
         ("squat", "squat", 1, ["right"]),
     ]
+    assert report.confusions[1].times == {"still": pytest.approx(3, abs=0.1)}
     assert report.scores["Actions found"] == "33.3%"
     assert [each.takes for each in report.advice] == [
         {"raise": 3, "squat": 4},
@@ -31,3 +34,10 @@ def test_mistakes_are_counted_by_take_and_say_what_to_record(imu_model):
         {},
     ]
     assert report.advice[2].text.startswith("1 of 2 takes of raise passed for squat")
+
+
+def test_the_parts_of_a_recording_with_no_clock_keep_its_times():
+    whole = replace(simulate.recordings("imu", people=1, seconds=30.0)[0], times=None)
+    parts, _ = learning.to_hold_out([whole])
+    assert len(parts) == learning.FOLDS
+    assert parts[1].frame_times[0] == pytest.approx(len(parts[0]) / whole.rate)

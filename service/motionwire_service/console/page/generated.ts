@@ -40,6 +40,8 @@ export interface Confusion {
   found: string;
   count: number;
   recordings: string[];
+  /** The middle of the first in each recording, on its own clock. */
+  times: Record<string, number>;
 }
 
 export interface Deleted {

@@ -36,6 +36,14 @@ export function useEditing(recording: Recording, first: LabelledFrames[]) {
     timeOf: (edge: Edge, frame: number) =>
       edge === "start" ? signal.time(frame) : signal.endTime(frame),
     show,
+    /** With the segment that is there, if any. */
+    showTime(time: number) {
+      const frame = signal.frameAt(time);
+      const there = edits.pieces.find(({ start, end }) => start <= frame && frame < end);
+      if (there) return show(there);
+      setCursor(frame);
+      panning.reveal(time);
+    },
     /** To be saved. It throws at a segment with no name, and shows that one. */
     intervals(): LabelledFrames[] {
       const unnamed = edits.pieces.find(({ label }) => !label.trim());

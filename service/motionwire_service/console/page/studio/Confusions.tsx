@@ -4,13 +4,14 @@ import { useState } from "preact/hooks";
 import type { Confusion } from "../generated";
 import { useAttempt } from "../parts/attempt";
 import { Action, Name, Problem } from "../parts/basics";
+import type { Open } from "./opening";
 import { type Project, titleOf } from "./project";
 import { TakeCard } from "./TakeCard";
 
 interface Props {
   confusions: Confusion[];
   project: Project;
-  open: (id: string) => void;
+  open: Open;
 }
 
 const MOST_CARDS = 12;
@@ -72,7 +73,11 @@ export function Confusions({ confusions, project, open }: Props) {
         <div class="takes">
           <ul>
             {cards.slice(0, MOST_CARDS).map((listed) => (
-              <TakeCard key={listed.id} {...{ listed, project, attempt, open }} />
+              <TakeCard
+                key={listed.id}
+                {...{ listed, project, attempt }}
+                open={(id) => open(id, { at: shown!.times[id] })}
+              />
             ))}
           </ul>
         </div>

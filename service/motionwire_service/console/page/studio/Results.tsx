@@ -4,13 +4,14 @@ import type { Report } from "../generated";
 import { Fact, Notes } from "../parts/basics";
 import { counted } from "../wording";
 import { Confusions } from "./Confusions";
+import type { Open } from "./opening";
 import { linkTo, sizeOf } from "./plans";
 import type { Project } from "./project";
 
 interface Props {
   report: Report;
   project: Project;
-  open: (id: string) => void;
+  open: Open;
 }
 
 export function Results({ report, project, open }: Props) {

@@ -16,7 +16,7 @@ import { Try } from "./Try";
 export function Studio() {
   const { name, wishes } = usePlace();
   const { project, problem } = useProject();
-  const { opened, open, close, saved } = useOpening();
+  const { opened, purpose, open, close } = useOpening();
   const editing = project?.recordings.find(({ id }) => id === opened);
   const active = (name === "record" || !name) && !editing;
   const feed = useFeed(active);
@@ -41,7 +41,7 @@ export function Studio() {
   return (
     <Console steps={steps} served={JSON.stringify(project?.models)}>
       {project && editing && (
-        <TakeEditor key={opened} listed={editing} {...{ project, close, saved }} />
+        <TakeEditor key={opened} listed={editing} {...{ project, close, ...purpose }} />
       )}
     </Console>
   );

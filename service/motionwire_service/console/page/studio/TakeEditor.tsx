@@ -10,15 +10,14 @@ import { useLoaded } from "../parts/loading";
 import { Modal } from "../parts/Modal";
 import { decode, type Recording } from "../recording";
 import { get, isRefusal } from "../server";
-import { unsavedLabels } from "./opening";
+import { type Purpose, unsavedLabels } from "./opening";
 import { API, type Project } from "./project";
 import { fileOf } from "./TakeCard";
 
-interface Props {
+interface Props extends Purpose {
   listed: Listed;
   project: Project;
   close: () => void;
-  saved: (id: string) => void;
 }
 
 export function TakeEditor(props: Props) {
@@ -36,7 +35,7 @@ export function TakeEditor(props: Props) {
 }
 
 function Labelling(props: Props & { recording: Recording; version: string }) {
-  const { listed, project, recording, close, saved } = props;
+  const { listed, project, recording, close, at, saved } = props;
   const { id, waiting, can_label } = listed;
   const unsaved = unsavedLabels(`${project.folder}/${id}`);
   const [resumed] = useState(unsaved.get);
@@ -47,7 +46,10 @@ function Labelling(props: Props & { recording: Recording; version: string }) {
   const changed = Boolean(resumed) || pieces !== first;
   const { busy, problem, attempt } = useAttempt();
 
-  useLayoutEffect(() => void (pieces.length === 1 && editing.show(pieces[0]!)), []);
+  useLayoutEffect(() => {
+    if (at !== undefined) editing.showTime(at);
+    else if (pieces[0]) editing.show(pieces[0]);
+  }, []);
   useLayoutEffect(() => {
     if (changed && can_label) unsaved.set({ version: version.current, intervals: pieces });
     else unsaved.discard();
@@ -64,7 +66,7 @@ function Labelling(props: Props & { recording: Recording; version: string }) {
           "Its labels were changed elsewhere meanwhile. Save again to replace them: they can be restored.",
         );
       });
-      saved(ids[0]!);
+      saved?.(ids[0]!);
       leave();
     });
 

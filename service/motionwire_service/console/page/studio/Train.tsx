@@ -4,11 +4,12 @@ import { STUDIO } from "../generated";
 import { useAttempt } from "../parts/attempt";
 import { Empty, Notes, Problem } from "../parts/basics";
 import { clock, counted } from "../wording";
+import type { Open } from "./opening";
 import { Progress } from "./Progress";
 import { type Project, takesIn, trained } from "./project";
 import { Results } from "./Results";
 
-export function Train({ project, open }: { project: Project; open: (id: string) => void }) {
+export function Train({ project, open }: { project: Project; open: Open }) {
   const { learning, report, models, stamp } = project;
   const { busy, problem, attempt } = useAttempt();
   const recordings = trained(project.recordings);

@@ -120,7 +120,7 @@ export function Try({ project, feed, models: served, open }: Props) {
       const { ids } = await project.change<Added>("/marks", said);
       const list = (id: string) => setMarked((before) => [...before, id]);
       if (found) list(ids[0]!);
-      else open(ids[0]!, list);
+      else open(ids[0]!, { saved: list });
     });
   }
   function adapt(name: string) {

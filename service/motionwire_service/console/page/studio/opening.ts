@@ -1,22 +1,28 @@
 /** The recording that is open in the editor, and its unsaved labels. Both outlive a reload. */
 
-import { useRef, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import type { LabelledFrames } from "../generated";
 
 const OPENED = "motionwire-opened";
 
-/** `saved` is told its id if it is saved. One that waited has a new one. */
-export type Open = (id: string, saved?: (id: string) => void) => void;
+export interface Purpose {
+  /** The time to show. */
+  at?: number;
+  /** Is told its id if it is saved. One that waited has a new one. */
+  saved?: (id: string) => void;
+}
+
+export type Open = (id: string, purpose?: Purpose) => void;
 
 export function useOpening() {
   const [opened, setOpened] = useState(() => sessionStorage.getItem(OPENED) ?? "");
-  const listener = useRef<Parameters<Open>[1]>(undefined);
-  const open: Open = (id, saved) => {
-    listener.current = saved;
+  const [purpose, setPurpose] = useState<Purpose>({});
+  const open: Open = (id, given = {}) => {
+    setPurpose(given);
     sessionStorage.setItem(OPENED, id);
     setOpened(id);
   };
-  return { opened, open, close: () => open(""), saved: (id: string) => listener.current?.(id) };
+  return { opened, purpose, open, close: () => open("") };
 }
 
 interface Unsaved {
