@@ -46,13 +46,21 @@ def report(
     scores = held_out.scores if held_out else {}
     return Report(
         stamp=stamp,
-        split=held_out.split if held_out else None,
+        split=_split(recordings, held_out) if held_out else None,
         caveat=wording.SHARED_SUBJECTS if held_out and held_out.shares_subjects else None,
         scores={title: wording.score(n, scores[n]) for n, title in SCORES.items() if n in scores},
         confusions=confusions,
         advice=list(advice(recordings, confusions)),
         warnings=[each for each in manifest.warnings if not each.startswith(_ADVISED)],
     )
+
+
+def _split(recordings: Sequence[Recording], held_out: Evaluation) -> str:
+    """The evaluation took each part of a recording for a whole one."""
+    parts = held_out.predictions["recording"].n_unique()
+    if parts > len(recordings):
+        return f"folds over {parts} parts of {wording.counted(len(recordings), 'recording')}"
+    return held_out.split
 
 
 def confusions_of(held_out: Evaluation) -> list[Confusion]:

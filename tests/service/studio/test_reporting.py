@@ -36,8 +36,12 @@ def test_mistakes_are_counted_by_take_and_say_what_to_record(imu_model):
     assert report.advice[2].text.startswith("1 of 2 takes of raise passed for squat")
 
 
-def test_the_parts_of_a_recording_with_no_clock_keep_its_times():
+def test_the_parts_of_a_lone_recording_keep_its_times_and_are_called_parts(imu_model):
     whole = replace(simulate.recordings("imu", people=1, seconds=30.0)[0], times=None)
     parts, _ = learning.to_hold_out([whole])
     assert len(parts) == learning.FOLDS
     assert parts[1].frame_times[0] == pytest.approx(len(parts[0]) / whole.rate)
+    report = reporting.report(
+        [whole], imu_model.manifest, motionwire.evaluate(imu_model, parts), ""
+    )
+    assert report.split == "folds over 3 parts of 1 recording"
