@@ -119,9 +119,11 @@ def try_it(console, project):
     row = console.view.locator(".latest tbody tr").nth(1)
     actual = {"punch": "squat", "squat": "punch"}[row.locator(".action").inner_text()]
     seconds, before = row.locator("td").nth(2).inner_text(), set(project.glob("*.csv"))
-    row.get_by_role("button", name="Wrong?").click()
-    dialog_button(console, actual).click()
-    expect(takes_of(console, "Marked")).to_have_count(1)
+    for answer, file in (("Other motion", "other"), (actual, actual)):  # the second corrects
+        row.get_by_role("button", name="Wrong?").click()
+        dialog_button(console, answer).click()
+        expect(console.button(f"Open {file}-")).to_be_visible()
+        expect(takes_of(console, "Marked")).to_have_count(1)
     [marked] = motionwire.read(list(set(project.glob("*.csv")) - before))
     [(label, start, end)] = marked.intervals
     assert (label, marked.subject) == (actual, "simulated me")

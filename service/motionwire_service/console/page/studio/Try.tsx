@@ -46,6 +46,8 @@ interface Taped extends Pick<Opened, "subject"> {
   frames: Tape;
   live: boolean;
   simulated: boolean;
+  /** The take that each wrong segment became, by its first frame. */
+  takes: Map<number, string>;
 }
 
 export function Try({ project, feed, models: served, open }: Props) {
@@ -67,7 +69,8 @@ export function Try({ project, feed, models: served, open }: Props) {
     run.start(async () => {
       const { source, subject } = await opened();
       const frames = new Tape(source);
-      tape.current = { frames, subject, live, simulated: live && feed?.kind === "simulator" };
+      const simulated = live && feed?.kind === "simulator";
+      tape.current = { frames, subject, live, simulated, takes: new Map() };
       return { model: model!, source: frames.source };
     });
   }
@@ -104,10 +107,10 @@ export function Try({ project, feed, models: served, open }: Props) {
     [history],
   );
   function answer(action: string) {
-    const { clip, found } = excerpt!;
+    const { clip, found, first } = excerpt!;
     setExcerpt(undefined);
     attempt("Saving the take…", async () => {
-      const { subject, simulated } = tape.current!;
+      const { subject, simulated, takes } = tape.current!;
       const said = {
         person,
         subject,
@@ -119,8 +122,12 @@ export function Try({ project, feed, models: served, open }: Props) {
       };
       const { ids } = await project.change<Added>("/marks", said);
       const list = (id: string) => setMarked((before) => [...before, id]);
-      if (found) list(ids[0]!);
-      else open(ids[0]!, { saved: list });
+      if (!found) return open(ids[0]!, { saved: list });
+      // A second answer corrects the first, or one motion would be learned as two actions.
+      const earlier = project.recordings.find(({ id }) => id === takes.get(first + found.start));
+      takes.set(first + found.start, ids[0]!);
+      list(ids[0]!);
+      if (earlier) await project.change("/delete", { ids: [earlier.id] });
     });
   }
   function adapt(name: string) {

@@ -16,6 +16,8 @@ export interface Excerpt {
   clip: Clip;
   /** What the model found in it, with its frames in the clip. */
   found?: { label: string; start: number; end: number };
+  /** The number of its first frame in the session. */
+  first: number;
 }
 
 export class Tape {
@@ -59,6 +61,7 @@ export class Tape {
     const frames = numbers.map((n) => [...signal.row(n)]);
     return {
       clip: { channels, rate, units, layout, frames, times: numbers.map((n) => signal.time(n)) },
+      first,
       found: found && { label: found.label, start: found.start - first, end: found.end - first },
     };
   }
