@@ -1,5 +1,7 @@
 """The wait for `motionwire train`, beside that of another checkout in the same run.
 
+The two take turns, and the least of the rounds counts, which leaves out compiling.
+
 python benchmarks/training.py RELEASE DATA [DATA ...] [--ignore DATA ...]
 """
 
@@ -12,6 +14,7 @@ import time
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parents[1]
+ROUNDS = 3
 
 
 def seconds(checkout, data, *options):
@@ -29,15 +32,18 @@ def seconds(checkout, data, *options):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("release", type=Path, help="a checkout; train with it once, to compile")
+    parser.add_argument("release", type=Path, help="a checkout of another commit")
     parser.add_argument("data", type=Path, nargs="+", help="folders of recordings")
     parser.add_argument("--ignore", type=Path, nargs="+", default=[], help="with gaps in labels")
     given = parser.parse_args()
-    seconds(HERE, given.data[0])  # compiles
     print("| Recordings | Seconds | The release's | Ratio |\n|---|---|---|---|")
     for data in (*given.data, *given.ignore):
         options = ("--unlabelled", "ignore") if data in given.ignore else ()
-        ours, theirs = (seconds(checkout, data, *options) for checkout in (HERE, given.release))
+        rounds = [
+            [seconds(checkout, data, *options) for checkout in (HERE, given.release)]
+            for _ in range(ROUNDS)
+        ]
+        ours, theirs = map(min, zip(*rounds, strict=True))
         print(f"| {data} | {ours:.1f} | {theirs:.1f} | {ours / theirs:.2f} |", flush=True)
 
 
