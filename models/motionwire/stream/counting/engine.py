@@ -355,7 +355,8 @@ def _count(engine: Engine, piece: Piece, tick: int) -> bool:
     travel.find_places(engine.viewed, state.octaves, span, place.way, places)
     start, farthest, end, repetition.range = travel.measure(places, span)
     # A force that stops abruptly leaves an echo in the octaves, which looks like half a lift.
-    unfinished = not piece.cut and piece.progress < following.WHOLE
+    # A lift that the stream's end cuts off is spared, as its range cannot be measured.
+    unfinished = not piece.cut and piece.progress < following.WHOLE and piece.last < tick // stride
     stirred = repetition.range < LEAST_RANGE * state.sets.current[0].usual_range
     if unfinished and stirred and travel.is_by_force(place.way):
         return False

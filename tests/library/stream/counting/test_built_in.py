@@ -177,6 +177,16 @@ def test_a_repetition_that_is_cut_off_or_given_up_does_not_count(built_in):
     assert len(built_in.segment(angle([*[(1, 1, 1)] * 5, (0.3, 0.3, 0.12)]))) == 5
 
 
+@pytest.mark.parametrize("device", [lifted, lifted_without_gravity, pushed])
+@pytest.mark.parametrize("seconds", [1.2, 1.8, 3])
+def test_a_lift_that_the_streams_end_cuts_off_counts_if_it_was_mostly_done(
+    built_in, device, seconds
+):
+    whole = device(swings([(seconds / 2, seconds / 2, 0.5)] * 6))
+    ends = [round(whole.rate * (2 + lifts * seconds)) for lifts in (5.3, 5.6)]
+    assert [len(built_in.segment(whole.cut(0, end))) for end in ends] == [5, 6]
+
+
 def test_a_rest_or_another_exercise_begins_a_new_set(built_in):
     script = [REST, *[SQUAT] * 5, (None, 30), *[SQUAT] * 4, *[PUNCH] * 8, REST]
     first, second, third = sets_of(built_in.segment(done(script, "skeleton")))
