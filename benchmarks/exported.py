@@ -5,9 +5,9 @@
 It needs `node` and `chromium`. The tests replay their streams with the same functions.
 """
 
+import argparse
 import shutil
 import subprocess
-import sys
 import tempfile
 import time
 from contextlib import contextmanager
@@ -174,9 +174,15 @@ def _chromium_seconds(browser, export, streams):
     return rounds
 
 
-def main(model_path, *data):
-    model = motionwire.load(model_path)
-    recordings = motionwire.read(data, model=model)
+def main():
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("model", help="A stream model's folder, or `repetitions`.")
+    parser.add_argument("data", type=Path, nargs="+", help="Recordings, or folders of them.")
+    args = parser.parse_args()
+    model = motionwire.load(args.model)
+    recordings = motionwire.read(args.data, model=model)
     with tempfile.TemporaryDirectory() as place, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         files = folder.export(model, place).files
@@ -186,4 +192,4 @@ def main(model_path, *data):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()
