@@ -49,6 +49,7 @@ class RedisStore:
         auditor = Auditor(redis)
         async with AsyncExitStack() as unless_open:
             unless_open.push_async_callback(redis.close)
+            await redis.wait_until_up(SHARDS)
             await _horizon(redis, 0)
             if (await auditor.audit()).in_doubt:
                 await asyncio.sleep(VOUCHING_S)

@@ -1,13 +1,14 @@
 """Call Redis and the scripts in `lua/`. A call ends in time, with a result or a `StoreError`."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from importlib.resources import files
 from typing import Any, NamedTuple
 
 from redis.asyncio import RedisCluster
-from redis.exceptions import RedisClusterException, RedisError
+from redis.exceptions import BusyLoadingError, ClusterDownError, RedisClusterException, RedisError
 
 from motionwire_service.stores.base import TIMEOUT_S, StoreError
 from motionwire_service.stores.redis_client import Client, connect
@@ -16,6 +17,9 @@ from motionwire_service.stores.redis_replicas import Replicas
 # Under redis-py's pool size, past which it raises. Commits do not queue behind these.
 CONCURRENT_CALLS = 32
 _TURNS = 30
+COMING_UP_S = 30.0
+"""How long to wait for a Redis that is loading its data, or a Cluster that is forming."""
+_ASK_AGAIN_S = 0.25
 
 Argument = bytes | str | int | float
 
@@ -46,6 +50,19 @@ class Scripted:
     async def open(cls, url: str) -> "Scripted":
         async with guarded():
             return cls(await connect(url))
+
+    async def wait_until_up(self, keys: Sequence[str]) -> None:
+        """Until the nodes that have `keys` serve them. Any other failure is raised at once."""
+        deadline = time.monotonic() + COMING_UP_S
+        while True:
+            try:
+                await self.send([("EXISTS", key) for key in keys])
+                return
+            except StoreError as error:
+                coming_up = isinstance(error.__cause__, BusyLoadingError | ClusterDownError)
+                if not coming_up or time.monotonic() > deadline:
+                    raise
+            await asyncio.sleep(_ASK_AGAIN_S)
 
     async def run(self, script: str, key: str, *arguments: Argument) -> Any:
         async with guarded(), self._slots:

@@ -1,5 +1,6 @@
 """The Python client against stores that really fail."""
 
+import asyncio
 import signal
 import sys
 import time
@@ -10,7 +11,8 @@ import pytest
 from benchmarks import servers
 from benchmarks.servers import wait_for
 from motionwire_client.errors import FramesLost
-from motionwire_service.stores import redis_calls
+from motionwire_service.stores import open_store, redis_calls
+from motionwire_service.stores.base import StoreError
 from tests.service.harness import (
     Wire,
     copy_store,
@@ -159,3 +161,42 @@ def test_frames_that_neither_side_has_end_in_an_error_that_names_them(
         with pytest.raises(FramesLost, match="300 to 900") as lost:
             stream.end()
     assert [s.index for s in stream.segments] == list(range(lost.value.summary.segment_count))
+
+
+@pytest.mark.slow
+def test_a_server_waits_for_a_cluster_that_is_forming_again(artifacts, needs, tmp_path):
+    needs("redis-server")
+    with servers.cluster(tmp_path, 2) as group:
+        group.nodes[1].kill()
+        group.nodes[1].start()
+        assert "cluster_state:fail" in group.nodes[1].call("CLUSTER", "INFO")
+        with local(artifacts / "imu", group.url) as server:
+            assert server.http.get("/health/ready").status_code == 200
+
+
+@pytest.fixture
+def loading_redis(needs, tmp_path):
+    """It takes about 3 s to read its data."""
+    needs("redis-server")
+    slowly = ["--key-load-delay", "10000", "--loading-process-events-interval-bytes", "1024"]
+    with servers.redis(tmp_path, "--appendonly", "no", *slowly) as redis:
+        redis.call("MSET", *(word for key in range(300) for word in (key, f"{key**30:x>200}")))
+        redis.call("SAVE")
+        redis.kill()
+        with servers.Process(redis.command, redis.port, redis.folder):
+            yield redis
+
+
+@pytest.mark.slow
+def test_a_server_waits_for_a_redis_that_is_loading(artifacts, loading_redis):
+    assert loading_redis.call("INFO")["loading"]
+    with local(artifacts / "imu", loading_redis.url) as server:
+        assert server.http.get("/health/ready").status_code == 200
+
+
+@pytest.mark.slow
+def test_the_wait_for_redis_ends_with_its_cause(loading_redis, monkeypatch):
+    loading_redis.call("CONFIG", "SET", "key-load-delay", 100_000)
+    monkeypatch.setattr(redis_calls, "COMING_UP_S", 0.2)
+    with pytest.raises(StoreError, match="loading"):
+        asyncio.run(open_store(loading_redis.url))
