@@ -176,11 +176,11 @@ def test_a_server_waits_for_a_cluster_that_is_forming_again(artifacts, needs, tm
 
 @pytest.fixture
 def loading_redis(needs, tmp_path):
-    """It takes about 3 s to read its data."""
+    """It takes 10 ms over each of its keys, and answers between any two."""
     needs("redis-server")
     slowly = ["--key-load-delay", "10000", "--loading-process-events-interval-bytes", "1024"]
-    with servers.redis(tmp_path, "--appendonly", "no", *slowly) as redis:
-        redis.call("MSET", *(word for key in range(300) for word in (key, f"{key**30:x>200}")))
+    with servers.redis(tmp_path, "--appendonly", "no", "--rdbcompression", "no", *slowly) as redis:
+        redis.call("MSET", *(word for key in range(300) for word in (key, bytes(1024))))
         redis.call("SAVE")
         redis.kill()
         with servers.Process(redis.command, redis.port, redis.folder):
@@ -196,7 +196,7 @@ def test_a_server_waits_for_a_redis_that_is_loading(artifacts, loading_redis):
 
 @pytest.mark.slow
 def test_the_wait_for_redis_ends_with_its_cause(loading_redis, monkeypatch):
-    loading_redis.call("CONFIG", "SET", "key-load-delay", 100_000)
+    loading_redis.call("CONFIG", "SET", "key-load-delay", 50_000)
     monkeypatch.setattr(redis_calls, "COMING_UP_S", 0.2)
     with pytest.raises(StoreError, match="loading"):
         asyncio.run(open_store(loading_redis.url))
