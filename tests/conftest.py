@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import suppress
 
 import pytest
 from hypothesis.internal.conjecture import providers
@@ -21,18 +22,31 @@ def same_examples():
         yield
 
 
+def skip_unless_in_ci(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
 @pytest.fixture(scope="session")
 def needs():
-    """`needs("redis-server")` gives a program's path. Without it a test skips, but never in CI."""
+    """`needs("redis-server")` gives a program's path."""
 
     def find(program):
         path = shutil.which(program)
         if path is None:
-            stop = pytest.fail if os.environ.get("CI") else pytest.skip
-            stop(f"{program} is not installed")
+            skip_unless_in_ci(f"{program} is not installed")
         return path
 
     return find
+
+
+@pytest.fixture(scope="session")
+def symlinks(tmp_path_factory):
+    """Windows makes them only for privileged users, and Wine 8 makes none, with no error."""
+    link = tmp_path_factory.mktemp("symlinks") / "link"
+    with suppress(OSError):
+        link.symlink_to(link.parent)
+    if not link.is_symlink():
+        skip_unless_in_ci("symbolic links cannot be made here")
 
 
 @pytest.fixture(scope="session")

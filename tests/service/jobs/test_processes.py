@@ -79,7 +79,8 @@ def test_a_small_job_that_turns_out_long_moves_to_the_other_process(jobs, monkey
 def test_owners_take_turns(jobs):
     async def run():
         owners = "shop", "shop", "shop", "lab"
-        each = (jobs.run(time.monotonic_ns, None, quick=False, owner=owner) for owner in owners)
+        clock = time.perf_counter_ns  # Windows' monotonic clock is too coarse to order them
+        each = (jobs.run(clock, None, quick=False, owner=owner) for owner in owners)
         return [owner for _, owner in sorted(zip(await asyncio.gather(*each), owners, strict=True))]
 
     assert asyncio.run(run()) == ["shop", "lab", "shop", "shop"]

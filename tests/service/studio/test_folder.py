@@ -80,7 +80,7 @@ def test_people_share_a_model_only_if_they_differ_in_case_alone():
 
 
 @pytest.mark.parametrize("link", [".studio", ".studio/waiting", "artifacts"])
-def test_a_folder_whose_own_parts_lead_elsewhere_is_refused(tmp_path, link):
+def test_a_folder_whose_own_parts_lead_elsewhere_is_refused(symlinks, tmp_path, link):
     (tmp_path / "elsewhere").mkdir()
     (tmp_path / "project" / link).parent.mkdir(parents=True)
     (tmp_path / "project" / link).symlink_to(tmp_path / "elsewhere")
@@ -89,7 +89,7 @@ def test_a_folder_whose_own_parts_lead_elsewhere_is_refused(tmp_path, link):
     assert not list((tmp_path / "elsewhere").iterdir())
 
 
-def test_what_links_lead_to_is_read_but_never_changed(project, tmp_path):
+def test_what_links_lead_to_is_read_but_never_changed(symlinks, project, tmp_path):
     outside = tmp_path / "outside"
     writing.write(outside / "many/a.csv", take())
     writing.write(outside / "b.csv", take(seed=1))

@@ -188,7 +188,7 @@ def test_missing_and_empty_folders_are_named(tmp_path):
         read(tmp_path / "nowhere")
 
 
-def test_a_link_to_a_folder_above_is_not_followed(save, tmp_path):
+def test_a_link_to_a_folder_above_is_not_followed(symlinks, save, tmp_path):
     (save("wave/a.csv", CLIP).parent / "loop").symlink_to(tmp_path)
     assert len(read(tmp_path)) == 1
 
