@@ -47,6 +47,8 @@ def install(tmp_path):
 def ask(install, home):
     """The kernel's answer in a new process, and whether it came from the cache."""
     env = os.environ | {"PYTHONPATH": "", "NUMBA_CACHE_DIR": "", "XDG_CACHE_HOME": str(home)}
+    if sys.platform != "linux":  # where no variable moves the user's own cache
+        env["NUMBA_CACHE_DIR"] = str(home)
     command = [sys.executable, "-c", ASK]
     said = subprocess.check_output(command, cwd=install.parent, env=env, text=True).split()
     return int(said[0]), said[1] == "1"
