@@ -79,7 +79,8 @@ def test_each_snippet_runs_as_it_is_copied(visit, request, needs, home, take, do
         run("JavaScript", "const", "example.mjs", needs("node"), "--experimental-websocket"),
     ):
         if model == "clips":
-            assert "lack gravity" in printed  # which is why noise gets no label
+            # A snippet draws its own random frames, which may be refused for either reason.
+            assert "lack gravity" in printed or "the clip is noise" in printed
         else:
             assert printed.endswith("}" if model == "imu" else "]")
     needs("curl")
