@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 import subprocess
 import zipfile
 
@@ -138,9 +137,7 @@ def test_one_client_gives_the_same_from_a_server_and_from_its_export(
 def test_the_packed_package_installs_and_it_and_an_export_have_types(
     needs, exported, imu_model, tmp_path
 ):
-    compiler = ROOT / "node_modules/.bin/tsc"
-    if not (compiler.exists() or os.environ.get("CI")):
-        pytest.skip("run `npm install`")
+    compiler = needs(ROOT / "node_modules/.bin/tsc")  # from `npm install`
 
     def run(*command, cwd=tmp_path):
         return subprocess.check_output(command, cwd=cwd, text=True)
