@@ -8,7 +8,7 @@ from numba.core import event
 
 from motionwire import kernel_cache
 from motionwire.kernel_progress import Reporter
-from motionwire.kernel_steps import HotStepCompiler, StepCompiler
+from motionwire.kernel_steps import HotStepCompiler, KernelCompiler, StepCompiler
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -31,7 +31,7 @@ def lean_kernel(function: Function) -> Function:
     For the steps of a frame, which pass dozens of small arrays around, counting costs more than
     the arithmetic.
     """
-    return _cached(_compile(function, _nrt=False))
+    return _cached(_compile(function, _nrt=False, pipeline_class=KernelCompiler))
 
 
 def kernel_step(function: Function) -> Function:

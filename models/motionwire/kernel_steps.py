@@ -11,11 +11,18 @@ import llvmlite.binding as llvm
 from numba.core import codegen, compiler
 
 
-class StepCompiler(compiler.Compiler):  # type: ignore[misc]
+class KernelCompiler(compiler.Compiler):  # type: ignore[misc]
     def compile_extra(self, function: Any) -> Any:
         self.state.library = self._library(self.state.targetctx.codegen(), function.__qualname__)
         return super().compile_extra(function)
 
+    def _library(self, generator: Any, name: str) -> Any:
+        library = _KernelLibrary(generator, name)
+        library.enable_object_caching()
+        return library
+
+
+class StepCompiler(KernelCompiler):
     def _library(self, generator: Any, name: str) -> Any:
         return _StepLibrary(generator, name)
 
@@ -24,6 +31,16 @@ class HotStepCompiler(StepCompiler):
     def _library(self, generator: Any, name: str) -> Any:
         self.state.flags.noalias = True
         return _HotStepLibrary(generator, name)
+
+
+class _KernelLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_final_module(self) -> None:
+        """A step is handed every field of every array in its arguments. Once the steps are private
+        to the kernel, LLVM passes only those that they use."""
+        for function in self._final_module.functions:
+            if function.linkage == llvm.Linkage.linkonce_odr:
+                function.linkage = llvm.Linkage.internal
+        super()._optimize_final_module()
 
 
 class _StepLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]

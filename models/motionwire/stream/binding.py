@@ -2,7 +2,7 @@
 
 An engine is about a hundred arrays in nested tuples. Numba would look at each of them in every
 call, which costs as much as two frames. So their addresses and shapes are written once to a block
-of memory, from which a small kernel passes them on to the live one.
+of memory, from which the kernel reads those that it uses.
 """
 
 from collections.abc import Callable
@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numba
 import numpy as np
 from numba._dispatcher import compute_fingerprint
-from numba.core import cgutils, types
+from numba.core import registry, types
 from numba.extending import intrinsic
 
 from motionwire.arrays import Floats
@@ -24,7 +24,7 @@ from motionwire.kernel_cache import source_digest
 NO_TIMES, NO_TRACE = np.empty(0), np.empty((0, 0), np.float32)
 
 Run = Callable[[Any, Floats, Floats, Floats, bool], int]
-"""A live kernel, such as `engine.run`."""
+"""A live kernel, such as `engine.run`. It is a step, which only `bind` and exports compile."""
 
 
 class Bound(partial[int]):
@@ -41,7 +41,6 @@ class Bound(partial[int]):
 
 
 class _Compiled(NamedTuple):
-    address: int
     block_bytes: int
     store: Callable[..., None]
     forward: Callable[..., int]
@@ -58,31 +57,31 @@ def bind(run: Run, engine: Any) -> Bound:
     block = np.empty(compiled.block_bytes, np.uint8)
     place = block.ctypes.data
     compiled.store(place, engine)
-    bound = Bound(compiled.forward, compiled.address, place, None)
+    bound = Bound(compiled.forward, place, None)
     bound.run, bound.engine, bound.block = run, engine, block
     return bound
 
 
-def _compile(run: Any, engine: Any) -> _Compiled:
+def _compile(run: Run, engine: Any) -> _Compiled:
+    kind, context = numba.typeof(engine), registry.cpu_target.target_context
     others = NO_TRACE, NO_TIMES, NO_TRACE, False
-    kind, *kinds = map(numba.typeof, (engine, *others))
-    run.compile((kind, *kinds))
-    result = run.overloads[kind, *kinds]
-    context = result.target_context
     return _Compiled(
-        address=result.library.get_pointer_to_function(result.fndesc.llvm_func_name),
         block_bytes=context.get_abi_sizeof(context.get_value_type(kind)),
         store=specialised(_kernel_for(run, _store), 0, engine),
-        forward=specialised(_kernel_for(run, _forward), 0, 0, kind, *others),
+        forward=specialised(_kernel_for(run, _forward), 0, kind, *others),
     )
 
 
 @cache
 def _kernel_for(run: Any, function: Any) -> Any:
-    """Cached under the digest of `run`'s source too, since that is where its types are from."""
-    own = FunctionType(function.__code__, function.__globals__)
+    """With `run` as its `_live`, and so cached under the digest of `run`'s source too."""
+    own = FunctionType(function.__code__, function.__globals__ | {"_live": run})
     own.__qualname__ += "_" + source_digest(Path(run.py_func.__code__.co_filename))
+    own.__module__, own.__name__ = run.__module__, run.__name__  # for the log of its compiling
     return lean_kernel(own)
+
+
+_live: Run
 
 
 def _store(place: int, engine: Any) -> None:
@@ -90,10 +89,9 @@ def _store(place: int, engine: Any) -> None:
 
 
 def _forward(
-    address: int, place: int, kind: Any, frames: Floats, times: Floats, trace: Floats, stop: bool
+    place: int, kind: Any, frames: Floats, times: Floats, trace: Floats, stop: bool
 ) -> int:
-    taken: int = _call(address, (_read(place, kind), frames, times, trace, stop))
-    return taken
+    return _live(_read(place, kind), frames, times, trace, stop)  # noqa: F821
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -111,20 +109,3 @@ def _read(_: Any, place: Any, kind: Any) -> Any:
         return builder.load(builder.inttoptr(given[0], value.as_pointer()))
 
     return kind.instance_type(place, kind), build
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _call(_: Any, address: Any, arguments: Any) -> Any:
-    """By its address: called by name, the live kernel would be compiled into this one again."""
-
-    def build(context: Any, builder: Any, signature: Any, given: Any) -> Any:
-        convention, kinds = context.call_conv, tuple(arguments)
-        function = convention.get_function_type(types.int64, kinds)
-        callee = builder.inttoptr(given[0], function.as_pointer())
-        values = cgutils.unpack_tuple(builder, given[1])
-        status, result = convention.call_function(builder, callee, types.int64, kinds, values)
-        with cgutils.if_unlikely(builder, status.is_error):
-            convention.return_status_propagate(builder, status)
-        return result
-
-    return types.int64(address, arguments), build

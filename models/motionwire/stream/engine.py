@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from motionwire.arrays import Array, Floats
-from motionwire.compiled import inlined_step, kernel_step, lean_kernel
+from motionwire.compiled import inlined_step, kernel_step
 from motionwire.stream import clock as clocks
 from motionwire.stream import intake as intakes
 from motionwire.stream import publishing, sensor_checks, shapes
@@ -131,7 +131,7 @@ def new_engine(tables: Tables, calibration: Floats, max_delay: float, source: So
     return in_one_block(engine, shared=(tables, tables.norms, tables.promptness, source))
 
 
-@lean_kernel
+@inlined_step
 def run(engine: Engine, frames: Floats, times: Floats, trace: Floats, stop: bool) -> int:
     """Take frames until there is something to report, and return how many were taken.
 

@@ -95,15 +95,17 @@ class Committer:
         self._wanted = asyncio.Event()
 
     def schedule(self, writer: Writer) -> None:
+        if not self._waiting:
+            self._wanted.set()
         self._waiting.append(writer)
-        self._wanted.set()
 
     async def run(self) -> None:
         began = 0.0
         while True:
             await self._wanted.wait()
             pause = began + min(GATHER_S * self.sessions, MAX_GATHER_S) - time.perf_counter()
-            await asyncio.sleep(pause if pause > TIMER_RESOLUTION_S else 0)
+            if self.sessions != 1:
+                await asyncio.sleep(pause if pause > TIMER_RESOLUTION_S else 0)
             self._wanted.clear()
             began = time.perf_counter()
             await self._commit()

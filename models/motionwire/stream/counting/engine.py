@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from motionwire.arrays import Array, Floats
-from motionwire.compiled import inlined_step, kernel_step, lean_kernel
+from motionwire.compiled import inlined_step, kernel_step
 from motionwire.stream import clock as clocks
 from motionwire.stream import intake as intakes
 from motionwire.stream import sensor_checks
@@ -148,7 +148,7 @@ def new_engine(
     return in_one_block(engine, shared=(view, names.namer, norms, source))
 
 
-@lean_kernel
+@inlined_step
 def run(engine: Engine, frames: Floats, times: Floats, trace: Floats, stop: bool) -> int:
     """As the recogniser's `engine.run`."""
     source, state, clock = engine.intake.source, engine.state, engine.state.clock[0]
