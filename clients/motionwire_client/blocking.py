@@ -6,6 +6,7 @@ with connect("http://localhost:8000", "gym", channels, 50) as stream:
 """
 
 import asyncio
+import sys
 import threading
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -22,6 +23,8 @@ from motionwire_client.protocol.messages import Classified, Ready, Segment, Summ
 from motionwire_client.resume import Event
 
 Result = TypeVar("Result")
+
+_LOOP = {"use_uvloop": sys.platform != "win32"}
 
 
 class _Calls:
@@ -117,7 +120,7 @@ def connect(
     """As `aio.connect`."""
     opening = aio.connect(url, model, channels, rate, **options)
     with (
-        start_blocking_portal() as portal,
+        start_blocking_portal(backend_options=_LOOP) as portal,
         closing(_Calls(portal.call(asyncio.get_running_loop))) as calls,
         portal.wrap_async_context_manager(opening) as stream,
     ):

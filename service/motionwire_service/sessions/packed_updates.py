@@ -6,6 +6,7 @@ label's number, primitive and stage, then its other numbers and the posterior as
 
 import struct
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import orjson
@@ -51,10 +52,15 @@ def is_update(reply: bytes) -> bool:
     return reply.startswith(b'{"type":"update",')
 
 
+@lru_cache(maxsize=64)
+def _labels_and_layout(*actions: str) -> tuple[tuple[str | None, ...], struct.Struct]:
+    """Shared by a model's sessions, and so still in the processor's cache at the next message."""
+    return (None, *actions), struct.Struct(f"<BQ3h{4 + len(actions)}f")
+
+
 class UpdatePacker:
     def __init__(self, header: Header) -> None:
-        self._labels = (None, *header.actions)
-        self._layout = struct.Struct(f"<BQ3h{4 + len(header.actions)}f")
+        self._labels, self._layout = _labels_and_layout(*header.actions)
 
     def pack(self, update: results.Update) -> bytes:
         return self._layout.pack(

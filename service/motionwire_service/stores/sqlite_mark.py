@@ -10,6 +10,7 @@ import mmap
 import os
 import struct
 import time
+from functools import lru_cache
 from pathlib import Path
 
 _COUNT, _TIME = struct.Struct("<q"), struct.Struct("<d")
@@ -72,6 +73,7 @@ class MarkFile:
         self._map.close()
 
 
+@lru_cache(maxsize=4096)
 def _slot(session: str) -> tuple[int, int]:
     """The session's hash, and where its slot is."""
     name = int.from_bytes(hashlib.blake2b(session.encode(), digest_size=8).digest())

@@ -8,6 +8,7 @@ The usual message also arrives alone and whole, and is then spared the parser's 
 
 import asyncio
 from collections.abc import Callable, Generator
+from functools import lru_cache
 from typing import Any, cast
 
 from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
@@ -33,8 +34,14 @@ class Shortcut:
     def send(self, text: bytes) -> bool:
         if self.transport is None or self.transport.is_closing():
             return False
-        self.transport.write(Frame(Opcode.TEXT, text).serialize(mask=False))
+        self.transport.write(_text_header(len(text)) + text)
         return True
+
+
+@lru_cache(maxsize=1024)
+def _text_header(length: int) -> bytes:
+    """A server's frames are not masked, so all of one length begin alike."""
+    return Frame(Opcode.TEXT, bytes(length)).serialize(mask=False)[:-length]
 
 
 class _Reader(StreamReader):
