@@ -34,13 +34,25 @@ class HotStepCompiler(StepCompiler):
 
 
 class _KernelLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """All that is linked into a kernel becomes private to it.
+
+    A step is handed every field of every array in its arguments, and LLVM then passes only those
+    that it uses. It also drops the steps' variables, for which loading would import half of numba.
+    """
+
+    def finalize(self) -> None:
+        self._own = {value.name for value in self._defined()}
+        super().finalize()
+
     def _optimize_final_module(self) -> None:
-        """A step is handed every field of every array in its arguments. Once the steps are private
-        to the kernel, LLVM passes only those that they use."""
-        for function in self._final_module.functions:
-            if function.linkage == llvm.Linkage.linkonce_odr:
-                function.linkage = llvm.Linkage.internal
+        for value in self._defined():
+            if value.name not in self._own:
+                value.linkage = llvm.Linkage.internal
         super()._optimize_final_module()
+
+    def _defined(self) -> list[Any]:
+        values = (*self._final_module.functions, *self._final_module.global_variables)
+        return [value for value in values if not value.is_declaration]
 
 
 class _StepLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
