@@ -6,9 +6,10 @@ import pytest
 
 import motionwire
 from motionwire import DataError, simulate
-from motionwire.stream.learning.network import familiarity
+from motionwire.stream.evidence.mixing import PHASES
+from motionwire.stream.learning.adapting import evidence
+from motionwire.stream.learning.network import familiarity, fitting
 from motionwire.stream.learning.network.familiarity import Survey
-from motionwire.stream.recogniser import Recogniser
 from tests.kept_models import kept_model
 
 pytestmark = pytest.mark.slow
@@ -63,16 +64,44 @@ def test_takes_that_are_mostly_rest_do_not_make_actions_of_more_rest(imu_model):
     assert found(adapted, later) == [*simulate.ACTIONS * 3]
 
 
-@pytest.mark.parametrize(("labels", "kept"), [(("walk", "wave"), True), (("wave", "walk"), False)])
-def test_slow_activities_change_the_network_only_if_it_misnames_them(imu_model, labels, kept):
-    take = simulate.perform("imu", [(None, 2), ("walk", 20), (None, 2), ("wave", 20)], PERSON, 0)
-    spans = [(label, a, b) for label, (_, a, b) in zip(labels, take.intervals, strict=True)]
-    readout = imu_model.tables.readout
-    readout = readout._replace(typical_seconds=10 * readout.typical_seconds)
-    learned = imu_model.learned._replace(tables=imu_model.tables._replace(readout=readout))
-    adapted = Recogniser(imu_model.manifest, learned).adapt([replace(take, intervals=spans)])
-    before, after = (m.tables.judge.network.last.weights for m in (imu_model, adapted))
-    assert np.array_equal(before, after) == kept
+def holding(*poses, person=PERSON, seed=0):
+    """Walking, and between the walks each (label, degrees) with the sensor held at that tilt."""
+    script = [step for _ in poses for step in (("walk", 7), (None, 8))]
+    done = simulate.perform("imu", [*script, ("walk", 7)], person, seed)
+    frames, walks, spans = done.frames.copy(), done.intervals, [*done.intervals]
+    for (label, degrees), before, after in zip(poses, walks, walks[1:], strict=False):
+        held, rng = frames[before.end : after.start], np.random.default_rng([seed, person])
+        held[:] = rng.normal(0, 0.02, held.shape)
+        held[:, :2] += 9.81 * np.array([np.sin(np.radians(degrees)), np.cos(np.radians(degrees))])
+        spans.append((label, before.end, after.start))
+    return replace(done, frames=frames, intervals=sorted(spans, key=lambda span: span[1]))
+
+
+@pytest.fixture(scope="module")
+def poses_model():
+    recordings = [
+        holding(*[("stand", tilt), ("sit", 40 + tilt)] * 2, person=person)
+        for person, tilt in enumerate((-8, -3, 3, 8))
+    ]
+    return kept_model("poses", lambda: motionwire.train(recordings, unlabelled="ignore"))
+
+
+@pytest.mark.parametrize(("sitting", "learned"), [(40, {"walk"}), (5, {"walk", "sit"})])
+def test_a_held_pose_is_learned_only_if_the_model_misnames_it(
+    poses_model, sitting, learned, monkeypatch
+):
+    taught, refine = [], fitting.refine
+
+    def noting(network, examples, *others):
+        taught.extend(examples[1][: -evidence.REHEARSED_ROWS, 0] // PHASES)
+        return refine(network, examples, *others)
+
+    monkeypatch.setattr(fitting, "refine", noting)
+    adapted = poses_model.adapt([holding(("stand", -20), ("sit", sitting))])
+    classes = enumerate(adapted.manifest.classes, 1)
+    assert {label for n, label in classes if taught.count(n) > len(taught) / 15} == learned
+    later = holding(("stand", -20), ("sit", 40), seed=1)
+    assert found(adapted, later) == ["walk", "stand", "walk", "sit", "walk"]
 
 
 @pytest.mark.parametrize("person", [PERSON, PERSON + 1])

@@ -19,7 +19,7 @@ from motionwire.stream.inference.filter import BACKGROUND
 from motionwire.stream.learning import tempo
 from motionwire.stream.learning.adapting import rehearsal
 from motionwire.stream.learning.corpus import Corpus
-from motionwire.stream.learning.network import familiarity, fitting
+from motionwire.stream.learning.network import familiarity, fitting, symmetries
 from motionwire.stream.learning.network.familiarity import Survey
 from motionwire.stream.learning.network.fitting import Examples
 from motionwire.stream.learning.network.scenes import Scenes
@@ -37,8 +37,7 @@ FOR_BACKGROUND = 0.9
 LEAST_NEW_SHARE = 0.1  # of the person's rows
 FIRST_GUESS_ROWS, FIRST_GUESS_PRECISION = 4000, 10.0
 FAMILIAR_PERCENTILE = 90.0  # of the person's varied examples, which reach further than their own
-# Shares of those examples that a network which suits the person may get wrong.
-MOST_WRONG, MOST_WRONG_OF_AN_ACTIVITY = 0.25, 0.75
+NAMED_SHARE = 0.5  # of those examples of a held pose
 
 
 class Taught(NamedTuple):
@@ -67,7 +66,9 @@ def teach(
     rows, targets = scenes.survey(round(_between(OWN_ROWS, effort)))
     seen, actions = familiarity.survey((rows, targets), corpus, recipe), corpus.actions
     made_up, opinions = rehearsal.made_up(network, familiar, seen, REHEARSED_ROWS, rng)
+    poses = _named_poses(network, recipe, corpus, seen, known)
     order = _with_rare_repeated(targets, known, rng)
+    order = order[~np.isin(targets[order] // PHASES, poses).all(axis=1)]
     examples = np.vstack([rows[order], made_up]), np.vstack([targets[order], opinions])
     start = _with_actions(network, examples, actions, rng)
     updates, rate = round(_between(UPDATES, effort)), _between(LEARNING_RATES, effort)
@@ -86,21 +87,18 @@ def teach(
     return Taught(network, _familiar(familiar, network, recipe, seen, actions), seen)
 
 
-def is_best_kept(network: Network, typical_seconds: Floats, seen: Survey) -> bool:
-    """Whether these are slow activities that the network already names. It would then learn only
-    what is peculiar to one take, such as its pose, and lose what many takes had taught it.
+def _named_poses(
+    network: Network, recipe: Recipe, corpus: Corpus, seen: Survey, known: int
+) -> list[int]:
+    """The held poses that the network already names. A take of sitting is one pose, however long it
+    lasts, so to learn from it would only undo what many takes had taught."""
 
-    `typical_seconds` are (action,), from training.
-    """
-    known, least = len(typical_seconds), tempo.ACTIVITY_SECONDS[1]
-    if tempo.slowness(typical_seconds) < 1:
-        return False
-    logits = rehearsal.responses(network, seen.rows)[1][:, : known * PHASES]
-    actions, slow = seen.actions, typical_seconds >= least
-    wrong = logits.argmax(axis=1) // PHASES != actions
-    activities = np.unique(actions[slow[actions] & (actions != BACKGROUND)])
-    worst = max((wrong[actions == activity].mean() for activity in activities), default=0.0)
-    return bool(wrong.mean() < MOST_WRONG and worst < MOST_WRONG_OF_AN_ACTIVITY)
+    def share_named(action: int) -> float:
+        logits = rehearsal.responses(network, seen.rows[seen.actions == action])[1]
+        return float(np.mean(logits[:, : known * PHASES].argmax(axis=1) // PHASES == action))
+
+    poses = np.intersect1d(symmetries.held_poses(corpus, recipe), seen.actions).tolist()
+    return [pose for pose in poses if share_named(pose) >= NAMED_SHARE]
 
 
 def _check_described(familiar: Familiar, corpus: Corpus) -> None:
@@ -131,7 +129,7 @@ def _between(pair: tuple[float, float], share: float) -> float:
 def _safety(corpus: Corpus, shown: float) -> float:
     """From 0 to 1, how safe it is to learn much: the share of the known actions that are `shown`.
 
-    For slow activities it is 0. A take of sitting is one pose, however long it lasts.
+    For slow activities it is 0: a long take shows no more of a person's ways than a brief one.
     """
     return shown * (1 - tempo.slowness(corpus.typical_seconds()))
 

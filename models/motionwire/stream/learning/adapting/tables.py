@@ -27,12 +27,10 @@ def adapted(
     recipe, judge, known = old.recipe, old.judge, len(old.chain.switches)
     tables = old._replace(norms=sensors.widened(old.norms, corpus, recipe.pose))
     turned = WORN_ANY_WAY if settings.worn == "any" else 0.0
+    # Slow activities are told apart more by how the body is held, which one take shows only once.
+    variety = assembly.VARIETY * (1 + tempo.slowness(old.readout.typical_seconds))
     augmenter = Augmenter(
-        corpus.schema.channels,
-        recipe.pose,
-        corpus.sample(),
-        assembly.VARIETY,
-        worn_otherwise=turned,
+        corpus.schema.channels, recipe.pose, corpus.sample(), variety, worn_otherwise=turned
     )
     if corpus.actions > known:
         progress("learning the new actions' dynamics", 0.0)
@@ -44,9 +42,6 @@ def adapted(
     )
     rest, delay = part_of(progress, 0.2, 1), settings.max_delay_seconds
     taught = evidence.teach(judge.network, judge.familiar, recipe, corpus, scenes, rng, rest)
-    typical = old.readout.typical_seconds
-    if corpus.actions == known and evidence.is_best_kept(judge.network, typical, taught.seen):
-        taught = taught._replace(network=judge.network)
     boosts = np.append(judge.boosts, network.boosts(corpus, taught.seen)[known * PHASES :])
     return tables._replace(
         judge=tables.judge._replace(

@@ -86,7 +86,7 @@ class Scenes:
         self._targets = [self._take_targets(take) for take in corpus.takes]
         self._mirroring = mirroring
         self._wanders = wanders
-        self._rest_is_free = rests and not symmetries.has_still_action(corpus, recipe)
+        self._rest_is_free = rests and not symmetries.held_poses(corpus, recipe)
         # Rare actions are shown more often than they occur, and long examples less.
         actions, lengths = self._spans[:, 0], np.sqrt(self._spans[:, 2] - self._spans[:, 1])
         shares = np.sqrt(np.bincount(actions, lengths**2))[actions] * lengths

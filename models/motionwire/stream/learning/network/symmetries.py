@@ -35,8 +35,9 @@ def _examples(corpus: Corpus, action: int) -> list[Floats]:
     ]
 
 
-def has_still_action(corpus: Corpus, recipe: Recipe) -> bool:
-    """Whether some action, such as sitting or a plank, is a held pose. Then rest is not nothing."""
+def held_poses(corpus: Corpus, recipe: Recipe) -> list[int]:
+    """The actions in which the body keeps still, such as sitting or a plank."""
+    held = []
     short, long = (max(1, round(seconds * corpus.rate)) for seconds in (0.15, 2.0))
     for action in range(1, corpus.actions):
         motion = []
@@ -47,8 +48,8 @@ def has_still_action(corpus: Corpus, recipe: Recipe) -> bool:
             band = uniform_filter1d(signal, short, axis=0) - uniform_filter1d(signal, long, axis=0)
             motion.append(np.median(np.sqrt((band**2).mean(axis=1))))
         if motion and np.median(motion) < STILL:
-            return True
-    return False
+            held.append(action)
+    return held
 
 
 def mirroring(
