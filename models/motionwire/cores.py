@@ -23,7 +23,9 @@ class Jobs:
 
     def __init__(self, progress: Progress):
         self._progress = progress
-        self._threads = ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS, "motionwire")
+        cores = numba.config.NUMBA_NUM_THREADS
+        # One more than the cores, so that the last job does not run alone.
+        self._threads = ThreadPoolExecutor(cores + (cores > 1), "motionwire")
         self._futures: list[Future[Any]] = []
         self._costs: list[float] = []
         self._spent: list[float] = []

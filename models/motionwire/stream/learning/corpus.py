@@ -94,9 +94,13 @@ class Corpus:
         seconds = (spans[:, 2] - spans[:, 1]) / self.rate
         return [seconds[spans[:, 0] == action] for action in range(self.actions)]
 
+    @cached_property
+    def _median_seconds(self) -> Floats:
+        return np.array([np.median(d) if len(d) else np.nan for d in self.durations()])
+
     def typical_seconds(self) -> Floats:
         """(action,) the median length. An action with no example counts as the others' median."""
-        medians = np.array([np.median(d) if len(d) else np.nan for d in self.durations()])
+        medians = self._median_seconds
         return np.where(np.isnan(medians), np.nanmedian(medians[BACKGROUND + 1 :]), medians)
 
     def sample(self, frames: int = 50_000) -> Floats:
@@ -136,10 +140,12 @@ def gather(
     takes = []
     for number, (recording, schema) in enumerate(zip(recordings, schemas, strict=True)):
         try:
-            frames = match(schema, common).apply(recording.frames)
+            if number == 0 or schema != schemas[number - 1]:
+                mapping = match(schema, common)
         except DataError as error:
             other = "the model" if wanted else recordings[0].name
             raise DataError(f"{recording.name} does not fit {other}: {error}") from error
+        frames = mapping.apply(recording.frames)
         frames[~np.isfinite(frames)] = np.nan
         blank_lost_joints(common.channels, frames)
         whole = Take(frames, _spans(recording, classes, settings), number, subjects[number])

@@ -25,7 +25,8 @@ INPUT_NOISE = (0.7, 0.42)
 GROWTH = 0.6
 EVERY_MOUNTING = 2.0  # times as many updates
 MIN_UPDATES, MAX_UPDATES = 400, 6400
-LEAST_EFFORT = 200  # updates, of a fold's model
+LEAST_EFFORT = 150  # updates, of a fold's model
+FOLD_USES = 2  # of each pool of examples, by a fold's model, whose few updates cannot wear one out
 SURVEY_ROWS = 12_000  # at least; they are also the first that the network learns from
 
 F32 = np.float32
@@ -68,9 +69,11 @@ def learn(
         length *= EVERY_MOUNTING
     whole = np.clip(length * labelled**GROWTH, MIN_UPDATES, MAX_UPDATES)
     updates = max(LEAST_EFFORT, round(effort * whole))
-    rows = fitting.rows_for(updates)
+    uses = 1 if effort == 1 else FOLD_USES
+    rows = fitting.rows_for(updates) // uses
     surveyed = scenes.survey(max(SURVEY_ROWS, min(rows // 8, scenes.pool_rows)))
-    supply = chain([surveyed], scenes.pools(rows - len(surveyed[0])))
+    pools = chain([surveyed], scenes.pools(rows - len(surveyed[0])))
+    supply = (pool for pool in pools for _ in range(uses))
     network = fitting.fit(supply, corpus.actions * PHASES, updates, noise, rng, progress)
     seen = familiarity.survey(surveyed, corpus, recipe)
     familiar = familiarity.learn(seen, recipe, corpus.actions, network)
