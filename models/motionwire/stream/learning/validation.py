@@ -29,8 +29,9 @@ LIVE_MARGIN, SETTLING_MARGIN = 15.0, 30.0
 network has learned less than the final one, and so favours the Kalman term."""
 
 # Factors on the default's (network, Kalman) weights. The live filter and settling are independent,
-# so one run tries a factor on both, and each takes its own best.
-HYBRID_FACTORS = ((1, 1), (0.5, 0.7), (2, 2), (0.55, 0.15), (0.7, 2.5), (0.1, 2))
+# so one run tries a factor on both, and each takes its own best. None all but drops the network:
+# that can win against a fold's brief training, and then lose 15 points to the final one.
+HYBRID_FACTORS = ((1, 1), (0.5, 0.7), (2, 2), (0.55, 0.15), (0.7, 2.5))
 PAPER_FACTORS = ((1, 1), (1, 0.25), (1, 0.5), (1, 2), (1, 4))
 
 

@@ -7,7 +7,7 @@ import pytest
 import motionwire
 from motionwire import DataError, Recording, simulate
 from motionwire.progress import silent
-from motionwire.stream.learning import assembly, corpus, training
+from motionwire.stream.learning import assembly, corpus, training, validation
 from motionwire.stream.recogniser import Recogniser
 from motionwire.stream.settings import Settings
 from tests.kept_models import kept_model
@@ -36,9 +36,16 @@ def test_the_papers_models_are_settings_and_each_recognises(
 
 
 def test_validation_holds_out_whole_people(imu_model):
-    validation = imu_model.manifest.validation
-    assert "subjects held out" in validation.split and not validation.shares_subjects
-    assert validation.scores["segment_f1"] > 85
+    held_out = imu_model.manifest.validation
+    assert "subjects held out" in held_out.split and not held_out.shares_subjects
+    assert held_out.scores["segment_f1"] > 85
+
+
+def test_a_folds_weak_network_is_never_reason_to_drop_the_final_one(imu_recordings):
+    settings = Settings()
+    default, *others = validation._mixes(corpus.gather(imu_recordings, settings), settings)
+    for mixes in others:
+        assert all(m.network >= usual.network / 2 for m, usual in zip(mixes, default, strict=True))
 
 
 @pytest.mark.slow
