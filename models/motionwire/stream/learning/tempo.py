@@ -12,13 +12,11 @@ from motionwire.stream.settings import Settings
 # Each pair is for gestures, which people expect an answer to at once, and for slow activities.
 LENGTH_SECONDS = (2.4, 4.0)  # of the median action
 HINDSIGHT_SECONDS = (0.25, 0.7)
-PATIENCE_SECONDS = (0.35, 1.1)
+PATIENCE_SECONDS = (0.35, 0.95)
 ACTIVITY_SECONDS = (4.5, 6.0)  # of the median action: where a longer past begins to help
 AGREEMENT, SURE_AGREEMENT = 0.45, 0.95
 # Independent observations a second, for actions of one second. Chosen by cross-validation.
-LIVE_MIX = Mix(network=18.0, kalman=4.0)
-SETTLE_NETWORK = (11.0, 8.5)  # with less, brisk gestures are missed; with more, activities break up
-SETTLE_KALMAN = 2.0
+LIVE_MIX, SETTLE_MIX = Mix(network=18.0, kalman=4.0), Mix(network=11.0, kalman=2.0)
 PAPER_LIVE_MIX, PAPER_SETTLE_MIX = 12.0, 6.0
 PACED_SECONDS = (0.3, 5.0)  # beyond these, an action's length makes no more difference
 
@@ -30,7 +28,7 @@ def mixes(corpus: Corpus, settings: Settings) -> tuple[Mix, Mix]:
         return Mix(0.0, PAPER_LIVE_MIX * pace), Mix(0.0, PAPER_SETTLE_MIX * pace)
     live = Mix(LIVE_MIX.network * pace, LIVE_MIX.kalman)
     _, mean = paces_of(corpus.typical_seconds())
-    return live, Mix(_for_length(corpus, SETTLE_NETWORK) * mean, SETTLE_KALMAN * mean)
+    return live, Mix(SETTLE_MIX.network * mean, SETTLE_MIX.kalman * mean)
 
 
 def hindsight_seconds(corpus: Corpus, settings: Settings) -> float:
