@@ -22,9 +22,12 @@ from motionwire_client.protocol.binary import Rows
 from motionwire_client.protocol.messages import Classified, Ready, Segment, Summary, Update
 from motionwire_client.resume import Event
 
-Result = TypeVar("Result")
+if sys.platform == "win32":
+    from asyncio import new_event_loop
+else:
+    from uvloop import new_event_loop
 
-_LOOP = {"use_uvloop": sys.platform != "win32"}
+Result = TypeVar("Result")
 
 
 class _Calls:
@@ -120,7 +123,7 @@ def connect(
     """As `aio.connect`."""
     opening = aio.connect(url, model, channels, rate, **options)
     with (
-        start_blocking_portal(backend_options=_LOOP) as portal,
+        start_blocking_portal(backend_options={"loop_factory": new_event_loop}) as portal,
         closing(_Calls(portal.call(asyncio.get_running_loop))) as calls,
         portal.wrap_async_context_manager(opening) as stream,
     ):
