@@ -28,6 +28,7 @@ class Summary(NamedTuple):
     @classmethod
     def of(cls, name: str, manifest: Manifest) -> "Summary":
         family = [manifest.kind, *map(manifest.settings.get, ("repeats", "variant"))]
+        family.append(manifest.format_version)  # a counter of format 1 also runs the recogniser's
         whole = info(name, manifest)
         packed = whole.model_dump_json().encode()
         shorter = for_tokens(whole).model_dump_json().encode() if whole.warnings else packed

@@ -83,6 +83,8 @@ class Engine(NamedTuple):
     tables: Tables
     intake: Intake
     timing: Timing
+    least_part: float
+    """Of an action's usual length: a shorter segment that lacks a stage is left out."""
     state: State
     work: Workspace
     publisher: Publisher
@@ -99,7 +101,9 @@ def waits(
     return min(deadline - 1, max(lag + 1, round(patience_seconds / step))), deadline
 
 
-def new_engine(tables: Tables, calibration: Floats, max_delay: float, source: Source) -> Engine:
+def new_engine(
+    tables: Tables, calibration: Floats, max_delay: float, least_part: float, source: Source
+) -> Engine:
     mixer, chain, step = tables.judge, tables.chain, tables.judge.step_seconds
     lag, reach = int(mixer.lags.max(initial=0)), max(1, round(refine.REACH_SECONDS / step))
     patience, deadline = waits(source, max_delay, tables.promptness.patience_seconds, lag, step)
@@ -127,7 +131,7 @@ def new_engine(tables: Tables, calibration: Floats, max_delay: float, source: So
     intake = Intake(source, tables.norms, state.sensors, state.last_frame, frame)
     publisher = publishing.new_publisher(calibration, step)
     ledger = new_ledger(len(chain.switches), capacity)
-    engine = Engine(tables, intake, timing, state, work, publisher, ledger)
+    engine = Engine(tables, intake, timing, least_part, state, work, publisher, ledger)
     return in_one_block(engine, shared=(tables, tables.norms, tables.promptness, source))
 
 
@@ -252,7 +256,8 @@ def _complete(engine: Engine, given: int, step: int) -> None:
         typical = tables.readout.typical_seconds[final.action]
         frames = round(final.end[0]) - round(final.start[0])
         seconds = max(final.end[1] - final.start[1], frames / intake.source.rate)
-        if seconds < min(SLIVER * typical, SLIVER_SECONDS):
+        given_up = not final.whole and seconds < engine.least_part * typical
+        if given_up or seconds < min(SLIVER * typical, SLIVER_SECONDS):
             final.action = BACKGROUND
             continue
         start, end = (

@@ -2,7 +2,8 @@
 
 A format 1 model recognises as it did: it keeps its timing, and compares no shapes. It gains the
 sensor checks, but for that of a turned sensor, and the tolerance of ordinary clocks. One that
-counted keeps its network, which now only names what the counter finds.
+counted keeps its network, which now only names what the counter finds. Its open sessions go on
+in the recogniser, as they began.
 """
 
 from collections.abc import Mapping
@@ -27,6 +28,7 @@ _WEIGHTS = [f"tables.judge.network.{layer}.weights" for layer in LAYERS]
 # Format 1 measured its sensors in windows of 3 s, and shorter ones reach further.
 _LARGER, _CALMER = 2.0, 0.25
 _STILL_SECONDS = 1.0
+_MOSTLY_DONE = 0.6
 
 
 def arrays_of_format_1(old: Mapping[str, Array], manifest: Manifest) -> dict[str, Array]:
@@ -123,10 +125,15 @@ def fill_from_format_1(state: Mapping[str, Array], content: bytes) -> None:
     _set_clock(state["clock"], clock)
 
 
-def go_on_counting(clock: Array, content: bytes) -> None:
-    """Format 1 kept none of the motion, so its counts go on with the next that repeats."""
-    _set_clock(clock, np.frombuffer(content, _CLOCK_1, 1))
-    clock["made"] = 0
+def is_of_a_recogniser(saved: snapshot.Snapshot) -> bool:
+    """Format 1 counted with the recogniser, whose state has the repetitions that are not yet final
+    but none of the motion. The counter would lose those, so such a session never passes to it."""
+    return saved.version == 1 or "size_noticed" in saved.header
+
+
+def least_part(manifest: Manifest) -> float:
+    """Format 1 did not count a repetition that was given up early: see `Engine.least_part`."""
+    return _MOSTLY_DONE if manifest.format_version == 1 and manifest.settings["repeats"] else 0.0
 
 
 def _set_clock(clock: Array, old: Array) -> None:

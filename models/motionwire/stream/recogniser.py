@@ -60,7 +60,8 @@ class Recogniser(StreamModel):
 
     def plan(self, schema: Schema, rate: float) -> Plan:
         calibration, delay = self.learned.segment_calibration, self.settings.max_delay_seconds
-        new_engine = partial(engine.new_engine, self.tables, calibration, delay)
+        least_part = migration.least_part(self.manifest)
+        new_engine = partial(engine.new_engine, self.tables, calibration, delay, least_part)
         return Plan(self.manifest, self.schema, engine.run, new_engine, schema, rate)
 
     def __reduce__(self) -> tuple[type["Recogniser"], tuple[object, ...]]:

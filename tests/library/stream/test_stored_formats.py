@@ -54,6 +54,41 @@ def test_a_stored_counter_opens_counts_and_goes_on(version, tmp_path):
     assert motionwire.load(tmp_path).manifest == model.manifest
 
 
+MID_SET = VERSIONS[0] / "counter/mid-set.bin"
+"""Saved by 0.1.0 in the third of four raises, when only the first was final."""
+
+
+@pytest.mark.parametrize("saved_again", [False, True])
+def test_a_set_that_0_1_0_was_counting_loses_no_repetition(saved_again):
+    model = motionwire.load(MID_SET.parent / "model")
+    session, found = model.resume(MID_SET.read_bytes()), []
+    assert session.counts == {"squat": 3, "raise": 1}
+    for frames in np.array_split(np.load(MID_SET.parent / "frames.npy")[session.next :], 5):
+        session = model.resume(session.to_bytes()) if saved_again else session
+        found += session.push(frames).segments
+    as_0_1_0_gave = [(4, "raise", 710, 810), (5, "raise", 810, 910), (6, "raise", 910, 1010)]
+    assert [segment[:4] for segment in found + session.end()] == [
+        (index, label, pytest.approx(start, abs=1), pytest.approx(end, abs=1))
+        for index, label, start, end in as_0_1_0_gave
+    ]
+
+
+def test_a_session_of_0_1_0_still_leaves_out_a_repetition_that_was_given_up():
+    session = motionwire.load(MID_SET.parent / "model").resume(MID_SET.read_bytes())
+    session.push(np.load(MID_SET.parent / "frames.npy")[session.next : 950])
+    session.end()
+    assert session.counts == {"squat": 3, "raise": 3}
+
+
+def test_a_new_session_of_a_format_1_counter_has_sets_after_a_resume():
+    model = motionwire.load(MID_SET.parent / "model")
+    session, frames = model.session(), np.load(MID_SET.parent / "frames.npy")
+    session.push(frames[:850])
+    session = model.resume(session.to_bytes())
+    last = [*session.push(frames[850:]).segments, *session.end()][-1]
+    assert (last.set.label, last.set.count) == ("raise", 4)
+
+
 @pytest.mark.parametrize("version", VERSIONS[1:], ids=lambda folder: folder.name)
 def test_a_stored_session_of_the_built_in_counter_goes_on(version):
     folder = version / "counter"

@@ -1,7 +1,7 @@
 """A model that counts repetitions: the built-in one, or one that was trained to name them."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 
 from motionwire.arrays import Array
 from motionwire.artifacts import folder
@@ -9,7 +9,7 @@ from motionwire.artifacts.manifest import Manifest
 from motionwire.artifacts.tuple_trees import flatten, rebuild
 from motionwire.errors import ArtifactError, DataError
 from motionwire.signals.channels import Schema, with_joint_names
-from motionwire.stream import migration, sensor_checks, validity
+from motionwire.stream import migration, sensor_checks, snapshot, validity
 from motionwire.stream.clock import Source
 from motionwire.stream.counting import engine
 from motionwire.stream.counting.naming import WORTHS, Learned
@@ -18,6 +18,8 @@ from motionwire.stream.counting.session import CountingSession
 from motionwire.stream.counting.view import view_of
 from motionwire.stream.model import StreamModel
 from motionwire.stream.plan import Plan
+from motionwire.stream.recogniser import Recogniser
+from motionwire.stream.session import Session
 from motionwire.stream.settings import Settings
 
 LABEL = "repetition"
@@ -74,6 +76,20 @@ class Counter(StreamModel):
 
     def warm_up(self) -> None:
         self.session(self.manifest.channels or ["signal"])
+        if self._former:
+            self._former.warm_up()
+
+    def resume(self, state: bytes) -> Session:
+        if self._former and migration.is_of_a_recogniser(snapshot.unpack(state)):
+            return self._former.resume(state)
+        return super().resume(state)
+
+    @cached_property
+    def _former(self) -> Recogniser | None:
+        """What an artifact of format 1 was when its first sessions began."""
+        if self.learned and self.manifest.format_version == 1:
+            return Recogniser.from_artifact(self.manifest, self._arrays)
+        return None
 
     def plan(self, schema: Schema, rate: float) -> Plan:
         manifest, wanted = self.manifest, self.schema

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from motionwire.stream import migration, snapshot
+from motionwire.stream import snapshot
 from motionwire.stream.binding import NO_TIMES, NO_TRACE
 from motionwire.stream.evidence import features
 from motionwire.stream.results import Repetition, Segment, Set
@@ -28,9 +28,6 @@ class CountingSession(Session):
         return {"last_set": self._last_set and list(self._last_set), "opens_set": opens_set}
 
     def _restore_own(self, saved: snapshot.Snapshot) -> None:
-        if saved.version == 1:
-            migration.go_on_counting(self._state.clock, saved.content)
-            return
         snapshot.fill(self._arrays, saved.content)
         self._engine.publisher.standing["opens_set"] = saved.header["opens_set"]
         if last := saved.header["last_set"]:

@@ -39,6 +39,7 @@ from motionwire.stream.inference.refine import Edge, Recent
 # NumPy's, since numba compiles afresh for each Python literal.
 AT_ONCE = cast(int, np.int64(0))
 GOING_ON, STOPPED = cast(bool, np.False_), cast(bool, np.True_)
+WHOLE_MIDDLE = 0.15  # of its time: an action with less in its middle stage has skipped it
 
 FINAL = np.dtype(
     [
@@ -48,6 +49,7 @@ FINAL = np.dtype(
         ("support", "f8"),
         ("primitive", "i8"),
         ("touches", "?"),  # on its path, it begins where the one before ended
+        ("whole", "?"),  # it went through all its stages
         ("likeness", "f8", 2),  # see `shapes.compare`
     ],
     align=True,
@@ -168,6 +170,8 @@ def finish(
     span = state.paths.open[best]
     if _is_new(state, span, step + 1):
         _give(timing, state, span, step + 1, (end[0], end[1]), outbox)
+        ending = chain.hazard.terminal[best // state.paths.particles.weight.shape[1]]
+        outbox.finals[outbox.size[0] - 1].whole &= ending
 
 
 @kernel_step
@@ -374,5 +378,7 @@ def _give(
     final.end[0], final.end[1] = mark
     near = state.given[0] > 0 and span.start - state.given[0] <= timing.reach
     final.touches = span.follows_action and near
+    middle = steps - span.votes[0] - span.votes[walks.PRIMITIVES - 1]
+    final.whole = middle >= WHOLE_MIDDLE * steps
     outbox.size[0] += 1
     state.given[0] = end
