@@ -36,6 +36,11 @@ def test_every_frame_has_the_librarys_update_however_it_is_pushed(agreed, imu_mo
         assert labels(found) == [interval.label for interval in IMU.intervals]
 
 
+def test_an_engine_names_no_file_of_the_machine_that_made_it(exported, imu_model, built_in):
+    for model in (imu_model, built_in):
+        assert b".py" not in (exported(model) / "engine.wasm").read_bytes()
+
+
 def test_rough_clocks_and_other_rates_are_followed(agreed, imu_model):
     streams = [
         stream_of(FRAMES, rough_times(len(FRAMES), 50), size=3),

@@ -98,7 +98,8 @@ def look(view: View, frame: Floats, signals: Floats) -> float:
     for shaking in range(count, len(signals)):
         signals[shaking] = 0
     for signal in range(count):
-        (column, origin), group = view.terms[signal], view.groups[signal]
+        # Unpacking the row would put an error with this file's path into every export.
+        column, origin, group = view.terms[signal, 0], view.terms[signal, 1], view.groups[signal]
         value = frame[column] if origin == NO_COLUMN else frame[column] - frame[origin]
         if view.shaken:
             signals[count + group] += (value - signals[signal]) ** 2
