@@ -27,6 +27,7 @@ class Notes(BaseModel):
     """What the recordings do not say."""
 
     format_version: Literal[1] = 1
+    """Of the trash's entries too."""
     seconds: dict[str, float] = {}
     """For a take, by action."""
     person: str = "me"

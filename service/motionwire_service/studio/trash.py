@@ -18,6 +18,8 @@ LISTED = 100
 
 
 class _Entry(BaseModel):
+    """A change to it raises the project's `format_version`, which covers the whole trash."""
+
     title: str
     paths: list[str] = Field(min_length=1)
     """Where its files were. A recording comes before its labels."""

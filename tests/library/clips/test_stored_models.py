@@ -75,8 +75,15 @@ def test_a_stored_model_gives_its_recorded_verdicts(path):
     ]
 
 
-def store(clips, kind, path):
-    model = motionwire.train(clips, kind)
+@every("*/adapted")
+def test_a_stored_adapted_model_knows_its_origin_and_the_class_that_was_added(path):
+    model, base = motionwire.load(path), motionwire.load(path.with_name("lgsvm"))
+    assert model.manifest.adapted_from == (base.manifest.version,)
+    labels = [model.classify(swing(cycles, 23)).label for cycles in (1.0, 1.5, 2.0)]
+    assert labels == ["slow", "middling", "quick"]
+
+
+def store(model, path):
     model.save(path)
     (path / "scores.json").write_text(
         json.dumps(model.predict_proba(probes(path)).round(4).tolist())
@@ -89,7 +96,8 @@ if __name__ == "__main__":
     examples = {"slow": (0.9, 1.0, 1.1), "quick": (1.9, 2.0, 2.1)}
     swings = [swing(cycles, 24, label) for label in examples for cycles in examples[label]]
     for kind in KINDS:
-        store(swings, kind, folder / kind)
-    store(
-        [gesture(label, n) for label in HAND_GESTURES for n in range(2)], "lgsvm", folder / "hand"
-    )
+        store(motionwire.train(swings, kind), folder / kind)
+    gestures = [gesture(label, n) for label in HAND_GESTURES for n in range(2)]
+    store(motionwire.train(gestures, "lgsvm"), folder / "hand")
+    added = [swing(cycles, 24, "middling") for cycles in (1.45, 1.5, 1.55)]
+    store(motionwire.load(folder / "lgsvm").adapt(added), folder / "adapted")

@@ -97,3 +97,19 @@ def test_a_stored_session_of_the_built_in_counter_goes_on(version):
     session.push(np.load(folder / "frames.npy")[session.next :])
     session.end()
     assert session.counts == {"repetition": 7}
+
+
+@pytest.mark.parametrize("version", VERSIONS[1:], ids=lambda folder: folder.name)
+def test_a_stored_adapted_model_finds_the_action_that_was_added(version, tmp_path):
+    folder = version / "adapted"
+    model, recorded = motionwire.load(folder / "model"), (folder / "segments.json").read_text()
+    assert model.manifest.adapted_from == (motionwire.load(version / "model").manifest.version,)
+    session = model.session()
+    found = [*session.push(np.load(folder / "frames.npy")).segments, *session.end()]
+    assert [segment.label for segment in found] == ["squat", "punch", "wave"]
+    for segment, (start, end, confidence) in zip(found, json.loads(recorded), strict=True):
+        assert (segment.start, segment.end) == pytest.approx((start, end), abs=1)
+        assert segment.confidence == pytest.approx(confidence, abs=0.02)
+    model.save(tmp_path)
+    for file in (folder / "model").iterdir():
+        assert (tmp_path / file.name).read_bytes() == file.read_bytes()
