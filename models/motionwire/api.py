@@ -1,16 +1,17 @@
 """Train and load a model of any kind."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from motionwire.artifacts import folder
-from motionwire.artifacts.kinds import BUILT_IN, KINDS, Prior, Variant
+from motionwire.artifacts.kinds import BUILT_IN, KINDS, Prior, Variant, check_seed
 from motionwire.errors import ArtifactError, DataError
-from motionwire.progress import Progress, silent
+from motionwire.progress import Progress, Warn, silent, unheard
 from motionwire.signals import checks
 from motionwire.signals.recording import Recording
+from motionwire.soundness import freezes
 
 if TYPE_CHECKING:
     from typing_extensions import TypeIs
@@ -55,7 +56,7 @@ def train(
     prior: Prior | None = None,
     seed: int = 0,
     progress: Progress = silent,
-    warn: Callable[[str], None] = lambda warning: None,
+    warn: Warn = unheard,
     **stream_settings: Any,
 ) -> Model:
     """Learn a model, choosing its settings by validation inside `recordings`.
@@ -82,6 +83,7 @@ def train(
     """
     if not recordings:
         raise DataError("there are no recordings to train on")
+    check_seed(seed)
     given = {"background": background, "max_delay_seconds": delay, "worn": worn}
     given |= {"variant": variant, "prior": prior}
     unset: tuple[object, ...] = ((), [], None, "as_recorded")
@@ -95,10 +97,11 @@ def train(
         raise DataError(
             f"the kind {kind} has no setting {', '.join(stream_settings)}: the kind stream has"
         )
-    checked = checks.warnings(recordings)
+    sound = freezes.without_freezes(checks.without_copies(recordings))
+    checked = [*checks.warnings(recordings), *sound.warnings]
     for warning in checked:
         warn(warning)
-    recordings = checks.without_copies(recordings)
+    recordings = sound.recordings
     model: Model
     if kind == "stream":
         from motionwire.stream.learning import training

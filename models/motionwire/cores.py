@@ -3,15 +3,25 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, CancelledError, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from typing import Any, Self, TypeVar
 
 import numba
+from threadpoolctl import threadpool_limits
 
 from motionwire.progress import Progress
 
 REPORT_SECONDS = 0.1
 
 Result = TypeVar("Result")
+
+
+@contextmanager
+def repeatable() -> Iterator[None]:
+    """For learning. A product that is split over threads has other last digits for each number of
+    them, and so would the model. The products are small, and gain little from it."""
+    with threadpool_limits(1):
+        yield
 
 
 class Jobs:

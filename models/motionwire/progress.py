@@ -4,6 +4,12 @@ from collections.abc import Callable
 
 Progress = Callable[[str, float], None]
 """Called with what is being done and the share of the whole job that is finished, 0 to 1."""
+Warn = Callable[[str], None]
+"""Called with each warning."""
+
+
+def unheard(warning: str) -> None:
+    """Pass no warning on."""
 
 
 def silent(step: str, done: float) -> None:

@@ -2,6 +2,8 @@
 
 from typing import Literal, get_args
 
+from motionwire.errors import DataError
+
 CLIP_KINDS = ("lgsvm", "lglr", "bds", "fused")
 KINDS = ("stream", *CLIP_KINDS)
 BUILT_IN = "repetitions"
@@ -12,3 +14,8 @@ Prior = Literal["blockwise", "sparse"]
 """On the transitions between primitives: the paper's equation 12, or its equation 7."""
 VARIANTS: tuple[Variant, ...] = get_args(Variant)
 PRIORS: tuple[Prior, ...] = get_args(Prior)
+
+
+def check_seed(seed: int) -> None:
+    if seed < 0:
+        raise DataError(f"the seed must be 0 or more, not {seed}")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -32,8 +32,11 @@ from motionwire.clips.unknown.likeness import Gallery
 from motionwire.clips.unknown.verifier import Strangeness, Verifier
 from motionwire.display import Displayed
 from motionwire.errors import DataError
+from motionwire.progress import Warn, unheard
 from motionwire.signals.channels import Schema
-from motionwire.signals.recording import Recording
+
+if TYPE_CHECKING:
+    from motionwire.formats.reader import Data
 
 
 @dataclass(frozen=True)
@@ -95,19 +98,20 @@ class ClipModel(Displayed):
         dataclass_trees.pack(self.parts, arrays)
         folder.write(path, self.manifest, arrays)
 
-    def adapt(self, recordings: Sequence[Recording]) -> "ClipModel":
+    def adapt(self, recordings: "Data", *, warn: Warn = unheard) -> "ClipModel":
         """A new model that is fitted to one person, and knows all that this one does.
 
         Args:
-            recordings: The person's clips, or recordings whose intervals are the clips. A label
-                that the model lacks becomes a new class, which should have three clips.
+            recordings: The person's clips, or recordings whose intervals are the clips, or their
+                path. A label that the model lacks becomes a new class, which should have three.
+            warn: Called with each warning about the recordings.
 
         Raises:
             DataError: The clips do not fit the model, or the model is of format 1.
         """
         from motionwire.clips.learning.adapting import adapt  # loading a model needs no learning
 
-        return adapt(self, recordings)
+        return adapt(self, recordings, warn)
 
     def warm_up(self) -> None:
         """Compile the kernels now, so that the first clip is as quick as the rest."""

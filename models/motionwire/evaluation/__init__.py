@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any, Literal
 
 from motionwire.api import Model, default_kind, is_built_in, is_stream, train
@@ -14,13 +13,12 @@ from motionwire.cores import in_order
 from motionwire.errors import DataError
 from motionwire.evaluation import clips, splits, streams
 from motionwire.evaluation.results import Evaluation, Tables
-from motionwire.formats.reader import read
+from motionwire.formats.reader import Data, recordings_in
 from motionwire.progress import Progress, part_of, silent
 from motionwire.scoring.folds import spelled_alike
 from motionwire.signals.recording import Recording
 from motionwire.stream.plan import NO_CONFIDENCE, is_confidence
 
-Data = str | Path | Sequence[Recording]
 TRAINING_SHARE = 0.95  # of a fold's time, for the progress bar
 SLOW_FOLD_S = 5.0  # starting a process takes a few seconds
 MAX_DEFAULT_JOBS = 4  # each needs the memory of one training
@@ -120,7 +118,7 @@ def _named(name: str, progress: Progress) -> Progress:
 
 def _recordings(data: Data, model: "Model | None" = None) -> list[Recording]:
     """Results are keyed by name, so each recording gets its own, and each person one."""
-    found = read(data, model=model) if isinstance(data, str | Path) else data
+    found = recordings_in(data, model)
     if not any(r.intervals or r.label or r.count is not None for r in found):
         where = f" in {found[0].name}" if len(found) == 1 else ""
         raise DataError(

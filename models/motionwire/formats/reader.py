@@ -30,6 +30,7 @@ from motionwire.signals.checks import NO_ACTION
 from motionwire.signals.recording import Recording
 
 Paths = str | Path | Sequence[str | Path]
+Data = str | Path | Recording | Sequence[Recording]
 
 
 class AnyModel(Protocol):
@@ -65,7 +66,14 @@ def read(path: Paths, *, model: AnyModel | None = None, **options: Any) -> list[
     for group in groups(path, **options):
         with ExitStack() as stack:
             found += _recordings(Finder(chosen, Budget.for_disk(), stack).on_disk(group), chosen)
-    return _some(found, chosen)
+    return _some(spellings.unified(found), chosen)
+
+
+def recordings_in(data: Data, model: AnyModel | None = None) -> Sequence[Recording]:
+    """Those that are given, or those at a path."""
+    if isinstance(data, str | PathLike):
+        return read(data, model=model)
+    return [data] if isinstance(data, Recording) else data
 
 
 def read_each(

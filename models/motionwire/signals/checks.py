@@ -27,7 +27,7 @@ def warnings(recordings: Sequence[Recording]) -> list[str]:
     recordings = [recording for recording in recordings if len(recording)]
     if not recordings:
         return []
-    return [*_few_examples(recordings), *_spellings(recordings), *of_signals(recordings)]
+    return [*_few_examples(recordings), *of_labels(recordings), *of_signals(recordings)]
 
 
 def of_signals(recordings: Sequence[Recording]) -> list[str]:
@@ -53,7 +53,8 @@ def _few_examples(recordings: Sequence[Recording]) -> Iterator[str]:
         yield f"no labels were found for {wording.listed(bare, 3)}"
 
 
-def _spellings(recordings: Sequence[Recording]) -> Iterator[str]:
+def of_labels(recordings: Sequence[Recording], known: Sequence[str] = ()) -> Iterator[str]:
+    """Labels that are nearly the same, unless a model has both among its `known` ones."""
     notes = (note for recording in recordings for note in recording.notes)
     yield from dict.fromkeys(note for note in notes if note.startswith(RESPELLED))
     counts = _examples(recordings)
@@ -67,7 +68,7 @@ def _spellings(recordings: Sequence[Recording]) -> Iterator[str]:
         fewer, more = sorted((counts[label], counts[other]))
         if (fewer == 1 or 3 * fewer <= more) and _one_slip_apart(key, other_key):
             pairs.append((label, other))
-    for label, other in pairs:
+    for label, other in (pair for pair in pairs if not set(pair) <= set(known)):
         yield f"the labels {label!r} and {other!r} are nearly the same, but are separate classes"
 
 

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from motionwire.artifacts import folder
 from motionwire.artifacts.manifest import Manifest
 from motionwire.display import Displayed
 from motionwire.errors import DataError, StateError
-from motionwire.progress import Progress, silent
+from motionwire.progress import Progress, Warn, silent, unheard
 from motionwire.signals import gravity
 from motionwire.signals.channels import Schema
 from motionwire.signals.recording import Recording
@@ -25,6 +25,9 @@ from motionwire.stream.results import Segment
 from motionwire.stream.sensor_checks import Norms
 from motionwire.stream.session import Session
 from motionwire.stream.settings import Settings
+
+if TYPE_CHECKING:
+    from motionwire.formats.reader import Data
 
 
 @dataclass(frozen=True)
@@ -91,29 +94,32 @@ class StreamModel(ABC, Displayed):
 
     def adapt(
         self,
-        recordings: Sequence[Recording],
+        recordings: "Data",
         *,
         unlabelled: Literal["background", "ignore"] | None = None,
         background: Sequence[str] = (),
         seed: int = 0,
         progress: Progress = silent,
+        warn: Warn = unheard,
     ) -> "StreamModel":
         """A new model that is fitted to one person, and knows all that this one does.
 
         Args:
-            recordings: The person's labelled motion, of any of the actions. A label that the model
-                lacks becomes a new action, which should have three takes.
+            recordings: The person's labelled motion, of any of the actions, or its path. A label
+                that the model lacks becomes a new action, which should have three takes.
             unlabelled: As for `train`. By default what the model was trained with.
             background: Labels that mean that nothing is happening, besides the model's own.
             seed: The same seed gives the same model.
             progress: Called with a step's name and the share done, from 0 to 1.
+            warn: Called with each warning about the recordings.
 
         Raises:
-            DataError: The recordings do not fit the model, or the model has no network.
+            DataError: The recordings do not fit the model or are a broken sensor's, or the model
+                has no network.
         """
         from motionwire.stream.learning.adapting import models  # a session needs no learning
 
-        return models.adapt(self, recordings, unlabelled, background, seed, progress)
+        return models.adapt(self, recordings, unlabelled, background, seed, progress, warn)
 
     def warm_up(self) -> None:
         """Compile the kernels, or load them from their cache."""
@@ -164,11 +170,11 @@ class StreamModel(ABC, Displayed):
 
     def segment(self, recording: Recording, min_confidence: float | None = None) -> list[Segment]:
         """The segments that streaming the recording would give."""
-        session = self._session_for(recording, min_confidence)
+        session = self.session_for(recording, min_confidence)
         return [*session.push(recording.frames, recording.times).segments, *session.end()]
 
     def trace(self, recording: Recording, min_confidence: float | None = None) -> Trace:
-        session = self._session_for(recording, min_confidence)
+        session = self.session_for(recording, min_confidence)
         readings, given = session.trace(recording.frames, recording.times)
         given += [(segment, len(recording)) for segment in session.end()]
         delays = np.array([at - segment.end for segment, at in given], int)
@@ -178,7 +184,8 @@ class StreamModel(ABC, Displayed):
         """Each action's stage graph and duration hazard. A model that counts has none."""
         return []
 
-    def _session_for(self, recording: Recording, min_confidence: float | None) -> Session:
+    def session_for(self, recording: Recording, min_confidence: float | None = None) -> Session:
+        """Begin a stream with a recording's channels, rate and units."""
         try:
             return self.session(
                 recording.channels,

@@ -7,6 +7,7 @@ from motionwire import wording
 from motionwire.arrays import Array, Floats
 from motionwire.signals.body import is_gyroscope
 from motionwire.signals.skeletons import is_joint
+from motionwire.soundness.leaving_out import FROZEN
 from motionwire.stream import diagnosis
 from motionwire.stream.diagnosis import Finding
 from motionwire.stream.sensor_checks import Norms
@@ -33,7 +34,7 @@ CAUSES = {
     diagnosis.MISSING: "values are missing",
     diagnosis.JOINTS_MISSING: "most joints are missing or at the origin",
     diagnosis.MOVES_TURNED: f"the motion is in other directions than in training; {_WORN}",
-    diagnosis.FROZEN: "the values have stopped changing",
+    diagnosis.FROZEN: FROZEN,
     diagnosis.ZEROS: "every value is 0; send a missing value as null or NaN",
     diagnosis.TURNED: (
         f"gravity points another way than in training; {_WORN}, or its likely factor is -1"

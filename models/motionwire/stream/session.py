@@ -16,6 +16,7 @@ from motionwire.errors import DataError
 from motionwire.stream import notices, snapshot, stamps
 from motionwire.stream.binding import NO_TIMES, NO_TRACE, bind
 from motionwire.stream.inference import readout
+from motionwire.stream.intake import Intake
 from motionwire.stream.plan import ENDED, NO_CONFIDENCE, Plan, is_confidence, is_low_rate
 from motionwire.stream.results import Segment, Set, Update
 
@@ -110,6 +111,12 @@ class Session(ABC):
     def open_from(self) -> int:
         """No segment that is still to come starts before this frame."""
         return int(self._book["open_from"][0])
+
+    @property
+    def intake(self) -> Intake:
+        """How the sensors stand after the latest frame. It is only to be read."""
+        intake: Intake = self._engine.intake
+        return intake
 
     @property
     def last(self) -> Update:

@@ -40,12 +40,9 @@ def command(
     if is_stream(base):
         options = chosen(None, unlabelled, repeats=False)
         options["background"] = labels_in(background)
-        adapted: Model = base.adapt(recordings, seed=seed, **options)
+        adapted: Model = base.adapt(recordings, seed=seed, warn=output.warn, **options)
     else:
-        adapted = base.adapt(recordings)
-    for warning in adapted.manifest.warnings:
-        if warning not in base.manifest.warnings:
-            output.warn(warning)
+        adapted = base.adapt(recordings, warn=output.warn)
     adapted.save(out)
     minutes = sum(recording.seconds for recording in recordings) / 60
     output.say(

@@ -5,7 +5,6 @@ in the person's clips. The verifier's examples of each class are anchors, at whi
 held to nothing. So what the model knew changes only near the new clips.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
 
@@ -26,7 +25,10 @@ from motionwire.clips.unknown import faults
 from motionwire.clips.unknown.faults import Faults
 from motionwire.clips.unknown.likeness import Gallery, Views, gallery_of, views_of
 from motionwire.clips.unknown.verifier import Verifier
+from motionwire.cores import repeatable
 from motionwire.errors import DataError
+from motionwire.formats.reader import Data, recordings_in
+from motionwire.progress import Warn
 from motionwire.signals import checks
 from motionwire.signals.recording import Recording
 
@@ -38,24 +40,28 @@ RIDGE = 0.05
 """Beside a kernel of unit spread."""
 
 
-def adapt(model: ClipModel, recordings: Sequence[Recording]) -> ClipModel:
+@repeatable()
+def adapt(model: ClipModel, data: Data, warn: Warn) -> ClipModel:
     parts, known = model.parts, model.manifest.classes
     if parts.verifier is None or parts.faults is None:
         raise DataError(
             "a clip model of format 1 keeps no examples of its classes, so adapting would make it "
             f"forget them: {adaptation.RETRAIN}, or train it with this release and then adapt"
         )
-    recordings = adaptation.respelled(recordings, known)
+    recordings = adaptation.respelled(recordings_in(data, model), known)
     clips = training.clips_of(alignment.with_inferred_schemas(recordings))
     if not clips:
         raise DataError(training.NO_CLIPS)
     new = sorted({clip.label or "" for clip in clips} - set(known))
     takes = {label: [clip.seconds for clip in clips if clip.label == label] for label in new}
     warnings = [
+        *checks.of_labels(recordings, known),
         *checks.of_signals(recordings),
         *training.left_out(recordings, len(clips)),
         *adaptation.check_new(takes, known),
     ]
+    for warning in warnings:
+        warn(warning)
     classes = (*known, *new)
     labels = np.array([classes.index(clip.label or "") for clip in clips])
     chosen = choose_landmarks(labels, np.random.default_rng(0), MOST_CLIPS)

@@ -17,6 +17,7 @@ from motionwire.clips.preparing.normalising import Normaliser
 from motionwire.clips.preparing.summaries import overview
 from motionwire.clips.settings import Settings
 from motionwire.clips.unknown import faults
+from motionwire.cores import repeatable
 from motionwire.errors import DataError
 from motionwire.progress import Progress, part_of, silent
 from motionwire.scoring.folds import people
@@ -48,6 +49,7 @@ def clip_spans(recording: Recording) -> list[Interval]:
     return [span for span in recording.intervals if span.end - span.start >= alignment.MIN_FRAMES]
 
 
+@repeatable()
 def fit(
     recordings: Sequence[Recording],
     settings: Settings,

@@ -4,10 +4,8 @@ import math
 from collections.abc import Sequence
 from functools import partial
 
-from threadpoolctl import threadpool_limits
-
 from motionwire.artifacts.manifest import Manifest, Validation
-from motionwire.cores import Jobs
+from motionwire.cores import Jobs, repeatable
 from motionwire.errors import DataError
 from motionwire.progress import Progress, silent
 from motionwire.signals import checks
@@ -48,8 +46,7 @@ def train(
     if settings.has_network and not corpus.has_other_motion:
         warnings.append(NO_REST if settings.repeats else NO_OTHER_MOTION)
     manifest = describe(corpus, settings)
-    # The products are small: more threads gain little, and would make the result depend on them.
-    with threadpool_limits(1):
+    with repeatable():
         if settings.repeats:
             names, scores, more = counters.train(recordings, corpus, manifest, settings, progress)
             model: StreamModel = Counter(_completed(manifest, scores, warnings + more), names)

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 import motionwire
 from motionwire import DataError, simulate
@@ -86,3 +87,12 @@ def test_clips_that_would_spoil_a_model_are_refused(clip_models, change, cause):
 def test_a_format_1_model_says_what_to_do_instead():
     with pytest.raises(DataError, match=r"format 1.*train again"):
         motionwire.load(Path(__file__).parents[1] / "stored/v1/fused").adapt([take("wave", 0)])
+
+
+def test_training_and_adapting_give_the_same_model_with_any_number_of_threads():
+    clips, versions = simulate.clips("imu", people=4, each=4), []
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            model = motionwire.train(clips[10:])
+            versions.append((model.manifest.version, model.adapt(clips[:10]).manifest.version))
+    assert versions[0] == versions[1]

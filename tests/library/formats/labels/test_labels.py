@@ -222,3 +222,11 @@ def test_unaligned_elan_annotations_are_spread_or_left_out_with_a_note(save, rec
     [labelled] = read(recording)
     assert labelled.intervals == (("up", 5, 15), ("down", 15, 25), ("sit", 30, 40))
     assert "evenly" in labelled.notes[-2] and "wave has no time" in labelled.notes[-1]
+
+
+def test_a_label_has_one_spelling_over_several_paths(tmp_path):
+    paths = [tmp_path / "ann.csv", tmp_path / "bob.csv"]
+    for path, label, rows in zip(paths, ("Walk", "walk"), (3, 5), strict=True):
+        lines = (f"{row / 10},{row % 2},{label}" for row in range(rows))
+        path.write_text("\n".join(["time,x,label", *lines]))
+    assert [recording.intervals[0].label for recording in read(paths)] == ["walk", "walk"]

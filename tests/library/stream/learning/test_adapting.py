@@ -6,6 +6,7 @@ import pytest
 
 import motionwire
 from motionwire import DataError, simulate
+from motionwire.formats.tables import writing
 from motionwire.stream.evidence.mixing import PHASES
 from motionwire.stream.learning.adapting import evidence
 from motionwire.stream.learning.network import familiarity, fitting
@@ -176,12 +177,68 @@ def test_a_label_can_be_named_as_background_and_stays_so(imu_model):
             "does not fit the model",
         ),
         (lambda take: [replace(take, frames=take.frames * 100)], "as if the unit were another"),
-        (lambda take: [replace(take, frames=take.frames * np.nan)], "no values"),
+        (lambda take: [replace(take, frames=take.frames * np.nan)], "values are missing"),
     ],
 )
 def test_takes_that_would_spoil_a_model_are_refused(imu_model, spoil, cause):
     with pytest.raises(DataError, match=cause):
         imu_model.adapt(spoil(doing("wave")))
+
+
+def broken(recording, fault, frames=slice(100, None)):
+    values = recording.frames.copy()
+    if fault == "frozen":
+        values[frames] = values[frames][0]
+    elif fault == "dead gyroscope":
+        values[frames, 3:] = 0
+    elif fault == "noise":
+        values[frames] = np.random.default_rng(0).normal(size=values[frames].shape)
+    else:
+        values[frames] = {"dead": 0, "lost": np.nan, "wild": 1e30}[fault]
+    return replace(recording, frames=values, name="ann.csv")
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        ("frozen", "stopped changing"),
+        ("dead", "every value is 0"),
+        ("dead gyroscope", "gyro_x, gyro_y, gyro_z: every value is 0"),
+        ("lost", "values are missing"),
+        ("noise", "gravity"),
+        ("wild", "over 100 times any in training"),
+    ],
+)
+def test_a_broken_sensors_takes_are_refused(imu_model, fault, cause):
+    with pytest.raises(DataError, match=f"too few takes of .*ann.csv.*{cause}"):
+        imu_model.adapt([broken(doing(*simulate.ACTIONS), fault)])
+
+
+def test_a_new_action_is_refused_if_only_the_other_takes_are_sound(imu_model):
+    chops = broken(doing("chop", "chop", "chop"), "frozen")
+    with pytest.raises(DataError, match="too few takes of chop are sound"):
+        imu_model.adapt([doing(*simulate.ACTIONS), chops])
+
+
+@pytest.mark.parametrize("fault", ["frozen", "wild"])
+def test_a_broken_stretch_is_left_out_and_the_checks_stay_as_strict(imu_model, fault):
+    own, warnings = doing(*simulate.ACTIONS * 2), []
+    last = own.intervals[-1].start
+    adapted = imu_model.adapt([broken(own, fault, slice(last, None))], warn=warnings.append)
+    assert len(warnings) == 1 and f"ann.csv, {last / own.rate:.1f} to" in warnings[0]
+    before, after = imu_model.tables.norms, adapted.tables.norms
+    assert after.longest_still.tolist() == before.longest_still.tolist()
+    assert (after.sizes[2] < 3 * before.sizes[2]).all()
+    assert found(adapted, doing(*simulate.ACTIONS, seed=1)) == [*simulate.ACTIONS]
+
+
+def test_one_recording_or_a_path_will_do_and_a_seed_is_checked(imu_model, with_chop, tmp_path):
+    own = doing("chop", "chop", "chop")
+    assert imu_model.adapt(own).manifest.version == with_chop.manifest.version
+    writing.write(tmp_path / "own.csv", own)
+    assert imu_model.adapt(tmp_path / "own.csv").manifest.classes[-1] == "chop"
+    with pytest.raises(DataError, match="seed must be 0 or more"):
+        imu_model.adapt(own, seed=-1)
 
 
 def test_models_with_no_network_say_what_to_do_instead():
@@ -201,8 +258,8 @@ def test_a_format_1_model_adapts_into_the_present_format(tmp_path):
     assert found(adapted, doing(*actions, seed=1)) == [*actions]
 
 
-def a_set(action, seed):
-    done = simulate.perform("imu", [(None, 2), *[(action, 1.8)] * 8, (None, 2)], PERSON, seed)
+def a_set(action, seed, times=8):
+    done = simulate.perform("imu", [(None, 2), *[(action, 1.8)] * times, (None, 2)], PERSON, seed)
     return replace(done, intervals=[(action, done.intervals[0].start, done.intervals[-1].end)])
 
 
@@ -217,6 +274,7 @@ def test_a_counter_learns_the_name_of_an_exercise_from_one_set(released, tmp_pat
     adapted = reloaded(counter.adapt([a_set("chop", 0)]), tmp_path)
     for action in ("chop", "squat", "raise"):
         assert found(adapted, a_set(action, 1)) == [action] * 8
+    assert counter.adapt([a_set("chop", 0, times=4)]).manifest.classes[-1] == "chop"
 
 
 def test_an_actions_spread_is_recovered_even_if_it_always_lacks_a_signal(imu_model):

@@ -5,32 +5,35 @@ from dataclasses import replace
 from typing import Literal
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from motionwire import adaptation
+from motionwire.artifacts.kinds import check_seed
+from motionwire.cores import repeatable
 from motionwire.errors import DataError
-from motionwire.progress import Progress
+from motionwire.formats.reader import Data, recordings_in
+from motionwire.progress import Progress, Warn
 from motionwire.signals import checks
-from motionwire.signals.recording import Recording
 from motionwire.stream.counting.model import Counter
 from motionwire.stream.learning import counters
-from motionwire.stream.learning.adapting import naming, person, tables
+from motionwire.stream.learning.adapting import faults, naming, person, tables
 from motionwire.stream.model import StreamModel
 from motionwire.stream.recogniser import Recogniser
 
 
 def adapt(
     model: StreamModel,
-    recordings: Sequence[Recording],
+    data: Data,
     unlabelled: Literal["background", "ignore"] | None,
     background: Sequence[str],
     seed: int,
     progress: Progress,
+    warn: Warn,
 ) -> StreamModel:
     """See `StreamModel.adapt`."""
     _check(model)
-    base, rng = model.manifest, np.random.default_rng(seed)
-    recordings = adaptation.respelled(recordings, (*base.classes, *model.settings.background))
+    check_seed(seed)
+    base, known = model.manifest, (*model.manifest.classes, *model.settings.background)
+    recordings = adaptation.respelled(recordings_in(data, model), known)
     more = [background] if isinstance(background, str) else background
     settings = replace(
         model.settings,
@@ -40,13 +43,21 @@ def adapt(
     if settings.repeats:
         settings = counters.with_rest_labels(recordings, settings, base.classes)
     corpus, warnings = person.corpus_of(model, recordings, settings)
-    warnings = [*checks.of_signals(recordings), *warnings]
+    checked = [*checks.of_labels(recordings, known), *checks.of_signals(recordings)]
+    sound = faults.sound_parts(model, recordings, settings.background)
+    if sound.causes:
+        recordings = sound.recordings
+        corpus, warnings = person.corpus_of(model, recordings, settings)
+    warnings = list(dict.fromkeys([*checked, *sound.warnings, *warnings]))
+    for warning in warnings:
+        warn(warning)
     # Labels that were background once stay so, when the model is adapted again.
     kept = replace(model.settings, background=tuple(dict.fromkeys(settings.background)))
     manifest = adaptation.describe(base, corpus.classes, recordings, warnings)
     manifest = manifest.model_copy(update={"settings": kept.as_json()})
     adapted: StreamModel
-    with threadpool_limits(1):  # as in training
+    rng = np.random.default_rng(seed)
+    with repeatable():
         if isinstance(model, Recogniser):
             fitted = tables.adapted(model.tables, corpus, settings, rng, progress)
             adapted = Recogniser(manifest, model.learned._replace(tables=fitted))

@@ -37,7 +37,8 @@ def corpus_of(
             f"model takes up to {MAX_CLASSES}"
         )
     notices = [n for r in recordings for n in match(schema_of(r), model.schema).notices]
-    return renumbered(own, (*known, *new)), [*notices, *adaptation.check_new(new, known)]
+    enough = adaptation.SET_SECONDS if settings.repeats else adaptation.LONG_SECONDS
+    return renumbered(own, (*known, *new)), [*notices, *adaptation.check_new(new, known, enough)]
 
 
 def renumbered(corpus: Corpus, classes: tuple[str, ...]) -> Corpus:

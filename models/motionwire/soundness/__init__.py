@@ -1,0 +1,1 @@
+"""Keep what a broken sensor recorded out of what a model learns."""
