@@ -48,12 +48,18 @@ def write(path: str | Path, manifest: Manifest, arrays: Arrays) -> None:
 
 
 def check_target(folder: Path) -> None:
-    """Refuse a place where saving would overwrite something that is not a model."""
+    """Refuse a place where saving would overwrite something that is not a model, or hide some."""
     if folder.is_file():
         raise ArtifactError(f"{folder} is a file, and a model is saved as a folder")
     manifest = folder / MANIFEST
     if manifest.exists() and not any(folder.glob("arrays-*.safetensors")):
         raise ArtifactError(f"{manifest} is not a model's, and saving here would replace it")
+    # A server takes a folder with a manifest for one model, and looks no further.
+    if not manifest.exists() and (inner := next(folder.glob("*/arrays-*.safetensors"), None)):
+        raise ArtifactError(
+            f"{folder} holds other models, such as {inner.parent.name}, and a server would no "
+            f"longer find them: give this one a folder of its own, such as {folder / 'new'}"
+        )
 
 
 def read_manifest(path: str | Path) -> Manifest:

@@ -48,3 +48,19 @@ def test_a_clip_model_refuses_the_options_of_streams(clip_model, chops, tmp_path
     result = commands.run("adapt", tmp_path / "model", chops, *words)
     assert (result.status, "for stream models" in result.err) == (1, True)
     assert not (tmp_path / "new").exists()
+
+
+def test_a_folder_of_models_is_refused_as_a_models_own(clip_model, chops, tmp_path):
+    served = tmp_path / "artifacts"
+    clip_model.save(served / "gym")
+    result = commands.run("adapt", served / "gym", chops, "--out", served)
+    assert (result.status, "holds other models, such as gym" in result.err) == (1, True)
+    assert [path.name for path in served.iterdir()] == ["gym"]
+
+
+def test_a_warning_is_given_each_time(clip_model, chops, tmp_path):
+    path = tmp_path / "model"
+    clip_model.save(path)
+    (chops / "chop/copy.csv").write_bytes((chops / "chop/0.csv").read_bytes())
+    for _ in range(2):
+        assert "copies of other" in commands.run("adapt", path, chops, "--out", path).err
