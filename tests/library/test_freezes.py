@@ -39,6 +39,20 @@ def test_a_freeze_is_cut_out_and_named(recordings, columns, named):
     assert f"{first.name}, 10.0 to 20.0 s, {named}" in warning
 
 
+def test_one_frozen_sensor_of_several_becomes_missing_and_its_takes_stay(recordings):
+    channels = [f"{limb}_{name}" for limb in ("arm", "leg") for name in recordings[0].channels]
+    first, *others = (
+        replace(each, frames=np.tile(each.frames, 2), channels=channels, units={})
+        for each in recordings
+    )
+    sound = without_freezes([frozen(first, [(500, 1000)], GYRO), *others])
+    expected = first.frames.copy()
+    expected[500:1000, GYRO] = np.nan
+    np.testing.assert_array_equal(sound.recordings[0].frames, expected)
+    assert sound.recordings[0].intervals == first.intervals
+    assert "arm_gyro_x" in sound.warnings[0]
+
+
 def test_a_skeleton_that_freezes_until_the_end_is_cut_short():
     first, *others = simulate.recordings("skeleton", 3, 20.0)
     sound = without_freezes([frozen(first, [(len(first) - 60, None)]), *others])

@@ -40,7 +40,9 @@ def without_freezes(recordings: Sequence[Recording]) -> Sound:
     suspects = dict.fromkeys(sensor for each in recordings for sensor in _suspects(each))
     for sensor in suspects:
         for number, start, end in _freezes(recordings, sensor):
-            faults[number].append(Fault(start, end, sensor, FROZEN))
+            channels = recordings[number].channels
+            columns, share = _sensors(channels)[sensor], len(sensor) / len(channels)
+            faults[number].append(Fault(start, end, columns, share, FROZEN))
     sound = leaving_out.without(recordings, faults)
     if gone := [label for label, takes in sound.lost.items() if takes == sound.shown[label]]:
         raise DataError(sound.refusal(gone))

@@ -1,7 +1,11 @@
-"""Cut the stretches with faults out of recordings, and say so."""
+"""Take a broken sensor's values out of recordings, and say so.
+
+They become missing, as in a session. A stretch goes whole only if too little is left of it.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +15,7 @@ from motionwire.arrays import Mask
 from motionwire.scoring.metrics import runs
 from motionwire.signals.recording import Interval, Recording
 
+CUT_SHARE = 0.5  # of the channels: where so many are broken, the frames go whole
 MOST_BROKEN, MOST_MISSING = 0.2, 0.5  # of a take, for the rest of it to be kept
 MOST_CHANNELS, MOST_WARNINGS = 6, 5
 FROZEN = "the values have stopped changing"
@@ -19,7 +24,9 @@ FROZEN = "the values have stopped changing"
 class Fault(NamedTuple):
     start: int
     end: int
-    channels: Sequence[str]
+    columns: Sequence[int]
+    share: float
+    """Of the channels that are learned from."""
     cause: str
     is_missing: bool = False
     """Missing values teach nothing wrong, unless they are most of a take."""
@@ -50,13 +57,19 @@ def without(recordings: Sequence[Recording], faults: Sequence[Sequence[Fault]]) 
     sound = Sound([], Counter(), Counter(), [])
     for recording, own in zip(recordings, faults, strict=True):
         sound.shown.update(take.label for take in takes_in(recording))
-        left_out, spoiled = _left_out(recording, own)
+        cut, spoiled = _to_cut(recording, own)
         sound.lost.update(take.label for take in spoiled)
-        if left_out.any():
-            sound.causes.append(_worded(recording, own, left_out))
-            sound.recordings.extend(recording.cut(a, b) for a, b in stretches(~left_out))
-        else:
+        costly = [f for f in own if not f.is_missing or cut[f.start : f.end].any()]
+        if not costly:
             sound.recordings.append(recording)
+            continue
+        sound.causes.append(_worded(recording, costly, cut))
+        blanked = replace(recording, frames=recording.frames.copy())
+        for fault in own:
+            blanked.frames[fault.start : fault.end, fault.columns] = np.nan
+        sound.recordings.extend(
+            [blanked.cut(start, end) for start, end in stretches(~cut)] if cut.any() else [blanked]
+        )
     return sound
 
 
@@ -71,29 +84,33 @@ def stretches(holds: Mask) -> list[tuple[int, int]]:
     return [(start, end) for held, start, end in runs(holds.astype(int)).tolist() if held]
 
 
-def _left_out(recording: Recording, faults: Sequence[Fault]) -> tuple[Mask, list[Interval]]:
-    """(time,) whether each frame is, and the takes that are left out whole."""
-    broken, missing = np.zeros((2, len(recording)), bool)
+def _to_cut(recording: Recording, faults: Sequence[Fault]) -> tuple[Mask, list[Interval]]:
+    """(time,) whether each frame goes whole, and the takes that do."""
+    shares, missing = np.zeros(len(recording)), np.zeros(len(recording), bool)
     for fault in faults:
-        (missing if fault.is_missing else broken)[fault.start : fault.end] = True
+        if fault.is_missing:
+            missing[fault.start : fault.end] = True
+        else:
+            shares[fault.start : fault.end] += fault.share
+    cut = shares > CUT_SHARE - 1e-9
     most = 0 if recording.label else MOST_BROKEN  # each piece of a clip would pass for a take
     spoiled = [
         take
         for take in (takes_in(recording) if faults else ())
-        if broken[take.start : take.end].mean() > most
+        if cut[take.start : take.end].mean() > most
         or missing[take.start : take.end].mean() > MOST_MISSING
     ]
     for take in spoiled:
-        broken[take.start : take.end] = True
-    return broken, spoiled
+        cut[take.start : take.end] = True
+    return cut, spoiled
 
 
-def _worded(recording: Recording, faults: Sequence[Fault], left_out: Mask) -> str:
+def _worded(recording: Recording, faults: Sequence[Fault], cut: Mask) -> str:
     """The fault that cost the most, with all the channels that had it then."""
-    worst = max(faults, key=lambda fault: left_out[fault.start : fault.end].sum())
+    worst = max(faults, key=lambda f: (cut[f.start : f.end].sum(), f.end - f.start))
     alike = (f for f in faults if f.start < worst.end and worst.start < f.end)
-    names = dict.fromkeys(name for f in alike if f.cause == worst.cause for name in f.channels)
+    columns = sorted({column for f in alike if f.cause == worst.cause for column in f.columns})
     edges = recording.frame_edges - recording.frame_edges[0]
     start, end = edges.take([worst.start, worst.end], mode="clip")
-    channels = wording.listed(list(names), MOST_CHANNELS)
+    channels = wording.listed([recording.channels[column] for column in columns], MOST_CHANNELS)
     return f"{recording.name}, {start:.1f} to {end:.1f} s, {channels}: {worst.cause}"

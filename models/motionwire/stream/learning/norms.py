@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from motionwire.arrays import Floats, Ints
+from motionwire.arrays import Floats, Ints, Mask
 from motionwire.signals.body import is_accelerometer
 from motionwire.signals.hands import NO_COLUMN
 from motionwire.signals.pose import Pose
@@ -29,17 +29,23 @@ def learn(
     members = np.zeros((len(channels), len(parts)))
     for part, columns in enumerate(sensors):
         members[columns, part] = 1
-    means, squares = _windows(stretches, max(2, round(WINDOW_SECONDS * pose.rate)))
+    means, squares, absent = _windows(stretches, max(2, round(WINDOW_SECONDS * pose.rate)))
     size, steady = np.sqrt(squares @ members), np.sqrt(means**2 @ members)
     spread = np.sqrt(np.abs(size**2 - steady**2))
-    lively = np.percentile(spread, 80, axis=0) + 1e-30
-    shares = spread / lively
-    moving = shares[shares.max(axis=1) >= min(0.5, shares.max())]
+    there = absent @ members == 0  # a sensor with no values is not a calm one
+    lively = _percentiles(spread, there, 80) + 1e-30
+    shares = np.where(there, spread / lively, 0)
+    moving = shares.max(axis=1, keepdims=True) >= min(0.5, shares.max())
     directions = np.zeros((DIRECTIONS, len(channels)))
     vigours = np.full((DIRECTIONS, len(parts)), np.nan)
     for part, columns in enumerate(triads):
-        pulled = np.flatnonzero(steady[:, part] > 0.7 * size[:, part])
-        if is_accelerometer(channels[columns[0]]) and _is_gravity(steady[:, part], len(pulled)):
+        pulled = np.flatnonzero(there[:, part] & (steady[:, part] > 0.7 * size[:, part]))
+        pulls = steady[there[:, part], part]
+        if (
+            is_accelerometer(channels[columns[0]])
+            and len(pulled)
+            and _is_gravity(pulls, len(pulled))
+        ):
             chosen = pulled[np.linspace(0, len(pulled) - 1, DIRECTIONS).astype(int)]
             directions[:, columns] = means[chosen][:, columns] / steady[chosen, part, None]
             vigours[:, part] = list(map(vigour, spread[chosen, part], steady[chosen, part]))
@@ -51,13 +57,19 @@ def learn(
         tracked=(np.arange(len(parts)) >= len(parts) - len(body)).astype(np.int64),
         presence=np.array([frames.mean() for frames in present]),
         longest_still=np.maximum(STILL_MARGIN * still, LEAST_STILL_SECONDS),
-        sizes=np.percentile(size, [0, 50, 100], axis=0),
+        sizes=np.array([_percentiles(size, there, percent) for percent in (0, 50, 100)]),
         lively=lively,
-        least_share=np.percentile(moving, 1, axis=0),
+        least_share=_percentiles(shares, there & moving, 1),
         directions=directions,
         vigours=vigours,
         any_way_round=any_way_round,
     )
+
+
+def _percentiles(values: Floats, counted: Mask, percent: float) -> Floats:
+    """(part,) of the (window, part) `values` that are `counted`, or 0 if none is."""
+    own = (column[kept] for column, kept in zip(values.T, counted.T, strict=True))
+    return np.array([np.percentile(each, percent) if len(each) else 0.0 for each in own])
 
 
 def _is_gravity(steady: Floats, pulled: int) -> bool:
@@ -66,16 +78,18 @@ def _is_gravity(steady: Floats, pulled: int) -> bool:
     return bool(2 * pulled > len(steady) and low > 0.6 * high)
 
 
-def _windows(stretches: list[Floats], length: int) -> tuple[Floats, Floats]:
-    """The (window, channel) means and mean squares."""
-    means, squares = [], []
+def _windows(stretches: list[Floats], length: int) -> tuple[Floats, Floats, Mask]:
+    """The (window, channel) means and mean squares, and where there were no values."""
+    means, squares, absent = [], [], []
     for frames in stretches:
         firsts: Ints = np.arange(0, max(1, len(frames) - length + 1), length)
-        counts = np.add.reduceat(np.isfinite(frames), firsts, dtype=int).clip(1)
+        counts = np.add.reduceat(np.isfinite(frames), firsts, dtype=int)
+        absent.append(counts == 0)
+        counts = counts.clip(1)
         values = np.nan_to_num(frames).astype(float)
         means.append(np.add.reduceat(values, firsts) / counts)
         squares.append(np.add.reduceat(values**2, firsts) / counts)
-    return np.vstack(means), np.vstack(squares)
+    return np.vstack(means), np.vstack(squares), np.vstack(absent)
 
 
 def _longest_still(stretches: list[Floats]) -> float:

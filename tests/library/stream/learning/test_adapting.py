@@ -194,7 +194,7 @@ def broken(recording, fault, frames=slice(100, None)):
     elif fault == "noise":
         values[frames] = np.random.default_rng(0).normal(size=values[frames].shape)
     else:
-        values[frames] = {"dead": 0, "lost": np.nan, "wild": 1e30}[fault]
+        values[frames] *= {"dead": 0, "lost": np.nan, "wild": 1e30}[fault]
     return replace(recording, frames=values, name="ann.csv")
 
 
@@ -230,6 +230,13 @@ def test_a_broken_stretch_is_left_out_and_the_checks_stay_as_strict(imu_model, f
     assert after.longest_still.tolist() == before.longest_still.tolist()
     assert (after.sizes[2] < 3 * before.sizes[2]).all()
     assert found(adapted, doing(*simulate.ACTIONS, seed=1)) == [*simulate.ACTIONS]
+
+
+def test_a_gyroscope_that_is_lost_for_a_while_does_not_excuse_a_dead_one(imu_model):
+    own = doing(*simulate.ACTIONS)
+    own.frames[400:800, 3:] = np.nan
+    later = broken(doing(*simulate.ACTIONS, seed=1), "dead gyroscope", slice(None))
+    assert "every value is 0" in imu_model.adapt(own).trace(later).notices[0]
 
 
 def test_one_recording_or_a_path_will_do_and_a_seed_is_checked(imu_model, with_chop, tmp_path):

@@ -4,10 +4,13 @@ A sensor that is turned, or that moves more or less than in training, is not bro
 is what adapting is for.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from motionwire.arrays import Floats
 from motionwire.errors import DataError
 from motionwire.signals.channels import match, schema_of
 from motionwire.signals.recording import Recording
@@ -22,11 +25,19 @@ from motionwire.stream.session import Session
 BROKEN = (diagnosis.FROZEN, diagnosis.ZEROS, diagnosis.WEIGHTLESS)
 MISSING = (diagnosis.MISSING, diagnosis.JOINTS_MISSING)
 LOOK_SECONDS = 0.25  # between looks at the checks
-WILD = 100.0  # times the greatest size in training
+WILD = -1  # a cause beside those of `diagnosis`
+WILD_TIMES = 100.0  # times the greatest size in training
 TOO_WILD = (
-    f"values are over {WILD:g} times any in training, as from a glitch or in another unit "
+    f"values are over {WILD_TIMES:g} times any in training, as from a glitch or in another unit "
     "(option units)"
 )
+
+
+class Found(NamedTuple):
+    part: int
+    cause: int
+    start: int
+    end: int
 
 
 def sound_parts(
@@ -43,51 +54,48 @@ def sound_parts(
 
 
 def _faults(model: StreamModel, recording: Recording) -> list[Fault]:
-    session = model.session_for(recording)
-    return [*_wild(model, session.intake.norms, recording), *_found_live(model, session, recording)]
+    session, mapping = model.session_for(recording), match(schema_of(recording), model.schema)
+    norms, channels = session.intake.norms, model.manifest.channels
+    wild, faults = _wild(norms, mapping.apply(recording.frames)), []
+    for part, cause, start, end in (*wild, *_found_live(session, channels, recording)):
+        own = norms.columns[norms.firsts[part] : norms.firsts[part + 1]]
+        columns = np.unique(mapping.columns[own][np.abs(mapping.weights[own]) > 0]).tolist()
+        words = TOO_WILD if cause == WILD else notices.CAUSES[cause]
+        faults.append(Fault(start, end, columns, len(own) / len(channels), words, cause in MISSING))
+    return faults
 
 
-def _wild(model: StreamModel, norms: Norms, recording: Recording) -> Iterator[Fault]:
+def _wild(norms: Norms, frames: Floats) -> Iterator[Found]:
     """A session gets over a lone wild value, but one is enough to spoil what is learned."""
-    frames = match(schema_of(recording), model.schema).apply(recording.frames)
-    greatest = norms.sizes[2].repeat(np.diff(norms.firsts))
-    columns, greatest = norms.columns[greatest > 0], greatest[greatest > 0]
-    sizes = np.abs(frames[:, columns])
-    wild = (sizes > WILD * greatest) & np.isfinite(sizes)
-    for start, end in leaving_out.stretches(wild.any(axis=1)):
-        names = [model.manifest.channels[at] for at in columns[wild[start:end].any(axis=0)]]
-        yield Fault(start, end, names, TOO_WILD)
+    for part in np.flatnonzero(norms.sizes[2]).tolist():
+        sizes = np.abs(frames[:, norms.columns[norms.firsts[part] : norms.firsts[part + 1]]])
+        wild = (sizes > WILD_TIMES * norms.sizes[2, part]) & np.isfinite(sizes)
+        yield from (Found(part, WILD, *span) for span in leaving_out.stretches(wild.any(axis=1)))
 
 
-def _found_live(model: StreamModel, session: Session, recording: Recording) -> list[Fault]:
+def _found_live(session: Session, channels: Sequence[str], recording: Recording) -> list[Found]:
     """The faults that last long enough for a session to report them."""
     step, times = max(1, round(LOOK_SECONDS * recording.rate)), recording.times
-    found: list[Fault] = []
-    latest: dict[tuple[int, int], int] = {}
+    spans: dict[tuple[int, int], list[tuple[int, int]]] = defaultdict(list)
     for at in range(0, len(recording), step):
         piece = slice(at, at + step)
         session.push(recording.frames[piece], None if times is None else times[piece])
-        for part, cause, seconds in _lasting(model, session.intake):
-            start = max(0, session.next - round(seconds * recording.rate))
-            if (part, cause) in latest and start <= found[latest[part, cause]].end:
-                fault = found[latest[part, cause]]
-                found[latest[part, cause]] = fault._replace(end=session.next + step)
-            else:
-                latest[part, cause] = len(found)
-                names = notices.channels_of(part, model.manifest.channels, session.intake.norms)
-                words = notices.CAUSES[cause]
-                found.append(Fault(start, session.next + step, names, words, cause in MISSING))
-    return found
+        for part, cause, seconds in _lasting(session.intake, channels):
+            own, start = spans[part, cause], max(0, session.next - round(seconds * recording.rate))
+            if own and start <= own[-1][1]:
+                start = own.pop()[0]
+            own.append((start, session.next + step))
+    return [Found(*fault, *span) for fault, own in spans.items() for span in own]
 
 
-def _lasting(model: StreamModel, intake: Intake) -> Iterator[tuple[int, int, float]]:
+def _lasting(intake: Intake, channels: Sequence[str]) -> Iterator[tuple[int, int, float]]:
     """The part, the cause and the seconds so far of each."""
     norms, parts = intake.norms, intake.sensors.health
     for part in parts["fault"].nonzero()[0].tolist():
         health = parts[part].copy()
         health["report"] = health["fault"]
         if (seconds := max(health["since"], health["still"])) >= NOTICE_SECONDS:
-            kind = notices.kind_of(notices.channels_of(part, model.manifest.channels, norms))
+            kind = notices.kind_of(notices.channels_of(part, channels, norms))
             cause = diagnosis.of_part(norms, part, health, kind).cause
             if cause in BROKEN or (cause in MISSING and np.isnan(intake.last_frame).all()):
                 yield part, cause, seconds
