@@ -12,6 +12,7 @@ from motionwire.progress import Progress, Warn, silent, unheard
 from motionwire.signals import checks
 from motionwire.signals.recording import Recording
 from motionwire.soundness import freezes
+from motionwire.stream.settings import REST_LABELS, Settings
 
 if TYPE_CHECKING:
     from typing_extensions import TypeIs
@@ -97,7 +98,8 @@ def train(
         raise DataError(
             f"the kind {kind} has no setting {', '.join(stream_settings)}: the kind stream has"
         )
-    sound = freezes.without_freezes(checks.without_copies(recordings))
+    rests = (*([background] if isinstance(background, str) else background), *REST_LABELS)
+    sound = freezes.without_freezes(checks.without_copies(recordings), rests)
     checked = [*checks.warnings(recordings), *sound.warnings]
     for warning in checked:
         warn(warning)
@@ -105,7 +107,6 @@ def train(
     model: Model
     if kind == "stream":
         from motionwire.stream.learning import training
-        from motionwire.stream.settings import Settings
 
         settings = Settings(
             unlabelled=unlabelled, rate=rate, repeats=repeats, seed=seed, **stream_settings
@@ -132,8 +133,6 @@ def as_trained(model: Model, **changes: Any) -> dict[str, Any]:
     """
     manifest, chosen = model.manifest, ["rate", "seed"]
     if is_stream(model) and changes.get("kind", "stream") == "stream":
-        from motionwire.stream.settings import Settings
-
         chosen = [field.name for field in fields(Settings)]
     kept = {name: manifest.settings[name] for name in chosen if name in manifest.settings}
     return {"kind": manifest.kind} | kept | changes

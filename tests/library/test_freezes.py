@@ -60,12 +60,41 @@ def test_a_skeleton_that_freezes_until_the_end_is_cut_short():
     assert len(sound.recordings[0]) <= len(first) - 60
 
 
-def test_a_frozen_clip_is_left_out_and_a_class_of_nothing_else_is_refused():
-    first, *others = simulate.clips("imu", people=2, each=2)
-    broken = frozen(first, [(0, None)])
-    assert without_freezes([broken, *others]).recordings == others
-    with pytest.raises(DataError, match=r"too few takes of hop are sound.*stopped changing"):
-        without_freezes([replace(broken, label="hop"), *others])
+def test_frozen_clips_are_left_out_though_they_are_half_and_a_padded_one_is_trimmed():
+    sound = simulate.clips("imu", people=2, each=1)
+    assert without_freezes([*sound, *(frozen(c, [(0, None)]) for c in sound)]).recordings == sound
+    walk = next(clip for clip in sound if clip.label == "walk")
+    padded = replace(walk, frames=np.pad(walk.frames, ((0, 120), (0, 0)), "edge"), times=None)
+    assert len(without_freezes([padded, *sound]).recordings[0]) == len(walk) - 1
+
+
+def test_an_action_that_only_a_frozen_sensor_saw_is_refused():
+    script = [(None, 1), *[("wave", 3), (None, 1)] * 2, ("squat", 2), (None, 1)]
+    with pytest.raises(DataError, match=r"too few takes of squat are sound.*stopped changing"):
+        without_freezes([frozen(simulate.perform("imu", script, 0, 0), [(230, None)])])
+
+
+def test_a_true_count_outlasts_a_freeze_after_its_set_but_not_one_within(recordings):
+    done = simulate.perform("imu", [(None, 1), *[("wave", 3)] * 4, (None, 4)], 0, 0)
+    done = replace(done, intervals=[("wave", 50, 650)], count=4)
+    after, within = (
+        without_freezes([frozen(done, [span]), *recordings]) for span in ((750, None), (200, 300))
+    )
+    assert after.recordings[0].count == 4
+    assert {each.count for each in within.recordings} == {None}
+    assert "true count is not used" in within.warnings[0]
+
+
+def test_a_lone_held_pose_and_still_background_are_kept(recordings):
+    still = frozen(recordings[0].cut(0, 200), [(0, None)])
+    given = [*recordings, *(replace(still, intervals=[(name, 0, 200)]) for name in ("sit", "idle"))]
+    assert without_freezes(given, ["Idle"]).recordings == given
+
+
+def test_a_sensor_may_sleep_through_one_action_after_another():
+    script = [step for name in ("wave", "walk") for step in [(name, 3), (None, 1)] * 5]
+    given = [frozen(simulate.perform("imu", script, 0, 0), [(0, 1000)], ACC)]
+    assert without_freezes(given).recordings == given
 
 
 def sleeping_at_rest(recording):

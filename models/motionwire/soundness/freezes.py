@@ -1,17 +1,18 @@
 """Find a frozen sensor in training recordings, where there is no model yet to say what is usual.
 
 Left in, one freeze would teach a model that sound sensors freeze, and it would label any other.
-But switches, coarse sensors and those that sleep at rest keep their values too. So a freeze is a
-fault only where the rest of the recordings show that it is no habit of the sensor's.
+But switches, animations, coarse sensors and those that sleep keep their values too. So a hold is a
+freeze only where the other takes of its action, or the other rests, speak against it.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from motionwire.arrays import Floats
 from motionwire.errors import DataError
 from motionwire.signals import body
 from motionwire.signals.recording import Interval, Recording
@@ -19,7 +20,8 @@ from motionwire.soundness import leaving_out
 from motionwire.soundness.leaving_out import FROZEN, Fault, Sound, stretches, takes_in
 
 LEAST_SECONDS, LEAST_FRAMES = 1.5, 15
-USUALLY_STILL = 0.8  # of its frames, for a sensor that is never frozen, such as a switch
+CALM = 0.1  # of the sensor's spread in brisk motion
+RARE = 0.25  # of the rests
 COARSE_FRAMES, COARSE_SHARE = 5, 0.01  # a coarse sensor spends this share in brief holds this long
 
 Sensor = tuple[str, ...]
@@ -34,16 +36,25 @@ class Hold(NamedTuple):
     end: int
 
 
-def without_freezes(recordings: Sequence[Recording]) -> Sound:
+class Span(NamedTuple):
+    """A take or a rest, as one sensor saw it."""
+
+    holds: dict[Hold, float]
+    """The share of it that each covers."""
+    spreads: Floats
+    """Of the values, in windows."""
+
+
+def without_freezes(recordings: Sequence[Recording], background: Sequence[str] = ()) -> Sound:
     """Raises a `DataError` if that leaves an action with no take."""
     faults: list[list[Fault]] = [[] for _ in recordings]
     suspects = dict.fromkeys(sensor for each in recordings for sensor in _suspects(each))
     for sensor in suspects:
-        for number, start, end in _freezes(recordings, sensor):
+        for number, start, end in _freezes(recordings, sensor, background):
             channels = recordings[number].channels
             columns, share = _sensors(channels)[sensor], len(sensor) / len(channels)
             faults[number].append(Fault(start, end, columns, share, FROZEN))
-    sound = leaving_out.without(recordings, faults)
+    sound = leaving_out.without(recordings, faults, background)
     if gone := [label for label, takes in sound.lost.items() if takes == sound.shown[label]]:
         raise DataError(sound.refusal(gone))
     return sound
@@ -73,38 +84,47 @@ def _suspects(recording: Recording) -> Iterator[Sensor]:
         yield from (sensor for sensor, columns in sensors if same[:, columns].all(axis=1).any())
 
 
-def _holds(recording: Recording, sensor: Sensor) -> list[tuple[int, int]]:
+def _freezes(
+    recordings: Sequence[Recording], sensor: Sensor, background: Sequence[str]
+) -> list[Hold]:
+    by_label: dict[str, list[Span]] = defaultdict(list)
+    brief = frames = 0
+    for number, recording in enumerate(recordings):
+        if columns := _sensors(recording.channels).get(sensor):
+            values, least = recording.frames[:, columns], _least(recording)
+            holds = [Hold(number, *hold) for hold in _holds(values, sensor)]
+            brief += sum(b - a for _, a, b in holds if COARSE_FRAMES <= b - a < least)
+            frames += len(recording)
+            long = [hold for hold in holds if hold.end - hold.start >= least]
+            for span in _spans(recording):
+                by_label[span.label].append(_seen(span, values, long, least))
+    spreads = (span.spreads for own in by_label.values() for span in own)
+    moving = np.concatenate([np.empty(0), *(own[own > 0] for own in spreads)])
+    calm = CALM * float(np.percentile(moving, 80)) if len(moving) else np.inf
+    found: set[Hold] = set()
+    for label, own in by_label.items():
+        if label and not leaving_out.is_among(label, background):
+            found.update(_in_motion(own, calm))
+        elif brief <= COARSE_SHARE * frames and np.mean([bool(s.holds) for s in own]) <= RARE:
+            found.update(hold for span in own for hold in span.holds)
+    return sorted(found)
+
+
+def _in_motion(takes: list[Span], calm: float) -> list[Hold]:
+    """The holds that cover over twice as much of a take as is calm in the takes that have none."""
+    shares = [
+        np.mean(take.spreads < calm) for take in takes if len(take.spreads) and not take.holds
+    ]
+    most = 2 * np.median(shares) if shares else np.inf
+    return [hold for take in takes for hold, share in take.holds.items() if share > most]
+
+
+def _holds(values: Floats, sensor: Sensor) -> list[tuple[int, int]]:
     """Zeros are none: a tracker gives them for nobody, and some gyroscopes do at rest."""
-    values = recording.frames[:, _sensors(recording.channels)[sensor]]
     same = (values[1:] == values[:-1]).all(axis=1)
     if not body.feels_gravity(sensor[0]):
         same &= values[1:].any(axis=1)
     return [(start, end + 1) for start, end in stretches(same)]
-
-
-def _freezes(recordings: Sequence[Recording], sensor: Sensor) -> list[Hold]:
-    having = {n: each for n, each in enumerate(recordings) if sensor in _sensors(each.channels)}
-    holds = [Hold(n, *hold) for n, each in having.items() for hold in _holds(each, sensor)]
-    lengths = np.array([end - start for _, start, end in holds])
-    frames = sum(map(len, having.values()))
-    is_long = lengths >= [_least(having[hold.recording]) for hold in holds]
-    is_coarse = lengths[~is_long & (lengths >= COARSE_FRAMES)].sum() > COARSE_SHARE * frames
-    if is_coarse or lengths.sum() > USUALLY_STILL * frames:
-        return []
-    spans = {number: _spans(recording) for number, recording in having.items()}
-    covers = {
-        hold: _covered(hold, spans[hold.recording], _least(having[hold.recording]))
-        for hold, long in zip(holds, is_long, strict=True)
-        if long
-    }
-    habits = _habits(covers, spans)
-    return [
-        hold
-        for hold, covered in covers.items()
-        if not {span.label for span in covered} <= habits
-        # Within one take or rest, the person may really have kept still.
-        and (len(covered) > 1 or hold.start == 0 or hold.end == len(having[hold.recording]))
-    ]
 
 
 def _spans(recording: Recording) -> list[Interval]:
@@ -115,22 +135,12 @@ def _spans(recording: Recording) -> list[Interval]:
     return [*takes, *(rest for rest in rests if rest.end - rest.start >= _least(recording))]
 
 
-def _covered(hold: Hold, spans: list[Interval], least: int) -> list[Interval]:
-    return [
-        span
-        for span in spans
-        if min(hold.end, span.end) - max(hold.start, span.start)
-        >= min(least, (span.end - span.start) / 2)
-    ]
-
-
-def _habits(covers: dict[Hold, list[Interval]], spans: dict[int, list[Interval]]) -> set[str]:
-    """The labels in which the sensor holds again and again, and in half of the spans or more."""
-    holds: dict[str, set[Hold]] = defaultdict(set)
-    for hold, covered in covers.items():
-        for span in covered:
-            holds[span.label].add(hold)
-    held = {(hold.recording, span) for hold, covered in covers.items() for span in covered}
-    often = Counter(span.label for _, span in held)
-    shown = Counter(span.label for own in spans.values() for span in own)
-    return {label for label in holds if len(holds[label]) > 1 and 2 * often[label] >= shown[label]}
+def _seen(span: Interval, values: Floats, holds: list[Hold], least: int) -> Span:
+    """A hold that only laps over its edge is not the span's."""
+    length, own = span.end - span.start, values[span.start : span.end]
+    overlaps = {hold: min(hold.end, span.end) - max(hold.start, span.start) for hold in holds}
+    shares = {hold: n / length for hold, n in overlaps.items() if n >= min(least, length / 2)}
+    window = max(1, min(len(own), least // 3))
+    windows = own[: len(own) // window * window].reshape(-1, window, own.shape[1])
+    spreads = np.linalg.norm(np.nan_to_num(np.ptp(windows, axis=1)).astype(float), axis=1)
+    return Span(shares, spreads)

@@ -8,11 +8,11 @@ from motionwire.arrays import Floats, Ints, Mask
 from motionwire.signals.body import is_accelerometer
 from motionwire.signals.hands import NO_COLUMN
 from motionwire.signals.pose import Pose
-from motionwire.soundness.freezes import USUALLY_STILL
 from motionwire.stream.sensor_checks import WINDOW_SECONDS, Norms, vigour
 
 DIRECTIONS = 96
 LEAST_STILL_SECONDS = 0.5
+USUALLY_STILL = 0.8  # of its frames
 STILL_MARGIN = 3.0  # times the longest in training
 
 

@@ -239,6 +239,15 @@ def test_a_gyroscope_that_is_lost_for_a_while_does_not_excuse_a_dead_one(imu_mod
     assert "every value is 0" in imu_model.adapt(own).trace(later).notices[0]
 
 
+@pytest.mark.parametrize("fault", ["lost", "frozen"])
+def test_background_may_be_shown_only_while_the_sensor_is_away(imu_model, fault):
+    own = doing(*simulate.ACTIONS)
+    end = own.intervals[-1].end
+    own = replace(own, intervals=[*own.intervals, ("away", end + 5, len(own))])
+    adapted = imu_model.adapt(broken(own, fault, slice(end, None)), background=["away"])
+    assert adapted.settings.background == ("away",)
+
+
 def test_one_recording_or_a_path_will_do_and_a_seed_is_checked(imu_model, with_chop, tmp_path):
     own = doing("chop", "chop", "chop")
     assert imu_model.adapt(own).manifest.version == with_chop.manifest.version

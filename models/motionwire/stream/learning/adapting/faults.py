@@ -44,10 +44,10 @@ def sound_parts(
     model: StreamModel, recordings: Sequence[Recording], background: Sequence[str]
 ) -> Sound:
     """Raises a `DataError` if half of all the takes are broken, or half of a new action's."""
-    sound = leaving_out.without(recordings, [_faults(model, each) for each in recordings])
-    known = {label.casefold() for label in (*model.manifest.classes, *background)}
+    faults = [_faults(model, recording) for recording in recordings]
+    sound = leaving_out.without(recordings, faults, background)
     halved = [label for label, takes in sound.lost.items() if 2 * takes >= sound.shown[label]]
-    new = [label for label in halved if label.casefold() not in known]
+    new = [label for label in halved if label not in model.manifest.classes]
     if new or 2 * sound.lost.total() >= sound.shown.total() > 0:
         raise DataError(sound.refusal(new or halved))
     return sound

@@ -42,12 +42,12 @@ def adapt(
     )
     if settings.repeats:
         settings = counters.with_rest_labels(recordings, settings, base.classes)
-    corpus, warnings = person.corpus_of(model, recordings, settings)
+    corpus, warnings = person.corpus_of(model, recordings, settings, model.settings.background)
     checked = [*checks.of_labels(recordings, known), *checks.of_signals(recordings)]
     sound = faults.sound_parts(model, recordings, settings.background)
     if sound.causes:
         recordings = sound.recordings
-        corpus, warnings = person.corpus_of(model, recordings, settings)
+        corpus, warnings = person.corpus_of(model, recordings, settings, settings.background)
     warnings = list(dict.fromkeys([*checked, *sound.warnings, *warnings]))
     for warning in warnings:
         warn(warning)

@@ -16,14 +16,16 @@ from motionwire.stream.settings import Settings
 
 
 def corpus_of(
-    model: StreamModel, recordings: Sequence[Recording], settings: Settings
+    model: StreamModel, recordings: Sequence[Recording], settings: Settings, usual: Sequence[str]
 ) -> tuple[Corpus, list[str]]:
-    """The corpus, and warnings. New actions follow the model's, which keep their numbers."""
+    """The corpus, and warnings. New actions follow the model's, which keep their numbers.
+
+    The recordings must show each background label of the settings, but for the `usual` ones.
+    """
     known = model.manifest.classes
     labels = {i.label for r in recordings for i in r.intervals} | {r.label for r in recordings}
     shown = {label.casefold() for label in labels if label}
-    # The model's own background labels need not be among them.
-    absent = [name for name in model.settings.background if name.casefold() not in shown]
+    absent = [name for name in usual if name.casefold() not in shown]
     background = tuple(name for name in settings.background if name not in absent)
     if taken := [name for name in known if name.casefold() in map(str.casefold, background)]:
         raise DataError(f"{taken[0]} is one of the model's actions, so it cannot be background")
