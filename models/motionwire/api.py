@@ -12,7 +12,7 @@ from motionwire.progress import Progress, Warn, silent, unheard
 from motionwire.signals import checks
 from motionwire.signals.recording import Recording
 from motionwire.soundness import freezes
-from motionwire.stream.settings import REST_LABELS, Settings
+from motionwire.stream.settings import REST_LABELS, Settings, as_labels
 
 if TYPE_CHECKING:
     from typing_extensions import TypeIs
@@ -98,7 +98,7 @@ def train(
         raise DataError(
             f"the kind {kind} has no setting {', '.join(stream_settings)}: the kind stream has"
         )
-    rests = (*([background] if isinstance(background, str) else background), *REST_LABELS)
+    rests = (*as_labels(background), *REST_LABELS)
     sound = freezes.without_freezes(checks.without_copies(recordings), rests)
     checked = [*checks.warnings(recordings), *sound.warnings]
     for warning in checked:

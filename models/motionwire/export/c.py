@@ -11,6 +11,7 @@ from motionwire.export import compiler, driver, sources
 from motionwire.export.memory import Tables
 from motionwire.export.targets import Target
 from motionwire.signals.channels import Schema
+from motionwire.soundness.leaving_out import MOST_CHANNELS
 from motionwire.stream import notices
 from motionwire.stream.model import StreamModel
 
@@ -46,7 +47,7 @@ def files(model: StreamModel, source: Schema | None, target: Target) -> dict[str
         rest=(placed.session_bytes - sum(array.nbytes for array in results.values())) // 8,
         refusals={code: _unfilled(words) for code, words in driver.REFUSALS.items()},
         causes=[_unfilled(words) for _, words in sorted(notices.CAUSES.items())],
-        parts=[wording.listed(names, notices.MOST_LISTED) for names in prepared.parts],
+        parts=[wording.listed(names, MOST_CHANNELS) for names in prepared.parts],
     )
     return dict(zip(NAMES, [header.encode(), code], strict=True))
 

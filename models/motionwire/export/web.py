@@ -22,6 +22,7 @@ from motionwire.export.memory import Tables
 from motionwire.export.sources import Prepared
 from motionwire.signals import names, units
 from motionwire.signals.channels import MOST_UNCONVERTED, Schema, unit_notice
+from motionwire.soundness.leaving_out import MOST_CHANNELS
 from motionwire.stream import notices
 from motionwire.stream.model import StreamModel
 
@@ -69,7 +70,7 @@ def files(model: StreamModel, source: Schema | None) -> dict[str, bytes]:
             "outcomes": notices.OUTCOMES,
             "comma": wording.listed(["", ""]),
             "more": wording.listed(["", ""], most=1).replace("1", "{count}"),
-            "most_listed": notices.MOST_LISTED,
+            "most_listed": MOST_CHANNELS,
             "most_unconverted": MOST_UNCONVERTED,
             "low_rate": notices.LOW_RATE,
         },

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from motionwire import wording
-from motionwire.arrays import Array, Floats
+from motionwire.arrays import Array, Floats, Ints
 from motionwire.signals.body import is_gyroscope
 from motionwire.signals.skeletons import is_joint
-from motionwire.soundness.leaving_out import FROZEN
+from motionwire.soundness.leaving_out import FROZEN, MOST_CHANNELS
 from motionwire.stream import diagnosis
 from motionwire.stream.diagnosis import Finding
 from motionwire.stream.sensor_checks import Norms
@@ -47,7 +47,6 @@ CAUSES = {
 }
 FAULT = "{channels}: {cause}. For as long as it lasts, {outcome}"
 OUTCOMES = ("only what is clear without that is labelled", "nothing is labelled")
-MOST_LISTED = 6
 LOW_RATE = (
     "{rate:g} frames a second is too few for a model trained at {trained:g}: "
     "expect more errors, or train at this rate"
@@ -64,7 +63,7 @@ def of_faults(
         by_cause[worded(diagnosis.of_part(norms, part, health[part], kind_of(names)))] += names
     outcome = OUTCOMES[diagnosis.is_silent(health, last_frame)]
     return [
-        FAULT.format(channels=wording.listed(names, MOST_LISTED), cause=cause, outcome=outcome)
+        FAULT.format(channels=wording.listed(names, MOST_CHANNELS), cause=cause, outcome=outcome)
         for cause, names in by_cause.items()
     ]
 
@@ -74,8 +73,12 @@ def worded(finding: Finding) -> str:
     return CAUSES[finding.cause].format(ratio=finding.ratio, likely=likely)
 
 
+def columns_of(part: int, norms: Norms) -> Ints:
+    return norms.columns[norms.firsts[part] : norms.firsts[part + 1]]
+
+
 def channels_of(part: int, channels: Sequence[str], norms: Norms) -> list[str]:
-    return [channels[at] for at in norms.columns[norms.firsts[part] : norms.firsts[part + 1]]]
+    return [channels[at] for at in columns_of(part, norms)]
 
 
 def kind_of(names: Sequence[str]) -> int:

@@ -1,5 +1,6 @@
 """What can be chosen about a stream model before it is trained."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
@@ -30,8 +31,7 @@ class Settings:
     """With `any`, a sensor may be upside down, back to front or on the other side of the body."""
 
     def __post_init__(self) -> None:
-        names = [self.background] if isinstance(self.background, str) else self.background
-        object.__setattr__(self, "background", tuple(names))
+        object.__setattr__(self, "background", as_labels(self.background))
         choices = {
             "variant": VARIANTS,
             "prior": PRIORS,
@@ -62,6 +62,11 @@ class Settings:
     @property
     def has_network(self) -> bool:
         return self.variant == "hybrid"
+
+
+def as_labels(given: Sequence[str]) -> tuple[str, ...]:
+    """A lone string is one label."""
+    return (given,) if isinstance(given, str) else tuple(given)
 
 
 def is_rate(rate: float) -> bool:

@@ -58,7 +58,7 @@ def _faults(model: StreamModel, recording: Recording) -> list[Fault]:
     norms, channels = session.intake.norms, model.manifest.channels
     wild, faults = _wild(norms, mapping.apply(recording.frames)), []
     for part, cause, start, end in (*wild, *_found_live(session, channels, recording)):
-        own = norms.columns[norms.firsts[part] : norms.firsts[part + 1]]
+        own = notices.columns_of(part, norms)
         columns = np.unique(mapping.columns[own][np.abs(mapping.weights[own]) > 0]).tolist()
         words = TOO_WILD if cause == WILD else notices.CAUSES[cause]
         faults.append(Fault(start, end, columns, len(own) / len(channels), words, cause in MISSING))
@@ -68,7 +68,7 @@ def _faults(model: StreamModel, recording: Recording) -> list[Fault]:
 def _wild(norms: Norms, frames: Floats) -> Iterator[Found]:
     """A session gets over a lone wild value, but one is enough to spoil what is learned."""
     for part in np.flatnonzero(norms.sizes[2]).tolist():
-        sizes = np.abs(frames[:, norms.columns[norms.firsts[part] : norms.firsts[part + 1]]])
+        sizes = np.abs(frames[:, notices.columns_of(part, norms)])
         wild = (sizes > WILD_TIMES * norms.sizes[2, part]) & np.isfinite(sizes)
         yield from (Found(part, WILD, *span) for span in leaving_out.stretches(wild.any(axis=1)))
 

@@ -18,6 +18,7 @@ from motionwire.stream.learning import counters
 from motionwire.stream.learning.adapting import faults, naming, person, tables
 from motionwire.stream.model import StreamModel
 from motionwire.stream.recogniser import Recogniser
+from motionwire.stream.settings import as_labels
 
 
 def adapt(
@@ -34,11 +35,10 @@ def adapt(
     check_seed(seed)
     base, known = model.manifest, (*model.manifest.classes, *model.settings.background)
     recordings = adaptation.respelled(recordings_in(data, model), known)
-    more = [background] if isinstance(background, str) else background
     settings = replace(
         model.settings,
         unlabelled=unlabelled or model.settings.unlabelled,
-        background=(*model.settings.background, *more),
+        background=(*model.settings.background, *as_labels(background)),
     )
     if settings.repeats:
         settings = counters.with_rest_labels(recordings, settings, base.classes)

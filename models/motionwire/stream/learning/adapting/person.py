@@ -9,6 +9,7 @@ from motionwire import adaptation
 from motionwire.errors import DataError
 from motionwire.signals.channels import match, schema_of
 from motionwire.signals.recording import Recording
+from motionwire.soundness.leaving_out import is_among
 from motionwire.stream.inference.filter import BACKGROUND
 from motionwire.stream.learning.corpus import IGNORED, MAX_CLASSES, Corpus, gather
 from motionwire.stream.model import StreamModel
@@ -27,7 +28,7 @@ def corpus_of(
     shown = {label.casefold() for label in labels if label}
     absent = [name for name in usual if name.casefold() not in shown]
     background = tuple(name for name in settings.background if name not in absent)
-    if taken := [name for name in known if name.casefold() in map(str.casefold, background)]:
+    if taken := [name for name in known if is_among(name, background)]:
         raise DataError(f"{taken[0]} is one of the model's actions, so it cannot be background")
     settings = replace(settings, rate=model.manifest.rate, background=background)
     own = gather(recordings, settings, model.schema)
